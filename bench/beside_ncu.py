@@ -2,26 +2,41 @@
 
 Needs a GPU, ncu, PyTorch and JAX. ncu counts the short programs whole. It is too slow for a training run, so
 its cost there is that of some launches from the middle, times the launches in a step; and the truth there is
-flopstat's own --count exact.
+flopstat's own --count exact on a few steps without graphs.
 """
 
+import functools
 import os
 import tempfile
-from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from runner import HERE, Command, Profilers, argument_parser, python, run
 
-Program = Callable[[int], Command]  # takes the number of steps
+# Autotuning runs other kernels each time, and so has no one true count.
+XLA_FLAGS = "--xla_gpu_autotune_level=0"
+WITHOUT_GRAPHS: Command = ["env", f"XLA_FLAGS={XLA_FLAGS} --xla_gpu_enable_command_buffer="]
+FEW_LAUNCHES, MORE_LAUNCHES = 2, 32
 
-TRAINING: dict[str, Program] = {
-    "gpt": lambda steps: python(HERE / "train_gpt.py", steps),
-    "gpt-graph": lambda steps: python(HERE / "train_gpt.py", steps, "graph"),
-    "conv": lambda steps: python(HERE / "train_conv.py", steps),
-    "jax": lambda steps: python(HERE / "train_jax.py", steps),
+
+@dataclass
+class Training:
+    script: str
+    precision: str
+    arguments: tuple[str, ...] = ()
+    warm_up_steps: int = 0
+
+    def command(self, steps: int) -> Command:
+        return python(HERE / self.script, steps, *self.arguments)
+
+
+TRAINING = {
+    "gpt": Training("train_gpt.py", "tensor_bf16"),
+    "gpt-graph": Training("train_gpt.py", "tensor_bf16", ("graph",), warm_up_steps=3),
+    "conv": Training("train_conv.py", "tensor_fp16"),
+    "jax": Training("train_jax.py", "tensor_bf16"),
 }
-FEW_LAUNCHES, MORE_LAUNCHES = 10, 60
 
 
 def show(name: str, text: str) -> None:
@@ -33,60 +48,75 @@ def show_error(name: str, count: float | None, truth: float, source: str) -> Non
     show(name, f"{found}, {source} {truth:.6g}")
 
 
-def basis_of(totals: Any) -> str:
-    return f"{totals['basis']}, {totals['counted_fraction']:.2%} of the time"
+def coverage(totals: Any) -> str:
+    return f"{totals['counted_fraction']:.2%} of the time, tensor FLOPs {totals['bases']['tensor']}"
 
 
 def compare_whole(profilers: Profilers, command: Command) -> None:
     profilers.flopstat(command)  # caches the peaks
-    plain, profiled = run(command), profilers.flopstat(command)
+    profiled = profilers.flopstat(command)
     totals = profilers.totals()
     peer, truth = profilers.ncu(command)
-    show("whole run", f"{plain.seconds:.2f} s, flopstat {profiled.seconds:.2f} s, ncu {peer.seconds:.2f} s")
+    show("whole run", f"flopstat {profiled.seconds:.2f} s, ncu {peer.seconds:.2f} s")
     show("ncu/flopstat", f"{peer.seconds / profiled.seconds:.1f} times")
-    show("counted", basis_of(totals))
+    show("counted", coverage(totals))
     counts = totals["instructions"] | totals["flop"] | totals["op"]
     for counter, count in truth.items():
         if count > 0 and counter in counts:
             show_error(counter, counts[counter], count, "ncu")
 
 
-def compare_cost(profilers: Profilers, program: Program, steps: int) -> None:
-    plain = run(program(steps)).milliseconds("median")
-    profiled = profilers.flopstat(program(steps)).milliseconds("median")
-    totals = profilers.totals()
-    per_step = totals["launches"] / steps
-    skip = ["--launch-skip", str(round(2 * per_step))]
+@functools.cache
+def count_exactly(profilers: Profilers, script: str, steps: int) -> Any:
+    profilers.flopstat([*WITHOUT_GRAPHS, *python(HERE / script, steps)], "--count", "exact")
+    return profilers.report()
+
+
+def show_errors(sampled: Any, exact: Any, precision: str, scale: float) -> None:
+    truth = exact["totals"]
+    show("--count exact", f"{coverage(truth)}, in {sum(truth['counting_run_seconds']):.0f} s")
+    show_error(precision, sampled["totals"]["flop"][precision], scale * truth["flop"][precision], "exact")
+    truths = {kernel["symbol"]: kernel["flop"][precision] for kernel in exact["kernels"]}
+    for rank, kernel in enumerate(sampled["kernels"][:10], 1):
+        count, true_count = kernel["flop"][precision], truths.get(kernel["symbol"])
+        if true_count:
+            show_error(f"kernel {rank}", count, scale * true_count, "exact")
+        elif count != true_count:
+            show(f"kernel {rank}", f"{count}, exact {true_count}")
+
+
+def ncu_milliseconds_a_launch(profilers: Profilers, command: Command, skip: int) -> float:
     (few, counted_few), (more, counted_more) = (
-        profilers.ncu(program(5), *skip, "-c", str(launches)) for launches in (FEW_LAUNCHES, MORE_LAUNCHES)
+        profilers.ncu(command, "--launch-skip", str(skip), "-c", str(launches))
+        for launches in (FEW_LAUNCHES, MORE_LAUNCHES)
     )
-    per_launch = 1e3 * (more.seconds - few.seconds) / (counted_more["launches"] - counted_few["launches"])
+    return 1e3 * (more.seconds - few.seconds) / (counted_more["launches"] - counted_few["launches"])
+
+
+def compare_training(profilers: Profilers, training: Training, steps: int, exact_steps: int) -> None:
+    plain = run(training.command(steps)).milliseconds("median")
+    profiled = profilers.flopstat(training.command(steps)).milliseconds("median")
+    sampled = profilers.report()
+    totals, all_steps = sampled["totals"], steps + training.warm_up_steps
     show("median step", f"{plain:.2f} ms, flopstat {profiled:.2f} ms ({profiled / plain:.3f} times)")
-    show("counting", f"{totals['counting_seconds']:.2f} s for {steps} steps; {basis_of(totals)}")
+    show("counting", f"{totals['counting_seconds']:.2f} s for {steps} steps; {coverage(totals)}")
+    exact = count_exactly(profilers, training.script, exact_steps)
+    show_errors(sampled, exact, training.precision, all_steps / exact_steps)
+
+    per_step = totals["launches"] / all_steps
+    per_launch = ncu_milliseconds_a_launch(profilers, training.command(5), round(2 * per_step))
     show("ncu", f"{per_launch:.0f} ms a launch, {per_step:.0f} launches a step")
     show("ncu/flopstat", f"{per_launch * per_step / profiled:.0f} times a step")
-
-
-def compare_with_exact(profilers: Profilers, command: Command) -> None:
-    profilers.flopstat(command)
-    sampled = profilers.totals()
-    profilers.flopstat(command, "--count", "exact")
-    exact = profilers.totals()
-    show("--count exact", f"{basis_of(exact)}, in {sum(exact['counting_run_seconds']):.0f} s")
-    for precision, truth in exact["flop"].items():
-        if truth:
-            show_error(precision, sampled["flop"][precision], truth, "--count exact")
 
 
 def main() -> None:
     names = ["small", "products", *TRAINING]
     parser = argument_parser(__doc__)
     parser.add_argument("--only", nargs="+", choices=names, default=names)
-    parser.add_argument("--steps", type=int, default=200, help="for the cost")
-    parser.add_argument("--exact-steps", type=int, default=20, help="for the error")
+    parser.add_argument("--steps", type=int, default=200)
+    parser.add_argument("--exact-steps", type=int, default=2, help="for the truth")
     options = parser.parse_args()
-    # Autotuning runs other kernels each time, and so has no one true count.
-    os.environ["XLA_FLAGS"] = "--xla_gpu_autotune_level=0"
+    os.environ["XLA_FLAGS"] = XLA_FLAGS
     os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"  # ncu would save and restore all of it
     with tempfile.TemporaryDirectory() as scratch:
         profilers = Profilers(options.build, Path(scratch))
@@ -97,8 +127,7 @@ def main() -> None:
             elif name == "products":
                 compare_whole(profilers, python(HERE.parent / "tests" / "gpu" / "torch_products.py", 12))
             else:
-                compare_cost(profilers, TRAINING[name], options.steps)
-                compare_with_exact(profilers, TRAINING[name](options.exact_steps))
+                compare_training(profilers, TRAINING[name], options.steps, options.exact_steps)
 
 
 if __name__ == "__main__":

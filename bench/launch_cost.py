@@ -30,9 +30,10 @@ def compare_launches(profilers: Profilers, rounds: int) -> None:
 def show_growth(profilers: Profilers, mode: str) -> None:
     for millions in GROWTH[mode]:
         result = profilers.flopstat([profilers.program("launch_rate"), str(millions * 10**6), mode])
-        resident, size = result.output.split()[1], profilers.process_file().stat().st_size / 1024
-        print(f"{mode:<9} {millions:>2} million: {resident} MiB resident, profile {size:.0f} KiB,", end="")
-        print(f" {profilers.totals()['untimed_launches']} launches untimed", flush=True)
+        _, resident, on_gpu = result.output.split()
+        size, untimed = profilers.process_file().stat().st_size / 1024, profilers.totals()["untimed_launches"]
+        print(f"{mode:<9} {millions:>2} million: {resident} MiB resident, {on_gpu} MiB on the GPU,", end="")
+        print(f" profile {size:.0f} KiB, {untimed} launches untimed", flush=True)
 
 
 def main() -> None:

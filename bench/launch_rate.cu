@@ -1,6 +1,6 @@
 // usage: launch_rate [LAUNCHES [same|changing|graph]]
-// Runs an empty kernel many times. Prints the microseconds that each launch took, and the most MiB ever
-// resident.
+// Runs an empty kernel many times. Prints the microseconds that each launch took, the most MiB ever
+// resident, and the MiB in use on the GPU at the end.
 #include <sys/resource.h>
 
 #include <chrono>
@@ -29,8 +29,14 @@ std::function<void()> launcher(const std::string& mode) {
   if (mode != "graph") throw std::invalid_argument("expected same, changing or graph, not " + mode);
   cudaGraph_t captured = nullptr;
   cudaGraphExec_t graph = nullptr;
+  void* word = nullptr;
+  check(cudaMalloc(&word, sizeof(int)));
   check(cudaStreamBeginCapture(cudaStreamPerThread, cudaStreamCaptureModeGlobal));
-  for (long node = 0; node < batch; ++node) empty<<<1, 32, 0, cudaStreamPerThread>>>(node);
+  for (long node = 0; node < batch; ++node) {
+    // Frameworks' graphs have memset nodes, which are known to make tracers leak.
+    if (node % 100 == 0) check(cudaMemsetAsync(word, 0, sizeof(int), cudaStreamPerThread));
+    empty<<<1, 32, 0, cudaStreamPerThread>>>(node);
+  }
   check(cudaStreamEndCapture(cudaStreamPerThread, &captured));
   check(cudaGraphInstantiate(&graph, captured));
   return [graph] { check(cudaGraphLaunch(graph, cudaStreamPerThread)); };
@@ -55,7 +61,10 @@ int main(int argc, char** argv) {
     const double microseconds = microseconds_per_launch(launch_batch, launches / batch);
     rusage usage{};
     getrusage(RUSAGE_SELF, &usage);
-    std::printf("%.3f %ld\n", microseconds, usage.ru_maxrss / 1024);
+    std::size_t free_bytes = 0;
+    std::size_t all_bytes = 0;
+    check(cudaMemGetInfo(&free_bytes, &all_bytes));
+    std::printf("%.3f %ld %zu\n", microseconds, usage.ru_maxrss / 1024, (all_bytes - free_bytes) >> 20U);
   } catch (const std::exception& error) {
     static_cast<void>(std::fprintf(stderr, "launch_rate: %s\n", error.what()));
     return 1;

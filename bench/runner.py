@@ -49,7 +49,7 @@ def argument_parser(description: str) -> argparse.ArgumentParser:
     return parser
 
 
-@dataclass
+@dataclass(frozen=True)
 class Profilers:
     build: Path
     profile: Path  # flopstat's folder, which each run replaces
@@ -60,9 +60,11 @@ class Profilers:
     def flopstat(self, command: Command, *options: str) -> Result:
         return run([self.program("flopstat"), "-o", self.profile, "--force", *options, "--", *command])
 
+    def report(self) -> Any:
+        return json.loads(run([self.program("flopstat"), "report", self.profile, "--format", "json"]).output)
+
     def totals(self) -> Any:
-        report = run([self.program("flopstat"), "report", self.profile, "--format", "json"])
-        return json.loads(report.output)["totals"]
+        return self.report()["totals"]
 
     def process_file(self) -> Path:
         return max(self.profile.glob("*.jsonl"), key=lambda file: file.stat().st_size)

@@ -1,3 +1,6 @@
+# Lets the compiler inline within the launch hook, though the code is position-independent.
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+
 # The parts that include no CUDA header.
 add_library(flopstat_policy STATIC
   code/catalog.cpp
@@ -18,6 +21,7 @@ add_library(flopstat_policy STATIC
   policy/ledger.cpp
   policy/ledger_export.cpp
   policy/needs.cpp
+  policy/node_sampler.cpp
   policy/noise.cpp
   policy/replay_policy.cpp
   policy/sampler.cpp

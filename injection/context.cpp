@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "guest/manners.hpp"
+#include "policy/counting_run.hpp"
 #include "policy/sampler.hpp"
 #include "policy/timing_run.hpp"
 #include "replay_hazards.hpp"
@@ -22,6 +23,10 @@ void pause_after(double waited) {
   }
 }
 
+bool may_unroll(const Settings& settings) {
+  return settings.plan || (settings.count != CountMode::exact && settings.replay != ReplayMode::never);
+}
+
 }  // namespace
 
 Context::Context(Services services, CUcontext handle, Device& device)
@@ -29,25 +34,22 @@ Context::Context(Services services, CUcontext handle, Device& device)
       handle_(handle),
       device_(device),
       kernels_(services.api, services.program, handle, device.ledger, device.never_counted),
-      graphs_(services.api, handle, kernels_, device.ledger, services.settings.plan.has_value()) {
+      graphs_(services.api, handle, kernels_, device.ledger, may_unroll(services.settings)) {
   const Chip* chip = device.ledger.chip();
   if (chip == nullptr) return;
   const Settings& settings = services.settings;
   Gpu& gpu = *this;
   if (settings.plan) {
-    auto counting = std::make_unique<CountingRun>(*settings.plan, *chip, gpu, device.ledger, services.budget);
-    unroller_.emplace(services.api, services.program, *counting);
-    policy_ = std::move(counting);
-    return;
-  }
-  graph_sampler_.emplace(gpu, device.ledger, services.budget);
-  if (settings.count == CountMode::exact) {
+    policy_ = std::make_unique<CountingRun>(*settings.plan, *chip, gpu, device.ledger, services.budget);
+  } else if (settings.count == CountMode::exact) {
     policy_ = std::make_unique<TimingRun>(gpu, device.ledger, services.budget, [this](std::string text) {
       services_.program.note(std::move(text));
     });
   } else {
     policy_ = std::make_unique<Sampler>(settings.replay, *chip, gpu, device.ledger, services.budget);
   }
+  if (!settings.plan) graph_sampler_.emplace(gpu, device.ledger, services.budget);
+  unroller_.emplace(services.api, services.program, policy_->windows());
 }
 
 Context::Decision Context::before_launch(const LaunchCall& call, const char* symbol) {
@@ -76,18 +78,29 @@ Context::Decision Context::before_replay(const GraphCall& call, const GraphLayou
   Graph& graph = layout.graph();
   Decision decision{.kind = &graph.replays, .treatment = Treatment::trace, .graph = &graph};
   const bool can_block = services_.program.captures.empty();
-  if (can_block && unroller_ && unroller_->begin(call, layout, graphs_.unrolled(call.graph))) {
+  const std::span<const GraphNode* const> nodes = graphs_.unrolled(call.graph);
+  if (can_block && unroll(call, layout, nodes)) {
     decision.treatment = Treatment::count;
+    decision.unrolled = true;
     return decision;
   }
   ++graph.submitted;
-  if (can_block && graph_sampler_)
+  if (can_block && graph_sampler_ && (nodes.empty() || !graph.nodes_are_counted))
     decision.treatment = graph_sampler_->decide(graph, [&] { policy_->stop(); });
   return decision;
 }
 
+bool Context::unroll(const GraphCall& call, const GraphLayout& layout, std::span<const GraphNode* const> nodes) {
+  if (nodes.empty() || !unroller_) return false;
+  const std::optional<std::size_t> pass = policy_->pass_for_nodes(layout.graph());
+  if (!pass || !unroller_->begin(call, layout, nodes, *pass)) return false;
+  // Its totals, if they are measured, must cover the same launches as its nodes.
+  layout.graph().replays.add_untraced();
+  return true;
+}
+
 void Context::after_launch(const Decision& decision, bool succeeded) {
-  if (decision.graph != nullptr && unroller_ && decision.treatment == Treatment::count) {
+  if (decision.unrolled && unroller_) {
     unroller_->end();
   } else if (decision.graph != nullptr) {
     if (!succeeded) --decision.graph->submitted;

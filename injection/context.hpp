@@ -8,6 +8,7 @@
 #include "graphs/graph_table.hpp"
 #include "graphs/unroller.hpp"
 #include "policy/graph_sampler.hpp"
+#include "policy/launch_policy.hpp"
 #include "timekeeper.hpp"
 
 namespace flopstat {
@@ -31,6 +32,7 @@ class Context final : private Gpu {
     Treatment treatment;
     double* left_out_seconds = nullptr;  // where to note its duration in that case
     Graph* graph = nullptr;
+    bool unrolled = false;
   };
 
   Context(Services services, CUcontext handle, Device& device);
@@ -63,6 +65,7 @@ class Context final : private Gpu {
   std::optional<std::vector<Sample>> close_window(std::size_t launches) override;
   void end_epoch() override;
 
+  bool unroll(const GraphCall& call, const GraphLayout& layout, std::span<const GraphNode* const> nodes);
   CUresult poll_until(double deadline);
   void counting_failed(const CudaError& error);
   void resume_tracing();
@@ -73,8 +76,8 @@ class Context final : private Gpu {
   KernelTable kernels_;
   GraphTable graphs_;
   std::unique_ptr<LaunchPolicy> policy_;  // null where nothing can be counted
-  std::optional<GraphSampler> graph_sampler_;
-  std::optional<Unroller> unroller_;  // in its place, in a counting run
+  std::optional<GraphSampler> graph_sampler_;  // absent in a counting run
+  std::optional<Unroller> unroller_;
   std::optional<RangeProfiler> profiler_;
   CUstream latest_stream_ = nullptr;
   std::uint64_t launches_on_latest_stream_ = 0;

@@ -15,13 +15,7 @@ bool is_drivers_copy(std::string_view symbol) {
 
 void Timekeeper::expect(std::uint32_t correlation, Launch launch) {
   if (in_flight_.size() == too_many) give_up();
-  if (spare_.empty()) {
-    in_flight_[correlation] = launch;
-    return;
-  }
-  spare_.back().key() = correlation;
-  in_flight_.insert(std::move(spare_.back())).position->second = launch;
-  spare_.pop_back();
+  in_flight_.add(correlation, launch);
 }
 
 void Timekeeper::expect_replay(std::uint32_t correlation, Ledger& ledger,
@@ -38,8 +32,7 @@ void Timekeeper::leave_out_unseen(std::uint32_t correlation) {
 
 std::optional<Timekeeper::Launch> Timekeeper::launch_of(const KernelRun& run) {
   if (!run.in_graph) {
-    if (auto expected = in_flight_.extract(run.correlation))
-      return spare_.emplace_back(std::move(expected)).mapped();
+    if (const std::optional<Launch> expected = in_flight_.take(run.correlation)) return expected;
   }
   if (gave_up_) return std::nullopt;  // it may be in the ledger already, as lost
   const auto device = devices_.find(run.device);
@@ -77,46 +70,49 @@ bool Timekeeper::file_node(KernelRun run, Replay& replay) {
       replay.seconds && run.seconds ? std::optional(*replay.seconds + *run.seconds) : std::nullopt;
   if (++replay.records < replay.layout->size()) return false;
   file({.start = replay.launched, .seconds = replay.seconds}, Launch{replay.ledger, &graph.replays});
+  graph.has_news = true;
   return true;
 }
 
 void Timekeeper::collect() {
-  tracer_.drain([&](const KernelRun& run) {
+  for (const KernelRun& run : tracer_.take_runs()) {
     const auto replay = run.in_graph ? replays_.find(run.correlation) : replays_.end();
     if (replay == replays_.end()) {
       file(run, launch_of(run));
     } else if (file_node(run, replay->second)) {
       replays_.erase(replay);
     }
-  });
+  }
+  in_flight_.compact();
   for (auto& [ordinal, device] : devices_) device.ledger.digest();
 }
 
 void Timekeeper::give_up() {
-  for (const auto& [correlation, launch] : in_flight_) {
+  in_flight_.for_each([&](const Launch& launch) {
     if (launch.kind != nullptr) launch.kind->successor().add_lost();
-  }
+    gave_up_ = true;
+  });
   std::set<Graph*> graphs;
   for (const auto& [correlation, replay] : replays_) {
     graphs.insert(&replay.layout->graph());
     replay.layout->graph().replays.add_lost();
   }
   for (Graph* graph : graphs) graph->give_up();
-  gave_up_ |= !in_flight_.empty() || !replays_.empty();
+  gave_up_ |= !replays_.empty();
   in_flight_.clear();
   replays_.clear();
 }
 
 double Timekeeper::backlog(const Ledger& ledger) const {
   double seconds = 0;
-  for (const auto& [correlation, launch] : in_flight_) {
-    if (launch.ledger != &ledger) continue;
+  in_flight_.for_each([&](const Launch& launch) {
+    if (launch.ledger != &ledger) return;
     if (launch.kind == nullptr) {
       seconds += *launch.left_out_seconds;
     } else if (const Kind& kind = launch.kind->successor(); !kind.kernel().never_counted) {
       seconds += kind.last_seconds.value_or(0);
     }
-  }
+  });
   for (const auto& [correlation, replay] : replays_) {
     const Graph& graph = replay.layout->graph();
     if (replay.ledger == &ledger && !graph.whole.never_counted)

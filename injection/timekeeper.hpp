@@ -4,11 +4,11 @@
 #include <memory>
 #include <set>
 #include <unordered_map>
-#include <vector>
 
 #include "cupti/tracer.hpp"
 #include "device.hpp"
 #include "guest/selection.hpp"
+#include "in_flight.hpp"
 #include "policy/graph_layout.hpp"
 
 namespace flopstat {
@@ -32,7 +32,7 @@ class Timekeeper {
   // For a graph's launch, or another whose kernels show only in the trace.
   void leave_out_unseen(std::uint32_t correlation);
   void cancel(std::uint32_t correlation) {
-    in_flight_.erase(correlation);
+    in_flight_.take(correlation);
     replays_.erase(correlation);
   }
 
@@ -62,9 +62,7 @@ class Timekeeper {
   Tracer& tracer_;
   Devices& devices_;
   Selection& selection_;
-  using Launches = std::unordered_map<std::uint32_t, Launch>;
-  Launches in_flight_;
-  std::vector<Launches::node_type> spare_;  // keeps the allocator out of the launch hook
+  InFlight<Launch> in_flight_;
   std::unordered_map<std::uint32_t, Replay> replays_;
   std::set<std::uint32_t> left_out_;
   bool gave_up_ = false;

@@ -15,6 +15,9 @@ inline bool within_factor(double seconds, double other_seconds, double factor) {
   return std::max(seconds, other_seconds) <= (std::min(seconds, other_seconds) * factor) + duration_jitter;
 }
 
+// A graph's node takes the counts of launches with its arguments while its duration is within this factor.
+inline constexpr double reach_of_a_twin = 1.5;
+
 inline bool similar_duration(double seconds, double other_seconds) {
   return within_factor(seconds, other_seconds, 1.1);
 }

@@ -1,5 +1,7 @@
 #include "graphs/graph_table.hpp"
 
+#include <utility>
+
 namespace flopstat {
 
 void GraphTable::add(CUgraphExec executable, CUgraph source) {
@@ -7,7 +9,7 @@ void GraphTable::add(CUgraphExec executable, CUgraph source) {
   change(executable, [&](Entry& entry) {
     entry.source = source;
     entry.nodes = reader_.read(source);
-    entry.order = reader_.read_order(source, entry.nodes);
+    if (reader_.can_switch_nodes(executable)) entry.order = reader_.read_order(source, entry.nodes);
     for (std::size_t index = 0; index < entry.nodes.size(); ++index)
       entry.index_by_handle[entry.nodes[index].handle] = index;
   });
@@ -21,7 +23,7 @@ void GraphTable::update(CUgraphExec executable, CUgraph source) {
       return one.number == other.number && one.type == other.type;
     };
     if (!std::ranges::equal(nodes, entry.nodes, alike)) throw CudaError("the nodes are in another order");
-    if (reader_.read_order(source, nodes) != entry.order) entry.order.clear();
+    if (!entry.order.empty() && reader_.read_order(source, nodes) != entry.order) entry.order.clear();
     for (std::size_t index = 0; index < nodes.size(); ++index) {
       nodes[index].handle = entry.nodes[index].handle;
       nodes[index].enabled = entry.nodes[index].enabled;
@@ -81,13 +83,20 @@ std::shared_ptr<const GraphLayout> GraphTable::layout_of(CUgraphExec executable)
   const auto found = entries_.find(executable);
   if (found == entries_.end()) return nullptr;
   Entry& entry = found->second;
-  if (entry.changed) entry.layout = lay_out(entry);
-  entry.changed = false;
+  if (std::exchange(entry.changed, false)) {
+    entry.layout = lay_out(entry);
+    entry.kernels_in_order = order_kernels(entry);
+  }
   return entry.layout;
 }
 
-std::vector<const GraphNode*> GraphTable::unrolled(CUgraphExec executable) const {
+std::span<const GraphNode* const> GraphTable::unrolled(CUgraphExec executable) const {
   const Entry& entry = entries_.at(executable);
+  if (entry.order.empty()) return {};
+  return entry.kernels_in_order;
+}
+
+std::vector<const GraphNode*> GraphTable::order_kernels(const Entry& entry) {
   std::vector<const GraphNode*> kernels;
   for (const std::size_t index : entry.order) {
     const GraphNode& node = entry.nodes[index];

@@ -31,13 +31,15 @@ class GraphTable {
   // Null if its kernels can only be timed.
   std::shared_ptr<const GraphLayout> layout_of(CUgraphExec executable);
   // Its kernel nodes, in an order they may run in. Empty unless launching them is all that the graph does.
-  [[nodiscard]] std::vector<const GraphNode*> unrolled(CUgraphExec executable) const;
+  // Call `layout_of` first.
+  [[nodiscard]] std::span<const GraphNode* const> unrolled(CUgraphExec executable) const;
 
  private:
   struct Entry {
     CUgraph source = nullptr;
     std::vector<GraphNode> nodes;
     std::vector<std::size_t> order;  // empty if it cannot be unrolled
+    std::vector<const GraphNode*> kernels_in_order;
     std::unordered_map<CUgraphNode, std::size_t> index_by_handle;
     bool changed = true;
     std::shared_ptr<const GraphLayout> layout;  // replays still in flight share it
@@ -45,6 +47,7 @@ class GraphTable {
 
   void change(CUgraphExec executable, const std::function<void(Entry&)>& action);
   void change_node(CUgraphExec executable, CUgraphNode handle, const std::function<void(GraphNode&)>& action);
+  static std::vector<const GraphNode*> order_kernels(const Entry& entry);
   std::shared_ptr<const GraphLayout> lay_out(const Entry& entry);
 
   NodeReader reader_;

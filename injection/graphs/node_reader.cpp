@@ -113,9 +113,16 @@ bool NodeReader::is_plain(const GraphNode& node) const {
          updatable.deviceUpdatableKernelNode.deviceUpdatable == 0;
 }
 
+// A launch from the device runs what was last uploaded, which would be the graph with its nodes off.
+bool NodeReader::can_switch_nodes(CUgraphExec executable) const {
+  cuuint64_t flags = 0;
+  return for_unrolling_ && api_.cuGraphExecGetFlags(executable, &flags) == CUDA_SUCCESS &&
+         (flags & CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH) == 0;
+}
+
 std::vector<std::size_t> NodeReader::read_order(CUgraph graph, std::span<const GraphNode> nodes) const {
   std::size_t edges = 0;
-  if (!for_unrolling_ || api_.cuGraphGetEdges_v2(graph, nullptr, nullptr, nullptr, &edges) != CUDA_SUCCESS)
+  if (api_.cuGraphGetEdges_v2(graph, nullptr, nullptr, nullptr, &edges) != CUDA_SUCCESS)
     return {};
   std::vector<CUgraphNode> from(edges);
   std::vector<CUgraphNode> to(edges);

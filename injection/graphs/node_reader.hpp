@@ -42,7 +42,9 @@ class NodeReader {
   [[nodiscard]] bool for_unrolling() const { return for_unrolling_; }
 
   std::vector<GraphNode> read(CUgraph graph);
-  // Indexes of the graph's `nodes`, each after those it depends on. Empty unless graphs are unrolled.
+  // False unless graphs are unrolled.
+  [[nodiscard]] bool can_switch_nodes(CUgraphExec executable) const;
+  // Indexes of the graph's `nodes`, each after those it depends on. Empty if the driver does not say.
   [[nodiscard]] std::vector<std::size_t> read_order(CUgraph graph, std::span<const GraphNode> nodes) const;
 
   // Each replaces what the node runs.

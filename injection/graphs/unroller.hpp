@@ -1,29 +1,31 @@
 #pragma once
 
 #include "graphs/node_reader.hpp"
-#include "policy/counting_run.hpp"
 #include "policy/graph_layout.hpp"
+#include "policy/windows.hpp"
 
 namespace flopstat {
 
-// CUPTI cannot count a graph's nodes safely. So a counting run launches their kernels itself, and switches
-// the nodes off for the program's own launch of the graph.
+// CUPTI cannot count a graph's nodes safely. So this launches their kernels itself, and switches the nodes
+// off for the program's own launch of the graph.
 class Unroller {
  public:
-  Unroller(const Api& api, Program& program, CountingRun& policy)
-      : api_(api), program_(program), policy_(policy) {}
+  Unroller(const Api& api, Program& program, Windows& windows)
+      : api_(api), program_(program), windows_(windows) {}
 
-  // Call before the graph's launch. If it returns true, call `end` after it.
-  bool begin(const GraphCall& call, const GraphLayout& layout, std::span<const GraphNode* const> nodes);
+  // Call before the graph's launch, on an idle GPU: launches of one graph run one after another, whatever
+  // their streams. If it returns true, call `end` after the launch.
+  bool begin(const GraphCall& call, const GraphLayout& layout, std::span<const GraphNode* const> nodes,
+             std::size_t pass);
   void end() { switch_on_from(0); }
 
  private:
-  bool run(const GraphNode& node, const GraphLayout& layout, CUstream stream);
+  bool run(const NodeLaunch& launch, Kind* kind, CUstream stream, std::size_t pass);
   void switch_on_from(std::size_t first);
 
   const Api& api_;
   Program& program_;
-  CountingRun& policy_;
+  Windows& windows_;
   CUgraphExec graph_ = nullptr;
   std::vector<CUgraphNode> switched_off_;
 };

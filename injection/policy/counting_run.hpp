@@ -14,9 +14,9 @@ class CountingRun final : public LaunchPolicy {
   bool passes_through(Kind& /*kind*/) override { return !has_pass_; }
   Treatment decide(Kind& kind, std::optional<Obstacle> obstacle) override;
   void after_launch(Kind& kind, Treatment treatment, bool succeeded) override;
-
-  // Waits for the GPU. True if a launch could be counted now.
-  bool ready() { return has_pass_ && !windows_.broken() && settle(); }
+  std::optional<std::size_t> pass_for_nodes(Graph& /*graph*/) override {
+    return has_pass_ && !windows_.broken() && settle() ? std::optional(plan_.pass) : std::nullopt;
+  }
 
  private:
   std::optional<Obstacle> open_for(const Kernel& kernel);

@@ -22,6 +22,10 @@ struct Graph {
   std::uint64_t submitted = 0;
   bool moves_memory = false;   // by copy or memset nodes, whose bytes are no kernel's
   bool has_strangers = false;  // ran kernels that are not members, so its totals cannot be shared out
+  // For NodeSampler.
+  bool has_news = true;  // times or counts have come since it last looked
+  bool unrolled = false;
+  bool nodes_are_counted = false;
 
   // Files as lost the nodes of submitted replays that no record has come for.
   void give_up();

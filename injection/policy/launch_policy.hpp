@@ -19,6 +19,9 @@ class LaunchPolicy {
   // `obstacle` bars this launch from being counted.
   virtual Treatment decide(Kind& kind, std::optional<Obstacle> obstacle) = 0;
   virtual void after_launch(Kind& kind, Treatment treatment, bool succeeded) = 0;
+  // For a graph that can be run node by node: the pass in which to count this launch of it, if any. The GPU is
+  // then idle.
+  virtual std::optional<std::size_t> pass_for_nodes(Graph& /*graph*/) { return std::nullopt; }
 
   // Makes launches that the policy does not see safe, and traced.
   void step_aside();
@@ -26,6 +29,8 @@ class LaunchPolicy {
   void tidy();
   // Gives the counters back. The GPU must be idle.
   void stop() { windows_.end_epoch(); }
+
+  [[nodiscard]] Windows& windows() { return windows_; }
 
  protected:
   Gpu& gpu_;

@@ -141,10 +141,11 @@ class Exporter {
     const Kind& twin = kind.twin->successor();
     GraphPlace place{graph, std::nullopt};
     if (!twin.bands.empty() && !twin.folded) place.twin = kind_ids_.at(&twin);
-    for (WorkRecord& work : add_records(kind)) work.node = place;
+    const std::span<WorkRecord> records = add_records(kind);
+    for (WorkRecord& work : records) work.node = place;
     const auto twin_records =
         std::span(profile_.work).subspan(place.twin.value_or(0), place.twin ? twin.bands.size() : 0);
-    add_to_series(series_, bins_of(kind, profile_.process.seconds), twin_records,
+    add_to_series(series_, bins_of(kind, profile_.process.seconds), kind.pooled().empty() ? twin_records : records,
                   half_code(kind.kernel().code));
   }
 

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "policy/launch_policy.hpp"
+#include "policy/node_sampler.hpp"
 #include "policy/replay_policy.hpp"
 
 namespace flopstat {
@@ -14,11 +15,13 @@ class Sampler final : public LaunchPolicy {
       : LaunchPolicy(gpu, ledger, budget),
         ledger_(ledger),
         budget_(budget),
-        replay_(replay, chip, gpu, windows_, budget) {}
+        replay_(replay, chip, gpu, windows_, budget),
+        nodes_(chip, gpu, windows_, ledger, budget) {}
 
   bool passes_through(Kind& kind) override;
   Treatment decide(Kind& kind, std::optional<Obstacle> obstacle) override;
   void after_launch(Kind& kind, Treatment treatment, bool succeeded) override;
+  std::optional<std::size_t> pass_for_nodes(Graph& graph) override { return nodes_.pass_for(graph); }
 
  private:
   [[nodiscard]] PassSet wanted(const Kind& kind) const;
@@ -36,6 +39,7 @@ class Sampler final : public LaunchPolicy {
   Ledger& ledger_;
   Budget& budget_;
   ReplayPolicy replay_;
+  NodeSampler nodes_;
   std::uint64_t launches_ = 0;
   std::vector<Kind*> waiting_;  // kinds that have repeated and lack a pass
   PassSet visited_ = 0;

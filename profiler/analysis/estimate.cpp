@@ -65,7 +65,7 @@ std::vector<WorkEstimate> estimate_work(const Profile& profile) {
     if (work.time.count > 0) result.seconds = seconds_of(work, kind);
     result.obstacle = work.obstacle;
     if (work.node) {
-      estimate_node(work, {work.node->twin ? kinds[*work.node->twin] : none, shape}, result);
+      estimate_node(work, {kind, shape}, work.node->twin ? kinds[*work.node->twin] : none, result);
     } else {
       for (const Group group : all_of<Group>)
         result.groups[group] = estimate_band(work, {kind, shape}, group);

@@ -11,6 +11,7 @@ void Figures::merge(const Figures& other) {
   time.merge(other.time);
   seconds += other.seconds;
   counted_seconds += other.counted_seconds;
+  tensor_seconds += other.tensor_seconds;
   overhead_possible += other.overhead_possible;
   untimed |= other.untimed;
   counts += other.counts;
@@ -33,9 +34,14 @@ double Figures::counted_fraction() const {
   return seconds > 0 ? std::min(counted_seconds / seconds, 1.0) : 0;
 }
 
+double Figures::counted_fraction(Precision precision) const {
+  if (group_of(precision) == Group::vector) return counted_fraction();
+  return seconds > 0 ? std::min(tensor_seconds / seconds, 1.0) : 0;
+}
+
 std::optional<double> Figures::relative_error() const {
-  if (counted_seconds == 0) return std::nullopt;
   const double total = amount(counts, Group::vector) + amount(counts, Group::tensor);
+  if (counted_seconds == 0 && amount(counts, Group::tensor) == 0) return std::nullopt;
   return total == 0 ? 0 : (error[Group::vector] + error[Group::tensor] + sharing_error) / total;
 }
 
@@ -54,6 +60,12 @@ std::vector<Precision> Figures::precisions() const {
   std::ranges::stable_sort(used, std::greater{}, [&](Precision each) {
     return std::pair(peak_unknown ? 0 : seconds_at_peak[each], done[each]);
   });
+  return used;
+}
+
+std::vector<Precision> Figures::known_precisions() const {
+  std::vector<Precision> used = precisions();
+  std::erase_if(used, [&](Precision each) { return !known(group_of(each)); });
   return used;
 }
 

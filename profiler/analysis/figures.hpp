@@ -16,6 +16,7 @@ struct Figures {
   Stats time;                    // of the launches that were timed
   double seconds = 0;            // of all launches that have a time, their own or their neighbours'
   double counted_seconds = 0;    // with both vector and tensor FLOPs known
+  double tensor_seconds = 0;     // with tensor FLOPs known
   double overhead_possible = 0;  // seconds that tracing may have added
   bool untimed = false;          // some work has no time at all
 
@@ -37,11 +38,15 @@ struct Figures {
   [[nodiscard]] bool known(Group group) const { return basis[group] != Basis::uncounted; }
   [[nodiscard]] bool timed() const { return !untimed && seconds > 0; }
   [[nodiscard]] double counted_fraction() const;
+  // The share of the time for which that precision is known.
+  [[nodiscard]] double counted_fraction(Precision precision) const;
   [[nodiscard]] std::optional<double> relative_error() const;
   [[nodiscard]] std::optional<double> percent_of_peak() const;
   [[nodiscard]] bool uses_a_ceiling() const;
   // The precisions with any operations, the one that would take longest at peak first.
   [[nodiscard]] std::vector<Precision> precisions() const;
+  // Those of them that are known for all the work.
+  [[nodiscard]] std::vector<Precision> known_precisions() const;
 };
 
 }  // namespace flopstat

@@ -9,8 +9,7 @@
 namespace flopstat {
 namespace {
 
-// A node cannot be counted again, so one whose duration is further than this from a counted one is unknown.
-constexpr double reach_of_same_arguments = 1.5;
+// A node whose duration is further than this from a counted one is unknown. See also reach_of_a_twin.
 constexpr double reach_of_other_arguments = 1.1;
 // Of a graph's time. If more was spent at durations that were never measured, its total is unknown.
 constexpr double most_unmeasured = 0.05;
@@ -39,7 +38,7 @@ Estimate total_of(const Records& graph, Group group) {
     total.counts += part.counts;
     total.error += part.error;
     seconds += seconds_of(*band, graph);
-    if (!counted_near(*band, graph, group, reach_of_same_arguments)) unmeasured += seconds_of(*band, graph);
+    if (!counted_near(*band, graph, group, reach_of_a_twin)) unmeasured += seconds_of(*band, graph);
   }
   return unmeasured <= most_unmeasured * seconds ? total : Estimate{};
 }
@@ -112,13 +111,15 @@ void reconcile(const Estimate& total, std::vector<Node> nodes, Group group) {
 
 }  // namespace
 
-void estimate_node(const WorkRecord& node, const Kin& kin, WorkEstimate& result) {
+void estimate_node(const WorkRecord& node, const Kin& kin, const Records& twin, WorkEstimate& result) {
   for (const Group group : all_of<Group>) {
-    const bool by_twin = any_counted(kin.kind, group);
-    if (node.readings[group] || counted_near(node, by_twin ? kin.kind : kin.shape, group,
-                                             by_twin ? reach_of_same_arguments : reach_of_other_arguments)) {
-      result.groups[group] = estimate_band(node, kin, group);
-    } else if (by_twin && group != Group::memory && node.time.count > 0 && node.obstacle == Obstacle::graph) {
+    Records same_work = twin;
+    if (any_counted(kin.kind, group)) same_work.insert(same_work.end(), kin.kind.begin(), kin.kind.end());
+    const bool counted = any_counted(same_work, group);
+    if (node.readings[group] || counted_near(node, counted ? same_work : kin.shape, group,
+                                             counted ? reach_of_a_twin : reach_of_other_arguments)) {
+      result.groups[group] = estimate_band(node, {same_work, kin.shape}, group);
+    } else if (counted && group != Group::memory && node.time.count > 0 && node.obstacle == Obstacle::graph) {
       result.obstacle = Obstacle::graph_changed;
     }
   }

@@ -43,7 +43,6 @@ Figures figures_of(const WorkRecord& work, const WorkEstimate& estimate, HalfCod
   figures.overhead_possible = work.overhead_possible * static_cast<double>(work.launches);
   figures.untimed = !estimate.seconds;
   EnumArray<Group, double> shortest;
-  bool counted = true;
   for (const Group group : all_of<Group>) {
     const Estimate& part = estimate.groups[group];
     figures.counts += part.counts;
@@ -52,9 +51,10 @@ Figures figures_of(const WorkRecord& work, const WorkEstimate& estimate, HalfCod
     if (group == Group::tensor) figures.sharing_error = part.sharing_error;
     // Where the work varies, the shortest launch may simply have done the least.
     shortest[group] = part.same_each_launch ? work.time.min : work.time.mean();
-    if (group != Group::memory) counted &= part.basis != Basis::uncounted && !part.extrapolated;
   }
-  if (counted) {
+  const auto counted = [&](Group group) { return figures.known(group) && !estimate.groups[group].extrapolated; };
+  if (counted(Group::tensor)) figures.tensor_seconds = figures.seconds;
+  if (counted(Group::vector) && counted(Group::tensor)) {
     figures.counted_seconds = figures.seconds;
   } else {
     figures.uncounted_seconds[estimate.obstacle] = figures.seconds;

@@ -44,7 +44,7 @@ std::string headline(const Report& report) {
 
   const std::vector<Precision> used = totals.precisions();
   const Operations done = operations(totals.counts);
-  const std::string_view floor = totals.counted_fraction() < 0.99 ? "At least " : "";
+  const auto floor = [&](Precision precision) { return totals.counted_fraction(precision) < 0.99 ? "At least " : ""; };
   const std::string_view per_gpu = report.devices.size() > 1 ? " per GPU" : "";
   const auto rate = [&](Precision precision, double seconds) {
     return scaled(done[precision] / seconds, fmt::format("{}/s", unit(precision)));
@@ -54,7 +54,7 @@ std::string headline(const Report& report) {
     const double at_peak = totals.seconds_at_peak[precision];
     if (at_peak < 0.01 * totals.seconds_at_peak[used.front()] && at_peak > 0) continue;
     const bool bound = precision == Precision::fp16 && totals.fp16_is_upper_bound;
-    text += fmt::format("{}{} {}{} while busy", bound ? "Up to " : floor,
+    text += fmt::format("{}{} {}{} while busy", bound ? "Up to " : floor(precision),
                         rate(precision, report.busy_seconds), label(precision), per_gpu);
     if (at_peak > 0) {
       text += fmt::format(": {} of {}", percent(100 * at_peak / report.busy_seconds),
@@ -71,7 +71,7 @@ std::string headline(const Report& report) {
   const std::string run = fmt::format("the {} run (GPU busy {})\n", duration(report.run_seconds),
                                       percent(100 * report.busy_seconds / device_seconds));
   if (used.empty()) return text + fmt::format("{} in kernels over {}", duration(totals.seconds), run);
-  return text + fmt::format("{}{} {} over {}", floor, rate(used.front(), report.run_seconds),
+  return text + fmt::format("{}{} {} over {}", floor(used.front()), rate(used.front(), report.run_seconds),
                             label(used.front()), run);
 }
 
@@ -98,8 +98,11 @@ std::string coverage(const Report& report) {
                                ? duration(report.paused_seconds)
                                : fmt::format("{}, in {}", duration(std::reduce(runs.begin(), runs.end())),
                                              counted(runs.size(), "more run", "more runs"));
-  return fmt::format("Counted {} of GPU time{}. Counting took {}.", percent(100 * totals.counted_fraction()),
-                     basis, cost);
+  const double for_tensors = totals.counted_fraction(Precision::tensor_bf16);
+  const bool more_for_tensors =
+      amount(totals.counts, Group::tensor) > 0 && for_tensors > totals.counted_fraction() + 0.01;
+  return fmt::format("Counted {} of GPU time{}{}. Counting took {}.", percent(100 * totals.counted_fraction()),
+                     more_for_tensors ? ", and the tensor FLOPs of " + percent(100 * for_tensors) : "", basis, cost);
 }
 
 std::vector<std::string> warnings(const Report& report) {

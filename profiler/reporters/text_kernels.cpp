@@ -20,8 +20,10 @@ std::string size_of(const Row& row) { return row.geometry ? label(*row.geometry)
 
 // The type, mean rate, best rate and percent of peak.
 std::array<std::string, 4> rate_cells(const Figures& figures) {
-  if (figures.flop_basis() == Basis::uncounted) return {"-", unknown, unknown, unknown};
-  const std::vector<Precision> used = figures.precisions();
+  const std::vector<Precision> used = figures.known_precisions();
+  // A graph's total gives its nodes' tensor FLOPs alone, which are nearly all that such kernels do.
+  const bool whole = figures.flop_basis() != Basis::uncounted;
+  if (!whole && (used.empty() || !figures.known(Group::tensor))) return {"-", unknown, unknown, unknown};
   if (used.empty()) return {"-", "0", "0", "0% "};
   const Precision main = used.front();
   const bool mixed =
@@ -29,10 +31,11 @@ std::array<std::string, 4> rate_cells(const Figures& figures) {
   const std::string type = label(main, true) + (mixed ? "+" : "");
   if (!figures.timed()) return {type, unknown, unknown, unknown};
   const std::string bound = main == Precision::fp16 && figures.fp16_is_upper_bound ? "<" : "";
-  const std::optional<double> of_peak = figures.percent_of_peak();
+  const double of_peak = figures.percent_of_peak().value_or(100 * figures.seconds_at_peak[main] / figures.seconds);
+  const std::string peak = (whole ? "" : ">") + percent(of_peak) + (figures.against_ceiling[main] ? "*" : " ");
   return {type, bound + scaled(operations(figures.counts)[main] / figures.seconds),
           bound + scaled(figures.best_rate[main]),
-          of_peak ? percent(*of_peak) + (figures.against_ceiling[main] ? "*" : " ") : unknown};
+          figures.peak_unknown || peak.starts_with("><") ? unknown : peak};
 }
 
 std::vector<std::string> labels_for(const Report& report, std::span<const Row> rows, std::size_t width) {
@@ -54,9 +57,8 @@ std::string detail(std::string_view heading, const std::string& text) {
 
 std::string operation_details(const Figures& figures) {
   std::string text;
-  for (const Precision precision : figures.precisions()) {
+  for (const Precision precision : figures.known_precisions()) {
     const Group group = group_of(precision);
-    if (!figures.known(group)) continue;
     const bool bound = precision == Precision::fp16 && figures.fp16_is_upper_bound;
     text += detail(label(precision), fmt::format("{}{} {}s, {}", bound ? "at most " : "",
                                                  grouped(operations(figures.counts)[precision]),

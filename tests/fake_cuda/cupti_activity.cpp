@@ -57,15 +57,15 @@ CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc requ
   return CUPTI_SUCCESS;
 }
 
-CUptiResult cuptiActivityEnable(CUpti_ActivityKind /*kind*/) {
+CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
   CUPTI_CALL;
-  state.tracing = true;
+  state.tracing |= kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL;
   return CUPTI_SUCCESS;
 }
 
-CUptiResult cuptiActivityDisable(CUpti_ActivityKind /*kind*/) {
+CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) {
   CUPTI_CALL;
-  state.tracing = false;
+  state.tracing &= kind != CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL;
   return CUPTI_SUCCESS;
 }
 

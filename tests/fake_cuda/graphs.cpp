@@ -81,8 +81,14 @@ CUresult cuGraphDestroy(CUgraph graph) {
 }
 
 CUresult cuGraphInstantiateWithFlags(CUgraphExec* executable, CUgraph graph, unsigned long long flags) {
-  const auto instantiate = [&] { copy_nodes(*executable = new CUgraphExec_st{graph}, graph); };
+  const auto instantiate = [&] { copy_nodes(*executable = new CUgraphExec_st{graph, flags}, graph); };
   CALL(cuGraphInstantiateWithFlags, succeeding(instantiate), executable, graph, flags);
+}
+
+CUresult cuGraphExecGetFlags(CUgraphExec executable, cuuint64_t* flags) {
+  DRIVER_CALL;
+  *flags = executable->flags;
+  return CUDA_SUCCESS;
 }
 
 CUresult cuGraphExecUpdate(CUgraphExec executable, CUgraph graph, CUgraphExecUpdateResultInfo* result) {

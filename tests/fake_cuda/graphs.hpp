@@ -18,6 +18,7 @@ struct CUgraph_st {
 
 struct CUgraphExec_st {
   CUgraph source;
+  cuuint64_t flags;
   std::deque<CUgraphNode_st> nodes;
   std::set<std::size_t> disabled;
 };

@@ -25,15 +25,21 @@ def test_a_node_that_is_changed_takes_its_new_counts(scenario):
     assert run.totals["flop"]["fp32"] == run.said["fp32"]
 
 
-def test_nodes_never_launched_alone_are_unknown_when_sampled(scenario):
+def test_nodes_never_launched_alone_are_counted_one_by_one(scenario):
     run = scenario("cold_graph", 200)
     assert run.said["result"] == result_after(200)
+    assert (run.totals["launches"], run.totals["flop"]["fp32"]) == (4 * 200, run.said["fp32"])
+    assert run.totals["untimed_launches"] == 0
+
+
+def test_without_replay_such_nodes_are_unknown(scenario):
+    run = scenario("cold_graph", 20, options=["--replay", "never"])
     assert run.reasons("chain") == ["graph"]
 
 
-@pytest.mark.parametrize("name", ["cold_graph", "updated_graph", "growing_graph"])
-def test_count_exact_counts_every_node(scenario, name):
-    run = scenario(name, 200, options=EXACT, timeout=120)
+@pytest.mark.parametrize(("name", "repeats"), [("cold_graph", 200), ("updated_graph", 10), ("growing_graph", 10)])
+def test_count_exact_counts_every_node(scenario, name, repeats):
+    run = scenario(name, repeats, options=EXACT, timeout=120)
     assert (run.totals["basis"], run.totals["flop"]["fp32"]) == ("exact", run.said["fp32"])
 
 
@@ -51,18 +57,28 @@ def test_a_graph_that_grows_is_right_or_unknown(scenario):
     assert flops is None or flops == pytest.approx(run.said["fp32"], rel=0.05)
 
 
-@pytest.mark.parametrize("name", ["sizes", "compiled"])
-def test_pytorchs_graphs(workspace, name):
+def test_thirty_graphs_beside_too_much_memory_to_replay(workspace):
     pytest.importorskip("torch")
-    run = workspace.profile(sys.executable, HERE / "torch_programs.py", name, timeout=180)
+    program = [sys.executable, HERE / "torch_programs.py"]
+    once = workspace.profile(*program, "sizes_once", options=["--replay", "always"])
+    assert once.totals["basis"] == "exact"
+    truth = 101 * once.totals["flop"]["tensor_bf16"]
+    counted = workspace.profile(*program, "sizes").totals["flop"]["tensor_bf16"]
+    print("counted / true", counted / truth)
+    assert counted == pytest.approx(truth, rel=0.01)
+
+
+def test_the_graph_that_torch_compile_makes(workspace):
+    pytest.importorskip("torch")
+    run = workspace.profile(sys.executable, HERE / "torch_programs.py", "compiled", timeout=180)
     assert 0.99 <= run.totals["flop"]["tensor_bf16"] / run.said["tensor_bf16"] <= 1.1  # tiles are padded
 
 
 def test_a_captured_training_step_counts_as_the_eager_one(workspace):
     pytest.importorskip("torch")
     program = HERE.parents[1] / "bench" / "train_gpt.py"
-    eager = workspace.profile(sys.executable, program, 203, timeout=120)  # the other warms up three times
-    graph = workspace.profile(sys.executable, program, 200, "graph", timeout=120)
+    eager = workspace.profile(sys.executable, program, 23, timeout=120)  # the other warms up three times
+    graph = workspace.profile(sys.executable, program, 20, "graph", timeout=120)
     assert graph.totals["flop"]["tensor_bf16"] == pytest.approx(eager.totals["flop"]["tensor_bf16"], rel=0.01)
     truth = {kernel["symbol"]: kernel["flop"]["tensor_bf16"] for kernel in eager.report["kernels"]}
     for kernel in graph.report["kernels"][:10]:

@@ -59,7 +59,7 @@ def test_a_long_capture_is_unharmed(scenario):
     run = scenario("graph", 20)
     assert run.said["result"] == 20
     assert run.kernel("increment")["launches"] == 20
-    assert run.reasons("increment") == ["graph"]
+    assert run.kernel("increment")["flop"]["fp32"] == 20
     assert run.kernel("chain")["flop"]["fp32"] == run.said["fp32"]
 
 

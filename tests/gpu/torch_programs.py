@@ -1,4 +1,4 @@
-"""usage: torch_programs.py sizes|compiled|triton. Prints the BF16 FLOPs of its products, without padding."""
+"""usage: torch_programs.py sizes|sizes_once|compiled|triton. Prints the BF16 FLOPs of its products, without padding."""
 
 import sys
 
@@ -7,6 +7,7 @@ import triton
 import triton.language as tl
 
 WIDTH = 4096
+ROWS = [256 * size for size in range(1, 31)]
 
 
 def matrix(rows):
@@ -16,7 +17,7 @@ def matrix(rows):
 def sizes():
     """Thirty graphs, each warmed up once, beside too much memory to replay."""
     ballast = torch.empty(int(0.87 * torch.cuda.mem_get_info()[0]), device="cuda", dtype=torch.uint8)
-    weights, inputs, graphs = matrix(WIDTH), [matrix(256 * size) for size in range(1, 31)], []
+    weights, inputs, graphs = matrix(WIDTH), [matrix(rows) for rows in ROWS], []
     for x in inputs:
         with torch.cuda.stream(torch.cuda.Stream()):
             x @ weights
@@ -29,6 +30,12 @@ def sizes():
     torch.cuda.synchronize()
     del ballast
     return 101 * sum(len(x) for x in inputs)
+
+
+def sizes_once():
+    """The same products, with no graph and no ballast."""
+    weights = matrix(WIDTH)
+    return sum(len(matrix(rows) @ weights) for rows in ROWS)
 
 
 def compiled():
@@ -59,6 +66,6 @@ def by_triton():
     return 40 * WIDTH
 
 
-rows = {"sizes": sizes, "compiled": compiled, "triton": by_triton}[sys.argv[1]]()
+rows = {"sizes": sizes, "sizes_once": sizes_once, "compiled": compiled, "triton": by_triton}[sys.argv[1]]()
 torch.cuda.synchronize()
 print("tensor_bf16", 2 * rows * WIDTH**2)

@@ -9,3 +9,11 @@ def fake(workspace):
         return workspace.profile(workspace.bin / "fake_program", *steps, **keywords)
 
     return profile
+
+
+@pytest.fixture
+def exact(fake):
+    def profile(*steps, options=(), **keywords):
+        return fake(*steps, options=["--count", "exact", *options], **keywords)
+
+    return profile

@@ -14,14 +14,6 @@ PRODUCT = "launch stream=1 kernel=tensor bf16=1024000"
 
 
 @pytest.fixture
-def exact(fake):
-    def profile(*steps, options=(), **keywords):
-        return fake(*steps, options=[*EXACT, *options], **keywords)
-
-    return profile
-
-
-@pytest.fixture
 def script(workspace):
     """Profiles shell text in which $PROGRAM is the fake program, and $RUN counts from 1."""
 
@@ -43,10 +35,6 @@ def changing(script):
         )
 
     return profile
-
-
-def graph(*nodes, ending="end_capture keep=1"):
-    return ["stream", "capture", *nodes, ending]
 
 
 def test_every_launch_is_counted_and_timed_apart(exact):
@@ -234,81 +222,3 @@ def test_the_variable_alone_cannot_run_the_command_again(workspace):
     run = workspace.run(workspace.bin / "fake_program", "launch ffma=1", env=env)
     assert "needs flopstat run" in run.text
     assert workspace.report("out")["totals"]["flop"]["fp32"] == 2
-
-
-def test_a_graph_of_kernels_never_launched_alone_is_exact(exact):
-    run = exact(*graph(SMALL, LARGE, SMALL, PRODUCT), "graph times=200")
-    assert run.totals["bases"] == ALL_EXACT
-    assert (run.totals["flop"]["fp32"], run.totals["flop"]["tensor_bf16"]) == (200 * 1800, 200 * 1024000)
-    assert run.totals["launches"] == 800
-
-
-def test_a_graph_whose_work_grows_is_exact(exact):
-    run = exact(*graph(SMALL), "graph times=20", "scale by=10", "graph times=20")
-    assert (run.totals["basis"], run.totals["flop"]["fp32"]) == ("exact", 220 * 200)
-
-
-@pytest.mark.parametrize(
-    ("change", "ffma"),
-    [
-        (["set_node node=1 ffma=700"], 800),
-        (["capture", LARGE, LARGE, "end_update"], 1400),
-        (["enable_node node=0 to=0"], 100),
-    ],
-)
-def test_an_updated_graph_is_exact(exact, change, ffma):
-    run = exact(*graph(SMALL, SMALL), "graph times=5", *change, "graph times=5")
-    assert (run.totals["basis"], run.totals["flop"]["fp32"]) == ("exact", 10 * (200 + ffma))
-
-
-@pytest.mark.parametrize(
-    ("env", "options"),
-    [
-        ({}, []),
-        ({}, ["--skip-kernel", "other"]),
-        ({"FAKE_TRAP": "reversed_edges"}, []),
-        *(
-            ({"FAKE_FAIL": f"{function}:{call}"}, [])
-            for function in (
-                "cuGraphGetEdges_v2",
-                "cuGraphNodeSetEnabled",
-                "cuLaunchKernel",
-                "cuptiRangeProfilerStop",
-            )
-            for call in (1, 2, 5)
-        ),
-    ],
-    ids=str,
-)
-def test_every_run_runs_each_node_once_and_in_order(exact, workspace, env, options):
-    others = [f"launch stream=1 kernel={name}" for name in ("other", "accumulates")]
-    run = exact(*graph(SMALL, *others), "graph times=6", env=env | {"FAKE_LOG": "log"}, options=options)
-    order = ["plain", "other", "accumulates"][:: -1 if "FAKE_TRAP" in env else 1]
-    runs = 1 + len(run.totals["counting_run_seconds"])
-    assert (workspace.folder / "log").read_text().split() == order * 6 * runs
-    assert run.kernel("plain")["flop"]["fp32"] in ((1200, None) if "FAKE_FAIL" in env else (1200,))
-
-
-@pytest.mark.parametrize(
-    ("steps", "env"),
-    [
-        (graph(SMALL, ending="end_capture"), {}),
-        (graph(SMALL, ending="end_capture keep=1 with=memset"), {}),
-        (graph(SMALL, ending="end_capture keep=1 with=conditional"), {}),
-        (graph(SMALL, "launch stream=1 kernel=waits"), {}),
-        (graph(SMALL), {"FAKE_TRAP": "cooperative_nodes"}),
-    ],
-    ids=["source destroyed", "memset", "conditional", "could wait", "cooperative"],
-)
-def test_a_graph_that_is_more_than_its_kernels_is_left_whole(exact, steps, env):
-    run = exact(*steps, "graph times=6", env=env)
-    assert run.kernel("plain")["flop"]["fp32"] is None
-    assert run.reasons("plain") == ["not_unrolled"]
-    assert "fake:" not in run.stderr
-
-
-def test_a_graph_left_whole_is_sampled_and_says_so(exact):
-    run = exact("stream", SMALL, PRODUCT, "capture", SMALL, PRODUCT, "end_capture", "graph times=49")
-    assert (run.totals["flop"]["fp32"], run.totals["flop"]["tensor_bf16"]) == (50 * 200, 50 * 1024000)
-    assert run.totals["basis"] == "sampled"
-    assert "Not counted launch by launch: plain, tensor" in run.text

@@ -45,6 +45,8 @@ def test_nodes_never_launched_alone_have_the_graphs_tensor_total_and_no_vector_c
     assert run.totals["flop"]["fp32"] is None
     assert run.reasons("plain") == run.reasons("tensor") == ["graph"]
     assert "--count exact" in run.text
+    assert "Counted 0% of GPU time, and the tensor FLOPs of 100%" in run.text
+    assert "BF16 TC 20.5 G 20.5 G" in run.text
 
 
 def test_what_the_counted_nodes_leave_goes_to_the_other(fake):

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <utility>
+#include <vector>
+
+namespace flopstat {
+
+// Launches that wait for their trace record, by correlation id. Launches and records both come nearly in
+// order, so a sorted vector is walked once, where a hash table would miss the cache twice a launch.
+template <class Launch>
+class InFlight {
+ public:
+  void add(std::uint32_t correlation, Launch launch) {
+    const bool in_order = entries_.empty() || entries_.back().correlation < correlation;
+    entries_.insert(in_order ? entries_.end() : first_from(correlation), {correlation, launch});
+  }
+
+  // Leaves a gap until `compact`.
+  std::optional<Launch> take(std::uint32_t correlation) {
+    const bool in_order = next_ < entries_.size() && entries_[next_].correlation == correlation;
+    const auto entry =
+        in_order ? entries_.begin() + static_cast<std::ptrdiff_t>(next_) : first_from(correlation);
+    if (entry == entries_.end() || entry->correlation != correlation) return std::nullopt;
+    next_ = static_cast<std::size_t>(entry - entries_.begin()) + 1;
+    return std::exchange(entry->launch, std::nullopt);
+  }
+
+  void compact() {
+    std::erase_if(entries_, [](const Entry& entry) { return !entry.launch; });
+    next_ = 0;
+  }
+  void clear() { entries_.clear(); }
+
+  // Gaps included.
+  [[nodiscard]] std::size_t size() const { return entries_.size(); }
+
+  template <class Visit>
+  void for_each(const Visit& visit) const {
+    for (const Entry& entry : entries_) {
+      if (entry.launch) visit(*entry.launch);
+    }
+  }
+
+ private:
+  struct Entry {
+    std::uint32_t correlation;
+    std::optional<Launch> launch;
+  };
+
+  auto first_from(std::uint32_t correlation) {
+    return std::ranges::lower_bound(entries_, correlation, {}, &Entry::correlation);
+  }
+
+  std::vector<Entry> entries_;
+  std::size_t next_ = 0;  // after the one last taken
+};
+
+}  // namespace flopstat
