@@ -14,8 +14,8 @@ from typing import Any
 
 from runner import HERE, Command, Profilers, argument_parser, python, run
 
-# Autotuning runs other kernels each time, and so has no one true count.
-XLA_FLAGS = "--xla_gpu_autotune_level=0"
+# Autotuning runs other kernels each time, and so has no one true count. Untuned, only cuBLAS is fast.
+XLA_FLAGS = "--xla_gpu_autotune_level=0 --xla_gpu_enable_triton_gemm=false"
 WITHOUT_GRAPHS: Command = ["env", f"XLA_FLAGS={XLA_FLAGS} --xla_gpu_enable_command_buffer="]
 FEW_LAUNCHES, MORE_LAUNCHES = 2, 32
 

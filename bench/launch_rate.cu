@@ -29,12 +29,14 @@ std::function<void()> launcher(const std::string& mode) {
   if (mode != "graph") throw std::invalid_argument("expected same, changing or graph, not " + mode);
   cudaGraph_t captured = nullptr;
   cudaGraphExec_t graph = nullptr;
-  void* word = nullptr;
-  check(cudaMalloc(&word, sizeof(int)));
+  int* words = nullptr;
+  check(cudaMalloc(&words, 2 * sizeof(int)));
   check(cudaStreamBeginCapture(cudaStreamPerThread, cudaStreamCaptureModeGlobal));
   for (long node = 0; node < batch; ++node) {
-    // Frameworks' graphs have memset nodes, which are known to make tracers leak.
-    if (node % 100 == 0) check(cudaMemsetAsync(word, 0, sizeof(int), cudaStreamPerThread));
+    // Frameworks' graphs have memset and copy nodes, which are known to make tracers leak.
+    if (node % 100 == 0) check(cudaMemsetAsync(words, 0, sizeof(int), cudaStreamPerThread));
+    if (node % 100 == 50)
+      check(cudaMemcpyAsync(words + 1, words, sizeof(int), cudaMemcpyDeviceToDevice, cudaStreamPerThread));
     empty<<<1, 32, 0, cudaStreamPerThread>>>(node);
   }
   check(cudaStreamEndCapture(cudaStreamPerThread, &captured));

@@ -53,6 +53,7 @@ add_library(flopstat_inject MODULE
   hooks.cpp
   kernel_table.cpp
   replay_hazards.cpp
+  runtime_watch.cpp
   session.cpp
   timekeeper.cpp)
 target_link_libraries(flopstat_inject PRIVATE flopstat_cupti)

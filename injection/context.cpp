@@ -52,17 +52,19 @@ Context::Context(Services services, CUcontext handle, Device& device)
   unroller_.emplace(services.api, services.program, policy_->windows());
 }
 
-Context::Decision Context::before_launch(const LaunchCall& call, const char* symbol) {
+void Context::before_launch(const LaunchCall& call, const char* symbol, Decision& decision) {
   Program& program = services_.program;
   KernelTable::Entry& entry = kernels_.find(call.function, symbol);
   launches_on_latest_stream_ = call.stream == latest_stream_ ? launches_on_latest_stream_ + 1 : 1;
   latest_stream_ = call.stream;
   if (!device_.wanted || !entry.wanted || !program.selection.wants_next_launch()) {
     step_aside();
-    return {nullptr, Treatment::trace, &entry.left_out_seconds};
+    decision.left_out_seconds = &entry.left_out_seconds;
+    return;
   }
   const auto [kind, communicates] = kernels_.work_of(entry, call);
-  if (!policy_ || policy_->passes_through(*kind)) return {kind, Treatment::trace};
+  decision.kind = kind;
+  if (!policy_ || policy_->passes_through(*kind)) return;
 
   const ThreadStateGuard guard;
   call_ = call;
@@ -71,12 +73,12 @@ Context::Decision Context::before_launch(const LaunchCall& call, const char* sym
   // Waiting for the GPU would invalidate a capture on any stream.
   if (!program.captures.empty()) obstacle = Obstacle::gpu_busy;
   if (communicates) obstacle = Obstacle::communication;
-  return {kind, policy_->decide(*kind, obstacle)};
+  decision.treatment = policy_->decide(*kind, obstacle);
 }
 
 Context::Decision Context::before_replay(const GraphCall& call, const GraphLayout& layout) {
   Graph& graph = layout.graph();
-  Decision decision{.kind = &graph.replays, .treatment = Treatment::trace, .graph = &graph};
+  Decision decision{.kind = &graph.replays, .graph = &graph};
   const bool can_block = services_.program.captures.empty();
   const std::span<const GraphNode* const> nodes = graphs_.unrolled(call.graph);
   if (can_block && unroll(call, layout, nodes)) {
@@ -90,7 +92,8 @@ Context::Decision Context::before_replay(const GraphCall& call, const GraphLayou
   return decision;
 }
 
-bool Context::unroll(const GraphCall& call, const GraphLayout& layout, std::span<const GraphNode* const> nodes) {
+bool Context::unroll(const GraphCall& call, const GraphLayout& layout,
+                     std::span<const GraphNode* const> nodes) {
   if (nodes.empty() || !unroller_) return false;
   const std::optional<std::size_t> pass = policy_->pass_for_nodes(layout.graph());
   if (!pass || !unroller_->begin(call, layout, nodes, *pass)) return false;
@@ -131,7 +134,7 @@ bool Context::wait_until_idle(double timeout) {
   Program& program = services_.program;
   if (!program.captures.empty() || services_.api.cuCtxRecordEvent == nullptr) return false;
   const double start = now();
-  while (program.calls_in_progress > 0) {
+  while (program.calls_returned != program.calls_entered) {
     if (now() - start > timeout) return false;
     pause_after(now() - start);
   }

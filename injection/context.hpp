@@ -28,8 +28,8 @@ struct Services {
 class Context final : private Gpu {
  public:
   struct Decision {
-    Kind* kind;  // null if the launch was not selected
-    Treatment treatment;
+    Kind* kind = nullptr;  // null if the launch was not selected
+    Treatment treatment = Treatment::trace;
     double* left_out_seconds = nullptr;  // where to note its duration in that case
     Graph* graph = nullptr;
     bool unrolled = false;
@@ -38,7 +38,7 @@ class Context final : private Gpu {
   Context(Services services, CUcontext handle, Device& device);
   ~Context() override = default;
 
-  Decision before_launch(const LaunchCall& call, const char* symbol);
+  void before_launch(const LaunchCall& call, const char* symbol, Decision& decision);
   Decision before_replay(const GraphCall& call, const GraphLayout& layout);
   void after_launch(const Decision& decision, bool succeeded);
 
@@ -75,7 +75,7 @@ class Context final : private Gpu {
   Device& device_;
   KernelTable kernels_;
   GraphTable graphs_;
-  std::unique_ptr<LaunchPolicy> policy_;  // null where nothing can be counted
+  std::unique_ptr<LaunchPolicy> policy_;       // null where nothing can be counted
   std::optional<GraphSampler> graph_sampler_;  // absent in a counting run
   std::optional<Unroller> unroller_;
   std::optional<RangeProfiler> profiler_;

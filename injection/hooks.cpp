@@ -7,6 +7,7 @@
 #include "graphs/graph_hooks.hpp"
 #include "guest/manners.hpp"
 #include "hook_table.hpp"
+#include "runtime_watch.hpp"
 
 namespace flopstat {
 namespace {
@@ -30,31 +31,24 @@ constexpr std::array<CUpti_CallbackId, 7> graph_building_calls = {
     CUPTI_DRIVER_TRACE_CBID_cuGraphExecUpdate,
     CUPTI_DRIVER_TRACE_CBID_cuGraphExecUpdate_v2};
 
-// A launch with no code for this GPU fails in the runtime, and never reaches the driver.
-constexpr std::array<CUpti_CallbackId, 6> runtime_launch_calls = {
-    CUPTI_RUNTIME_TRACE_CBID_cudaLaunchKernel_v7000,
-    CUPTI_RUNTIME_TRACE_CBID_cudaLaunchKernel_ptsz_v7000,
-    CUPTI_RUNTIME_TRACE_CBID_cudaLaunchKernelExC_v11060,
-    CUPTI_RUNTIME_TRACE_CBID_cudaLaunchKernelExC_ptsz_v11060,
-    CUPTI_RUNTIME_TRACE_CBID_cudaLaunchCooperativeKernel_v9000,
-    CUPTI_RUNTIME_TRACE_CBID_cudaLaunchCooperativeKernel_ptsz_v9000};
-
 constexpr std::array<CUpti_CallbackId, 4> resource_events = {
     CUPTI_CBID_RESOURCE_CONTEXT_CREATED, CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING,
     CUPTI_CBID_RESOURCE_MODULE_LOADED, CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING};
 
 struct Hooks {
-  explicit Hooks(Session& owner) : session(owner) {
+  explicit Hooks(Session& owner) : session(owner), runtime(owner.api()) {
     std::ranges::copy(graph_hooks(), std::back_inserter(state));
   }
 
   Session& session;
+  RuntimeWatch runtime;
   std::vector<Hook> state = state_hooks();
 };
 
 struct ThreadState {
   bool inside = false;
-  std::optional<Session::Launch> launch;
+  bool in_launch = false;
+  Session::Launch launch;
   std::uint32_t last_driver_launch = 0;  // its correlation id, which a runtime call shares
 };
 
@@ -64,19 +58,26 @@ constinit thread_local ThreadState this_thread;
 void on_launch(Session& session, CUpti_CallbackId id, const CUpti_CallbackData& call, bool runs_kernels) {
   if (call.callbackSite == CUPTI_API_ENTER) {
     this_thread.last_driver_launch = call.correlationId;
-    const std::optional<GraphCall> graph = read_graph_call(id, call.functionParams);
-    this_thread.launch =
-        graph ? session.begin_replay(call, *graph)
-              : session.begin_launch(call, read_launch_call(id, call.functionParams), runs_kernels);
-  } else if (const auto launch = std::exchange(this_thread.launch, std::nullopt)) {
-    session.end_launch(*launch, *static_cast<const CUresult*>(call.functionReturnValue));
+    // Filled in place: copying a struct that was just written stalls the CPU, for a third of the hook's time.
+    Session::Launch& launch = this_thread.launch;
+    launch = {.correlation = call.correlationId};
+    if (LaunchCall kernel; read_launch_call(id, call.functionParams, kernel)) {
+      session.begin_launch(call, kernel, launch);
+    } else if (const std::optional<GraphCall> graph = read_graph_call(id, call.functionParams)) {
+      session.begin_replay(call, *graph, launch);
+    } else {
+      session.begin_other(call, runs_kernels, launch);
+    }
+    this_thread.in_launch = true;
+  } else if (std::exchange(this_thread.in_launch, false)) {
+    session.end_launch(this_thread.launch, *static_cast<const CUresult*>(call.functionReturnValue));
   }
 }
 
-void on_driver_call(const Hooks& hooks, CUpti_CallbackId id, const CUpti_CallbackData& call) {
+void on_driver_call(Hooks& hooks, CUpti_CallbackId id, const CUpti_CallbackData& call) {
   // A counted launch holds the session's lock, and CUPTI may make calls of its own inside it.
-  if (this_thread.launch &&
-      (call.callbackSite == CUPTI_API_ENTER || call.correlationId != this_thread.launch->correlation)) {
+  if (this_thread.in_launch &&
+      (call.callbackSite == CUPTI_API_ENTER || call.correlationId != this_thread.launch.correlation)) {
     return;
   }
   const bool runs_kernels = std::ranges::find(launch_calls, id) != launch_calls.end();
@@ -84,25 +85,28 @@ void on_driver_call(const Hooks& hooks, CUpti_CallbackId id, const CUpti_Callbac
     on_launch(hooks.session, id, call, runs_kernels);
   }
   if (runs_kernels) return;
+  const bool returning = call.callbackSite == CUPTI_API_EXIT;
+  const bool failed = returning && *static_cast<const CUresult*>(call.functionReturnValue) != CUDA_SUCCESS;
+  if (failed) hooks.runtime.driver_call_failed(id);
   const auto hook = std::ranges::find(hooks.state, id, &Hook::id);
   if (hook == hooks.state.end()) return;
   Hook::Action action = hook->on_entry;
-  if (call.callbackSite == CUPTI_API_EXIT) {
-    const bool succeeded = *static_cast<const CUresult*>(call.functionReturnValue) == CUDA_SUCCESS;
-    action = succeeded ? hook->on_success : hook->on_failure;
-  }
+  if (returning) action = failed ? hook->on_failure : hook->on_success;
   if (action == nullptr) return;
   const ThreadStateGuard guard;
   action(hooks.session, call);
 }
 
-void on_runtime_launch(Session& session, const CUpti_CallbackData& call) {
-  if (call.callbackSite != CUPTI_API_EXIT || call.correlationId == this_thread.last_driver_launch) return;
+void on_runtime_launch(Hooks& hooks, const CUpti_CallbackData& call) {
+  if (call.callbackSite != CUPTI_API_EXIT || this_thread.in_launch) return;
   // The runtime numbers its errors as the driver does, and adds some.
   const int error = *static_cast<const int*>(call.functionReturnValue);
-  if (error == 0 || this_thread.launch) return;
-  session.add_failure(call.symbolName != nullptr ? call.symbolName : "",
-                      session.api().error_name(static_cast<CUresult>(error)));
+  if (error == 0) {
+    hooks.runtime.launch_succeeded();
+  } else if (call.correlationId != this_thread.last_driver_launch) {
+    hooks.session.add_failure(call.symbolName != nullptr ? call.symbolName : "",
+                              hooks.session.api().error_name(static_cast<CUresult>(error)));
+  }
 }
 
 // These also arrive from inside our own calls, with the session's lock held.
@@ -113,7 +117,7 @@ void on_resource(Session& session, CUpti_CallbackId id, const CUpti_ResourceData
     if (module.pCubin == nullptr) return;
     const ThreadStateGuard guard;
     program.code.add_module(std::as_bytes(std::span(module.pCubin, module.cubinSize)));
-  } else if (this_thread.inside || this_thread.launch) {
+  } else if (this_thread.inside || this_thread.in_launch) {
     return;
   } else if (id == CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING) {
     ++program.module_unloads;
@@ -127,7 +131,7 @@ void on_resource(Session& session, CUpti_CallbackId id, const CUpti_ResourceData
 void on_callback(void* user_data, CUpti_CallbackDomain domain, CUpti_CallbackId id,
                  const void* data) noexcept {
   if (!enabled.load(std::memory_order_relaxed)) return;
-  const Hooks& hooks = *static_cast<const Hooks*>(user_data);
+  Hooks& hooks = *static_cast<Hooks*>(user_data);
   try {
     if (domain == CUPTI_CB_DOMAIN_RESOURCE) {
       on_resource(hooks.session, id, *static_cast<const CUpti_ResourceData*>(data));
@@ -137,7 +141,7 @@ void on_callback(void* user_data, CUpti_CallbackDomain domain, CUpti_CallbackId 
     const OwnCalls own;
     const auto& call = *static_cast<const CUpti_CallbackData*>(data);
     if (domain == CUPTI_CB_DOMAIN_DRIVER_API) on_driver_call(hooks, id, call);
-    if (domain == CUPTI_CB_DOMAIN_RUNTIME_API) on_runtime_launch(hooks.session, call);
+    if (domain == CUPTI_CB_DOMAIN_RUNTIME_API) on_runtime_launch(hooks, call);
   } catch (const std::exception& error) {
     static std::atomic<bool> warned = false;
     if (!warned.exchange(true)) warn(error.what());
@@ -148,16 +152,16 @@ void on_callback(void* user_data, CUpti_CallbackDomain domain, CUpti_CallbackId 
 
 void install_hooks(Session& session) {
   const Api& api = session.api();
-  static const auto* const hooks = new Hooks(session);
+  static auto* const hooks = new Hooks(session);
   CUpti_SubscriberHandle subscriber = nullptr;
-  FLOPSTAT_CHECK(api, cuptiSubscribe, &subscriber, on_callback, const_cast<Hooks*>(hooks));
+  FLOPSTAT_CHECK(api, cuptiSubscribe, &subscriber, on_callback, hooks);
   // With a hook missing, a count could be wrong or a launch could hang, so it is all of them or none.
   const auto enable = [&](CUpti_CallbackDomain domain, CUpti_CallbackId id) {
     FLOPSTAT_CHECK(api, cuptiEnableCallback, 1, subscriber, domain, id);
   };
   for (const CUpti_CallbackId id : launch_calls) enable(CUPTI_CB_DOMAIN_DRIVER_API, id);
   for (const Hook& hook : hooks->state) enable(CUPTI_CB_DOMAIN_DRIVER_API, hook.id);
-  for (const CUpti_CallbackId id : runtime_launch_calls) enable(CUPTI_CB_DOMAIN_RUNTIME_API, id);
+  hooks->runtime.start(subscriber);
   for (const CUpti_CallbackId id : resource_events) enable(CUPTI_CB_DOMAIN_RESOURCE, id);
   enabled = true;
 }

@@ -13,9 +13,11 @@ namespace flopstat {
 template <class Launch>
 class InFlight {
  public:
-  void add(std::uint32_t correlation, Launch launch) {
+  Launch& add(std::uint32_t correlation) {
     const bool in_order = entries_.empty() || entries_.back().correlation < correlation;
-    entries_.insert(in_order ? entries_.end() : first_from(correlation), {correlation, launch});
+    Entry& entry = in_order ? entries_.emplace_back() : *entries_.emplace(first_from(correlation));
+    entry.correlation = correlation;
+    return entry.launch.emplace();
   }
 
   // Leaves a gap until `compact`.
@@ -46,7 +48,7 @@ class InFlight {
 
  private:
   struct Entry {
-    std::uint32_t correlation;
+    std::uint32_t correlation = 0;
     std::optional<Launch> launch;
   };
 

@@ -30,8 +30,9 @@ struct Program {
   std::set<Capture> captures;
   std::atomic<int> contexts = 0;
   std::atomic<std::uint64_t> module_unloads = 0;
-  // Launches that have passed our entry hook and not yet returned. They would fall into a window opened now.
-  std::atomic<int> calls_in_progress = 0;
+  // Launches that have passed our entry hook and not yet returned would fall into a window opened now.
+  std::uint64_t calls_entered = 0;
+  std::atomic<std::uint64_t> calls_returned = 0;
   std::vector<std::string> notes;
 
   void note(std::string text) {

@@ -23,35 +23,41 @@ Session::Session(const Api& api, Settings settings, ProcessRecord process)
       tracer_(api),
       budget_(settings_.budget) {}
 
-Session::Launch Session::begin_launch(const CUpti_CallbackData& data, const std::optional<LaunchCall>& call,
-                                      bool runs_kernels) {
+void Session::begin_launch(const CUpti_CallbackData& data, const LaunchCall& call, Launch& launch) {
   std::unique_lock lock(gate_);
-  Launch launch{.correlation = data.correlationId};
   Context* context = process_.complete ? nullptr : context_of(data.context);
-  const bool runs = call && context != nullptr && (program_.captures.empty() || !is_capturing(call->stream));
+  const bool runs = context != nullptr && (program_.captures.empty() || !is_capturing(call.stream));
   // Tracing is switched for the whole process, so only this context may keep a window open.
-  step_aside(runs ? context : nullptr);
+  if (!runs || contexts_.size() > 1) step_aside(runs ? context : nullptr);
   if (runs) {
-    launch.decision = context->before_launch(*call, data.symbolName);
+    Context::Decision& decision = launch.decision;
+    context->before_launch(call, data.symbolName, decision);
     launch.context = context;
-    if (launch.decision.treatment != Treatment::count) {
-      timekeeper_.expect(launch.correlation,
-                         {&context->ledger(), launch.decision.kind, launch.decision.left_out_seconds});
-    }
-  } else if (!call && runs_kernels && context != nullptr && context->is_wanted()) {
-    if (!program_.selection.wants_next_launch()) timekeeper_.leave_out_unseen(launch.correlation);
+    if (decision.treatment != Treatment::count)
+      timekeeper_.expect(launch.correlation, context->ledger(), decision.kind, decision.left_out_seconds);
   }
-  return admit(launch, lock);
+  admit(launch, lock);
 }
 
-Session::Launch Session::begin_replay(const CUpti_CallbackData& data, const GraphCall& call) {
+void Session::begin_other(const CUpti_CallbackData& data, bool runs_kernels, const Launch& launch) {
   std::unique_lock lock(gate_);
-  Launch launch{.correlation = data.correlationId};
+  const Context* context = process_.complete ? nullptr : context_of(data.context);
+  step_aside();
+  if (!runs_kernels) tracer_.trace_copies();
+  if (runs_kernels && context != nullptr && context->is_wanted() && !program_.selection.wants_next_launch())
+    timekeeper_.leave_out_unseen(launch.correlation);
+  admit(launch, lock);
+}
+
+void Session::begin_replay(const CUpti_CallbackData& data, const GraphCall& call, Launch& launch) {
+  std::unique_lock lock(gate_);
   Context* context = process_.complete ? nullptr : context_of(data.context);
   step_aside();
   if (context == nullptr || !context->is_wanted() ||
-      (!program_.captures.empty() && is_capturing(call.stream)))
-    return admit(launch, lock);
+      (!program_.captures.empty() && is_capturing(call.stream))) {
+    admit(launch, lock);
+    return;
+  }
   const ThreadStateGuard guard;
   if (!program_.selection.wants_next_launch()) {
     timekeeper_.leave_out_unseen(launch.correlation);
@@ -61,25 +67,24 @@ Session::Launch Session::begin_replay(const CUpti_CallbackData& data, const Grap
     if (launch.decision.treatment != Treatment::count)
       timekeeper_.expect_replay(launch.correlation, context->ledger(), std::move(layout));
   }
-  return admit(launch, lock);
+  admit(launch, lock);
 }
 
 // A launch that is counted or rehearsed keeps the lock until it ends.
-Session::Launch Session::admit(const Launch& launch, std::unique_lock<std::timed_mutex>& lock) {
+void Session::admit(const Launch& launch, std::unique_lock<std::timed_mutex>& lock) {
   if (launch.decision.treatment == Treatment::trace) {
-    ++program_.calls_in_progress;
+    ++program_.calls_entered;
   } else {
     blocking_ = &launch.decision.kind->kernel();
     lock.release();
   }
-  return launch;
 }
 
 void Session::end_launch(const Launch& launch, CUresult result) {
   const bool succeeded = result == CUDA_SUCCESS;
   std::unique_lock<std::timed_mutex> lock;
   if (launch.decision.treatment == Treatment::trace) {
-    --program_.calls_in_progress;
+    ++program_.calls_returned;
     if (succeeded || launch.context == nullptr) return;
     lock = std::unique_lock(gate_);
   } else {

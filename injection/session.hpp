@@ -23,12 +23,12 @@ class Session {
   // Starts tracing, or throws CudaError.
   Session(const Api& api, Settings settings, ProcessRecord process);
 
-  // `call` is absent for cuLaunchGrid and the like, and for calls that only need the counters out of
-  // their way. Every call is followed by end_launch on the same thread; while a launch is counted or
+  // Each fills in `launch`, and is followed by end_launch on the same thread. While a launch is counted or
   // rehearsed, other threads' hooks wait between them.
-  Launch begin_launch(const CUpti_CallbackData& data, const std::optional<LaunchCall>& call,
-                      bool runs_kernels);
-  Launch begin_replay(const CUpti_CallbackData& data, const GraphCall& call);
+  void begin_launch(const CUpti_CallbackData& data, const LaunchCall& call, Launch& launch);
+  void begin_replay(const CUpti_CallbackData& data, const GraphCall& call, Launch& launch);
+  // For cuLaunchGrid and the like, and for calls that only need the counters out of their way.
+  void begin_other(const CUpti_CallbackData& data, bool runs_kernels, const Launch& launch);
   void end_launch(const Launch& launch, CUresult result);
   void add_failure(const std::string& symbol, const std::string& error);
 
@@ -68,7 +68,7 @@ class Session {
     int device;
   };
 
-  Launch admit(const Launch& launch, std::unique_lock<std::timed_mutex>& lock);
+  void admit(const Launch& launch, std::unique_lock<std::timed_mutex>& lock);
   Context* context_of(CUcontext handle);
   bool is_capturing(CUstream stream) const;
   void step_aside(const Context* except = nullptr);

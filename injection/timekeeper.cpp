@@ -13,9 +13,9 @@ bool is_drivers_copy(std::string_view symbol) {
 
 }  // namespace
 
-void Timekeeper::expect(std::uint32_t correlation, Launch launch) {
+void Timekeeper::expect(std::uint32_t correlation, Ledger& ledger, Kind* kind, double* left_out_seconds) {
   if (in_flight_.size() == too_many) give_up();
-  in_flight_.add(correlation, launch);
+  in_flight_.add(correlation) = {&ledger, kind, left_out_seconds};
 }
 
 void Timekeeper::expect_replay(std::uint32_t correlation, Ledger& ledger,

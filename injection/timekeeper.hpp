@@ -27,7 +27,7 @@ class Timekeeper {
   Timekeeper(Tracer& tracer, Devices& devices, Selection& selection)
       : tracer_(tracer), devices_(devices), selection_(selection) {}
 
-  void expect(std::uint32_t correlation, Launch launch);
+  void expect(std::uint32_t correlation, Ledger& ledger, Kind* kind, double* left_out_seconds);
   void expect_replay(std::uint32_t correlation, Ledger& ledger, std::shared_ptr<const GraphLayout> layout);
   // For a graph's launch, or another whose kernels show only in the trace.
   void leave_out_unseen(std::uint32_t correlation);

@@ -40,7 +40,8 @@
   X(cuKernelGetFunction)                \
   X(cuKernelGetName)
 
-#define FLOPSTAT_DRIVER_FOR_UNROLLING(X) X(cuGraphExecGetFlags) X(cuGraphGetEdges_v2) X(cuGraphNodeSetEnabled) X(cuLaunchKernel)
+#define FLOPSTAT_DRIVER_FOR_UNROLLING(X) \
+  X(cuGraphExecGetFlags) X(cuGraphGetEdges_v2) X(cuGraphNodeSetEnabled) X(cuLaunchKernel)
 
 #define FLOPSTAT_CUPTI_FOR_TIMING(X) \
   X(cuptiActivityDisable)            \

@@ -7,31 +7,31 @@ namespace flopstat {
 namespace {
 
 template <class Parameters>
-LaunchCall read_plain(const void* raw, bool per_thread) {
+bool read_plain(const void* raw, bool per_thread, LaunchCall& call) {
   const auto& from = *static_cast<const Parameters*>(raw);
-  LaunchCall call{.function = from.f,
-                  .geometry = geometry_of(from),
-                  .stream = explicit_stream(from.hStream, per_thread),
-                  .arguments = from.kernelParams};
+  call.function = from.f;
+  call.geometry = geometry_of(from);
+  call.stream = explicit_stream(from.hStream, per_thread);
+  call.arguments = from.kernelParams;
   if constexpr (requires { from.extra; }) call.extra = from.extra;
-  return call;
+  return true;
 }
 
 template <class Parameters>
-std::optional<LaunchCall> read_extended(const void* raw, bool per_thread) {
+bool read_extended(const void* raw, bool per_thread, LaunchCall& call) {
   const auto& from = *static_cast<const Parameters*>(raw);
-  if (from.config == nullptr) return std::nullopt;
-  LaunchCall call{.function = from.f,
-                  .geometry = geometry_of(*from.config),
-                  .stream = explicit_stream(from.config->hStream, per_thread),
-                  .arguments = from.kernelParams,
-                  .extra = from.extra};
-  if (from.config->attrs == nullptr) return call;
+  if (from.config == nullptr) return false;
+  call.function = from.f;
+  call.geometry = geometry_of(*from.config);
+  call.stream = explicit_stream(from.config->hStream, per_thread);
+  call.arguments = from.kernelParams;
+  call.extra = from.extra;
+  if (from.config->attrs == nullptr) return true;
   for (const CUlaunchAttribute& attribute : std::span(from.config->attrs, from.config->numAttrs)) {
     if (attribute.id != CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION) continue;
     call.cluster = {attribute.value.clusterDim.x, attribute.value.clusterDim.y, attribute.value.clusterDim.z};
   }
-  return call;
+  return true;
 }
 
 void append(Words& words, const void* bytes, std::size_t size) {
@@ -58,22 +58,22 @@ void append_buffer(Words& words, void** extra) {
 
 }  // namespace
 
-std::optional<LaunchCall> read_launch_call(CUpti_CallbackId id, const void* parameters) {
+bool read_launch_call(CUpti_CallbackId id, const void* parameters, LaunchCall& call) {
   switch (id) {
     case CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel:
-      return read_plain<cuLaunchKernel_params>(parameters, false);
+      return read_plain<cuLaunchKernel_params>(parameters, false, call);
     case CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel_ptsz:
-      return read_plain<cuLaunchKernel_ptsz_params>(parameters, true);
+      return read_plain<cuLaunchKernel_ptsz_params>(parameters, true, call);
     case CUPTI_DRIVER_TRACE_CBID_cuLaunchCooperativeKernel:
-      return read_plain<cuLaunchCooperativeKernel_params>(parameters, false);
+      return read_plain<cuLaunchCooperativeKernel_params>(parameters, false, call);
     case CUPTI_DRIVER_TRACE_CBID_cuLaunchCooperativeKernel_ptsz:
-      return read_plain<cuLaunchCooperativeKernel_ptsz_params>(parameters, true);
+      return read_plain<cuLaunchCooperativeKernel_ptsz_params>(parameters, true, call);
     case CUPTI_DRIVER_TRACE_CBID_cuLaunchKernelEx:
-      return read_extended<cuLaunchKernelEx_params>(parameters, false);
+      return read_extended<cuLaunchKernelEx_params>(parameters, false, call);
     case CUPTI_DRIVER_TRACE_CBID_cuLaunchKernelEx_ptsz:
-      return read_extended<cuLaunchKernelEx_ptsz_params>(parameters, true);
+      return read_extended<cuLaunchKernelEx_ptsz_params>(parameters, true, call);
     default:
-      return std::nullopt;
+      return false;
   }
 }
 

@@ -30,8 +30,8 @@ Geometry geometry_of(const Parameters& from) {
           from.sharedMemBytes};
 }
 
-// Nothing if the call is too malformed to launch anything.
-std::optional<LaunchCall> read_launch_call(CUpti_CallbackId id, const void* parameters);
+// False for other functions, and for a call too malformed to launch anything.
+bool read_launch_call(CUpti_CallbackId id, const void* parameters, LaunchCall& call);
 
 std::optional<GraphCall> read_graph_call(CUpti_CallbackId id, const void* parameters);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 #include <new>
+#include <utility>
 
 namespace flopstat {
 namespace {
@@ -35,49 +36,62 @@ double Tracer::now() const { return static_cast<double>(steady_nanoseconds() - s
 void Tracer::set_enabled(bool enabled) {
   const std::scoped_lock lock(control_);
   if (enabled == enabled_) return;
-  if (enabled) {
-    FLOPSTAT_CHECK(api_, cuptiActivityEnable, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
-  } else {
-    FLOPSTAT_CHECK(api_, cuptiActivityDisable, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
+  for (const CUpti_ActivityKind kind : kinds_) {
+    if (enabled) {
+      FLOPSTAT_CHECK(api_, cuptiActivityEnable, kind);
+    } else {
+      FLOPSTAT_CHECK(api_, cuptiActivityDisable, kind);
+    }
   }
   enabled_ = enabled;
+}
+
+void Tracer::trace_copies() {
+  const std::scoped_lock lock(control_);
+  if (kinds_.size() > 1) return;
+  for (const CUpti_ActivityKind kind : {CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMSET}) {
+    if (!enabled_ || api_.cuptiActivityEnable(kind) == CUPTI_SUCCESS) kinds_.push_back(kind);
+  }
 }
 
 void Tracer::flush(bool unfinished) {
   const std::scoped_lock lock(control_);
   // A failure shows later, as launches without records.
   if (enabled_ || unfinished) api_.cuptiActivityFlushAll(unfinished ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0);
-}
-
-void Tracer::drain(const std::function<void(const KernelRun&)>& visit) {
   std::vector<Buffer> buffers;
   {
-    const std::scoped_lock lock(buffers_);
+    const std::scoped_lock delivery(buffers_);
     buffers.swap(filled_);
   }
+  for (const Buffer& buffer : buffers) read(buffer);
+}
+
+std::vector<KernelRun> Tracer::take_runs() {
+  const std::scoped_lock lock(control_);
+  return std::exchange(runs_, {});
+}
+
+void Tracer::read(const Buffer& buffer) {
   const double present = now();
-  for (const Buffer& buffer : buffers) {
-    CUpti_Activity* record = nullptr;
-    while (api_.cuptiActivityGetNextRecord(buffer.bytes(), buffer.valid_bytes, &record) == CUPTI_SUCCESS) {
-      if (record->kind != CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) continue;
-      // Later versions of the record only add fields.
-      const auto& kernel = *reinterpret_cast<const CUpti_ActivityKernel9*>(record);
-      const double seconds = static_cast<double>(kernel.end - kernel.start) * 1e-9;
-      const bool plausible = kernel.start != 0 && kernel.end > kernel.start && seconds <= present;
-      const double start =
-          static_cast<double>(static_cast<std::int64_t>(kernel.start - cupti_origin_)) * 1e-9;
-      visit({.correlation = kernel.correlationId,
-             .device = static_cast<int>(kernel.deviceId),
-             .in_graph = kernel.graphId != 0,
-             .node = node_number(kernel.graphNodeId),
-             .symbol = kernel.name != nullptr ? kernel.name : "",
-             .geometry = {extent(kernel.gridX, kernel.gridY, kernel.gridZ),
-                          extent(kernel.blockX, kernel.blockY, kernel.blockZ),
-                          static_cast<std::uint32_t>(kernel.dynamicSharedMemory)},
-             .start = start,
-             .seconds = plausible ? std::optional(seconds) : std::nullopt,
-             .delivered = present});
-    }
+  CUpti_Activity* record = nullptr;
+  while (api_.cuptiActivityGetNextRecord(buffer.bytes(), buffer.valid_bytes, &record) == CUPTI_SUCCESS) {
+    if (record->kind != CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) continue;
+    // Later versions of the record only add fields.
+    const auto& kernel = *reinterpret_cast<const CUpti_ActivityKernel9*>(record);
+    const double seconds = static_cast<double>(kernel.end - kernel.start) * 1e-9;
+    const bool plausible = kernel.start != 0 && kernel.end > kernel.start && seconds <= present;
+    const double start = static_cast<double>(static_cast<std::int64_t>(kernel.start - cupti_origin_)) * 1e-9;
+    runs_.push_back({.correlation = kernel.correlationId,
+                     .device = static_cast<int>(kernel.deviceId),
+                     .in_graph = kernel.graphId != 0,
+                     .node = node_number(kernel.graphNodeId),
+                     .symbol = kernel.name != nullptr ? kernel.name : "",
+                     .geometry = {extent(kernel.gridX, kernel.gridY, kernel.gridZ),
+                                  extent(kernel.blockX, kernel.blockY, kernel.blockZ),
+                                  static_cast<std::uint32_t>(kernel.dynamicSharedMemory)},
+                     .start = start,
+                     .seconds = plausible ? std::optional(seconds) : std::nullopt,
+                     .delivered = present});
   }
 }
 

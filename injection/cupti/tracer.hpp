@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -38,10 +37,13 @@ class Tracer {
 
   // Instruction counters read 0 while tracing is on. Throws CudaError.
   void set_enabled(bool enabled);
-  // Asks for the records of finished kernels; with `unfinished`, for the others too.
+  // Call before a graph is instantiated. Unless its copy and memset nodes are traced too, CUPTI leaks device
+  // memory until no record has times.
+  void trace_copies();
+  // Fetches and reads the records of finished kernels; with `unfinished`, of the others too.
   void flush(bool unfinished = false);
-  // Visits, once each, the records delivered so far.
-  void drain(const std::function<void(const KernelRun&)>& visit);
+  // What has been flushed since the last call.
+  std::vector<KernelRun> take_runs();
 
  private:
   struct Buffer {
@@ -53,12 +55,15 @@ class Tracer {
   static void lend_buffer(std::uint8_t** buffer, std::size_t* size, std::size_t* max_records) noexcept;
   static void take_buffer(CUcontext context, std::uint32_t stream, std::uint8_t* buffer, std::size_t size,
                           std::size_t valid) noexcept;
+  void read(const Buffer& buffer);
 
   const Api& api_;
   std::uint64_t cupti_origin_ = 0;
   std::int64_t steady_origin_ = 0;
-  std::mutex control_;  // keeps a flush apart from a switch
+  std::mutex control_;  // keeps a flush apart from a switch, and guards the next three
+  std::vector<CUpti_ActivityKind> kinds_ = {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL};
   bool enabled_ = false;
+  std::vector<KernelRun> runs_;
   // CUPTI calls back with locks of its own held, so no CUPTI call is made under this one.
   std::mutex buffers_;
   std::vector<Buffer> lent_;

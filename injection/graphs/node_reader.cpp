@@ -122,8 +122,7 @@ bool NodeReader::can_switch_nodes(CUgraphExec executable) const {
 
 std::vector<std::size_t> NodeReader::read_order(CUgraph graph, std::span<const GraphNode> nodes) const {
   std::size_t edges = 0;
-  if (api_.cuGraphGetEdges_v2(graph, nullptr, nullptr, nullptr, &edges) != CUDA_SUCCESS)
-    return {};
+  if (api_.cuGraphGetEdges_v2(graph, nullptr, nullptr, nullptr, &edges) != CUDA_SUCCESS) return {};
   std::vector<CUgraphNode> from(edges);
   std::vector<CUgraphNode> to(edges);
   std::vector<CUgraphEdgeData> data(edges);

@@ -19,8 +19,8 @@ class LaunchPolicy {
   // `obstacle` bars this launch from being counted.
   virtual Treatment decide(Kind& kind, std::optional<Obstacle> obstacle) = 0;
   virtual void after_launch(Kind& kind, Treatment treatment, bool succeeded) = 0;
-  // For a graph that can be run node by node: the pass in which to count this launch of it, if any. The GPU is
-  // then idle.
+  // For a graph that can be run node by node: the pass in which to count this launch of it, if any. The GPU
+  // is then idle.
   virtual std::optional<std::size_t> pass_for_nodes(Graph& /*graph*/) { return std::nullopt; }
 
   // Makes launches that the policy does not see safe, and traced.

@@ -145,8 +145,8 @@ class Exporter {
     for (WorkRecord& work : records) work.node = place;
     const auto twin_records =
         std::span(profile_.work).subspan(place.twin.value_or(0), place.twin ? twin.bands.size() : 0);
-    add_to_series(series_, bins_of(kind, profile_.process.seconds), kind.pooled().empty() ? twin_records : records,
-                  half_code(kind.kernel().code));
+    add_to_series(series_, bins_of(kind, profile_.process.seconds),
+                  kind.pooled().empty() ? twin_records : records, half_code(kind.kernel().code));
   }
 
   const Chip* chip_;

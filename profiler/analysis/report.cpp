@@ -52,7 +52,9 @@ Figures figures_of(const WorkRecord& work, const WorkEstimate& estimate, HalfCod
     // Where the work varies, the shortest launch may simply have done the least.
     shortest[group] = part.same_each_launch ? work.time.min : work.time.mean();
   }
-  const auto counted = [&](Group group) { return figures.known(group) && !estimate.groups[group].extrapolated; };
+  const auto counted = [&](Group group) {
+    return figures.known(group) && !estimate.groups[group].extrapolated;
+  };
   if (counted(Group::tensor)) figures.tensor_seconds = figures.seconds;
   if (counted(Group::vector) && counted(Group::tensor)) {
     figures.counted_seconds = figures.seconds;

@@ -67,6 +67,18 @@ void add(Side& side, const WorkRecord& work, const KindRecord& kind, bool first_
   if (kind.tally) side.tally.merge(*kind.tally);
 }
 
+// Padding can give a launch arguments in one run that it has in no other. It is then no launch more.
+bool outnumbers_timing_run(const Site& site, const std::map<Key, Match>& matches) {
+  std::uint64_t timed = 0;
+  std::map<std::size_t, std::uint64_t> counted;
+  for (auto each = matches.lower_bound({site, std::nullopt});
+       each != matches.end() && each->first.first == site; ++each) {
+    timed += each->second.timed.launches;
+    for (const auto& [pass, side] : each->second.counted) counted[pass] += side.launches;
+  }
+  return std::ranges::any_of(counted, [&](const auto& run) { return run.second > timed; });
+}
+
 }  // namespace
 
 Tallies Match::tallies() const {
@@ -103,7 +115,9 @@ std::vector<Match> match_runs(Run& timing, const CountingRuns& counting) {
   }
   std::vector<Match> list;
   list.reserve(matches.size());
-  for (auto& [key, match] : matches) list.push_back(std::move(match));
+  for (const auto& [key, match] : matches) {
+    if (!match.records.empty() || outnumbers_timing_run(key.first, matches)) list.push_back(match);
+  }
   return list;
 }
 

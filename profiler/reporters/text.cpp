@@ -44,7 +44,9 @@ std::string headline(const Report& report) {
 
   const std::vector<Precision> used = totals.precisions();
   const Operations done = operations(totals.counts);
-  const auto floor = [&](Precision precision) { return totals.counted_fraction(precision) < 0.99 ? "At least " : ""; };
+  const auto floor = [&](Precision precision) {
+    return totals.counted_fraction(precision) < 0.99 ? "At least " : "";
+  };
   const std::string_view per_gpu = report.devices.size() > 1 ? " per GPU" : "";
   const auto rate = [&](Precision precision, double seconds) {
     return scaled(done[precision] / seconds, fmt::format("{}/s", unit(precision)));
@@ -101,8 +103,9 @@ std::string coverage(const Report& report) {
   const double for_tensors = totals.counted_fraction(Precision::tensor_bf16);
   const bool more_for_tensors =
       amount(totals.counts, Group::tensor) > 0 && for_tensors > totals.counted_fraction() + 0.01;
-  return fmt::format("Counted {} of GPU time{}{}. Counting took {}.", percent(100 * totals.counted_fraction()),
-                     more_for_tensors ? ", and the tensor FLOPs of " + percent(100 * for_tensors) : "", basis, cost);
+  return fmt::format(
+      "Counted {} of GPU time{}{}. Counting took {}.", percent(100 * totals.counted_fraction()),
+      more_for_tensors ? ", and the tensor FLOPs of " + percent(100 * for_tensors) : "", basis, cost);
 }
 
 std::vector<std::string> warnings(const Report& report) {

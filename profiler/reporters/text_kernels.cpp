@@ -31,8 +31,10 @@ std::array<std::string, 4> rate_cells(const Figures& figures) {
   const std::string type = label(main, true) + (mixed ? "+" : "");
   if (!figures.timed()) return {type, unknown, unknown, unknown};
   const std::string bound = main == Precision::fp16 && figures.fp16_is_upper_bound ? "<" : "";
-  const double of_peak = figures.percent_of_peak().value_or(100 * figures.seconds_at_peak[main] / figures.seconds);
-  const std::string peak = (whole ? "" : ">") + percent(of_peak) + (figures.against_ceiling[main] ? "*" : " ");
+  const double of_peak =
+      figures.percent_of_peak().value_or(100 * figures.seconds_at_peak[main] / figures.seconds);
+  const std::string peak =
+      (whole ? "" : ">") + percent(of_peak) + (figures.against_ceiling[main] ? "*" : " ");
   return {type, bound + scaled(operations(figures.counts)[main] / figures.seconds),
           bound + scaled(figures.best_rate[main]),
           figures.peak_unknown || peak.starts_with("><") ? unknown : peak};

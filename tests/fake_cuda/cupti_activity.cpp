@@ -42,10 +42,14 @@ CUptiResult cuptiSubscribe(CUpti_SubscriberHandle* /*subscriber*/, CUpti_Callbac
   return CUPTI_SUCCESS;
 }
 
-CUptiResult cuptiEnableCallback(std::uint32_t /*enable*/, CUpti_SubscriberHandle /*subscriber*/,
+CUptiResult cuptiEnableCallback(std::uint32_t enable, CUpti_SubscriberHandle /*subscriber*/,
                                 CUpti_CallbackDomain domain, CUpti_CallbackId id) {
   CUPTI_CALL;
-  state.enabled_callbacks.insert({domain, id});
+  if (enable != 0) {
+    state.enabled_callbacks.insert({domain, id});
+  } else {
+    state.enabled_callbacks.erase({domain, id});
+  }
   return CUPTI_SUCCESS;
 }
 

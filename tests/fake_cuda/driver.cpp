@@ -155,7 +155,14 @@ CUresult fake_legacy_launch(CUfunction function, void** arguments) {
   CALL(cuLaunchGrid, launching(function, 1, 1, nullptr, arguments, nullptr), function, 1, 1);
 }
 
-void fake_runtime_launch_without_code() {
+void fake_runtime_launches(int times) {
+  for (int time = 0; time < times; ++time)
+    call(CUPTI_RUNTIME_TRACE_CBID_cudaLaunchKernel_v7000, nullptr, succeeding([] {}),
+         CUPTI_CB_DOMAIN_RUNTIME_API);
+}
+
+void fake_runtime_launch_without_code(bool loads_first) {
   const auto fail = [](std::uint32_t) { return CUDA_ERROR_NO_BINARY_FOR_GPU; };
+  if (loads_first) call(CUPTI_DRIVER_TRACE_CBID_cuLibraryGetKernel, nullptr, fail);
   call(CUPTI_RUNTIME_TRACE_CBID_cudaLaunchKernel_v7000, nullptr, fail, CUPTI_CB_DOMAIN_RUNTIME_API);
 }

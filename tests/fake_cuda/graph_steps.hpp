@@ -46,7 +46,8 @@ class GraphSteps {
                                                           {"host", CU_GRAPH_NODE_TYPE_HOST},
                                                           {"memset", CU_GRAPH_NODE_TYPE_MEMSET}};
     if (step.settings.contains("with")) fake_add_node(&source, types.at(step.settings.at("with")));
-    cuGraphInstantiateWithFlags(&graphs_.emplace_back(Graph{source}).executable, source, step.number("flags", 0U));
+    cuGraphInstantiateWithFlags(&graphs_.emplace_back(Graph{source}).executable, source,
+                                step.number("flags", 0U));
     if (step.number("keep", 0) == 0) cuGraphDestroy(source);
   }
 

@@ -42,8 +42,11 @@ void fake_switch_profiler(bool started);
 CUresult fake_legacy_launch(CUfunction function, void** arguments);
 // Appends a node that is no kernel. A child or conditional node takes in the graph so far.
 void fake_add_node(CUgraph* graph, CUgraphNodeType type);
-// A runtime launch that fails before it reaches the driver.
-void fake_runtime_launch_without_code();
+// Only the runtime's callbacks of launches that succeed.
+void fake_runtime_launches(int times);
+// A runtime launch that fails before it reaches the driver. At a kernel's first, loading it fails before
+// that.
+void fake_runtime_launch_without_code(bool loads_first);
 // Unloads a module, and gives one of its handles to another kernel.
 void fake_reuse_handle(CUfunction handle, const char* name);
 }

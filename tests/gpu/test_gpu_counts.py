@@ -105,9 +105,8 @@ def test_a_triton_product(workspace):
 
 def test_a_jax_product(workspace):
     pytest.importorskip("jax")
-    run = workspace.profile(
-        sys.executable, HERE / "jax_products.py", env={"XLA_FLAGS": "--xla_gpu_autotune_level=0"}
-    )
+    only_cublas = {"XLA_FLAGS": "--xla_gpu_autotune_level=0 --xla_gpu_enable_triton_gemm=false"}
+    run = workspace.profile(sys.executable, HERE / "jax_products.py", env=only_cublas)
     assert 1 <= run.totals["flop"]["tensor_bf16"] / run.said["tensor_bf16"] <= 1.1
 
 

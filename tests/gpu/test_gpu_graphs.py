@@ -37,7 +37,9 @@ def test_without_replay_such_nodes_are_unknown(scenario):
     assert run.reasons("chain") == ["graph"]
 
 
-@pytest.mark.parametrize(("name", "repeats"), [("cold_graph", 200), ("updated_graph", 10), ("growing_graph", 10)])
+@pytest.mark.parametrize(
+    ("name", "repeats"), [("cold_graph", 200), ("updated_graph", 10), ("growing_graph", 10)]
+)
 def test_count_exact_counts_every_node(scenario, name, repeats):
     run = scenario(name, repeats, options=EXACT, timeout=120)
     assert (run.totals["basis"], run.totals["flop"]["fp32"]) == ("exact", run.said["fp32"])

@@ -119,6 +119,11 @@ def test_by_size_splits_a_kernel(fake, workspace):
     assert "plain<<<8,32>>>" in workspace.run(workspace.flopstat, "report", "out", "--by", "size").stdout
 
 
+def test_missing_code_is_noticed_late_in_a_long_run(fake):
+    run = fake("runtime times=20000", "no_code loads=1", "runtime times=20000", "no_code")
+    assert [failure["launches"] for failure in run.report["failed_launches"]] == [2]
+
+
 @pytest.mark.parametrize("setup", [[], [IN_EPOCHS]])
 def test_failed_launches_are_named(fake, setup):
     run = fake(*setup, *["launch kernel=other threads=4096", "launch ffma=1"] * 20, "no_code")

@@ -137,6 +137,12 @@ def test_kernels_of_one_run_only_are_named(changing):
     assert "Left out: launches of accumulates that only a counting run made." in run.text
 
 
+def test_a_launch_with_other_padding_is_not_an_extra_one(changing):
+    run = changing(["launch ffma=1 times=20"], ["launch ffma=1 times=19", "launch ffma=1 seeds=7"])
+    assert (run.totals["basis"], run.totals["flop"]["fp32"]) == ("sampled", 40)
+    assert "Left out" not in run.text
+
+
 def test_processes_are_joined_by_rank(script):
     run = script(
         'RANK=0 "$PROGRAM" "launch ffma=100" & RANK=1 "$PROGRAM" "scale by=9" "launch ffma=100"; wait'

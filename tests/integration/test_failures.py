@@ -14,7 +14,12 @@ RENAMED = {
     "cuGraphKernelNodeGetParams",
 }
 CALLED_ONLY_AFTER_A_FAILURE = {"cuptiGetResultString"}
-FAILED_IN_TEST_UNROLLING = {"cuGraphExecGetFlags", "cuGraphGetEdges_v2", "cuGraphNodeSetEnabled", "cuLaunchKernel"}
+FAILED_IN_TEST_UNROLLING = {
+    "cuGraphExecGetFlags",
+    "cuGraphGetEdges_v2",
+    "cuGraphNodeSetEnabled",
+    "cuLaunchKernel",
+}
 FUNCTIONS = sorted(
     set(re.findall(r"X\((cu\w+)\)", API_HEADER)) - CALLED_ONLY_AFTER_A_FAILURE - FAILED_IN_TEST_UNROLLING
 )

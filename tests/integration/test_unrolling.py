@@ -100,7 +100,12 @@ def test_an_updated_graph_is_counted_anew(fake, mode, change, ffma):
 )
 def test_every_run_runs_each_node_once_and_in_order(fake, workspace, mode, env, options):
     others = [f"launch stream=1 kernel={name}" for name in ("other", "accumulates")]
-    run = fake(*graph(SMALL, *others), "graph times=6", env=env | {"FAKE_LOG": "log"}, options=["--count", mode, *options])
+    run = fake(
+        *graph(SMALL, *others),
+        "graph times=6",
+        env=env | {"FAKE_LOG": "log"},
+        options=["--count", mode, *options],
+    )
     order = ["plain", "other", "accumulates"][:: -1 if "FAKE_TRAP" in env else 1]
     runs = 1 + len(run.totals["counting_run_seconds"])
     assert (workspace.folder / "log").read_text().split() == order * 6 * runs
