@@ -45,7 +45,7 @@ void as_guest(const Step& step) noexcept {
 void keep_profile_fresh() {
   Session& session = *attachment->session;
   int blocked_ticks = 0;
-  for (int tick = 1;; tick = (tick + 1) % ticks_between_writes) {
+  for (int unwritten_ticks = 1;; ++unwritten_ticks) {
     std::this_thread::sleep_for(tick_period);
     const std::scoped_lock turn(attachment->helper_turn);
     if (attachment->finished) return;
@@ -56,8 +56,11 @@ void keep_profile_fresh() {
            ", which runs up to 15 times slower meanwhile. If it waits for the host or another kernel, "
            "leave it out with --skip-kernel.");
     }
-    if (tick != 0) continue;
-    if (const std::optional<Profile> profile = session.snapshot()) attachment->output.write(*profile);
+    if (unwritten_ticks < ticks_between_writes) continue;
+    if (const std::optional<Profile> profile = session.snapshot()) {
+      attachment->output.write(*profile);
+      unwritten_ticks = 0;
+    }
   }
 }
 

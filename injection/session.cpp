@@ -24,6 +24,7 @@ Session::Session(const Api& api, Settings settings, ProcessRecord process)
       budget_(settings_.budget) {}
 
 void Session::begin_launch(const CUpti_CallbackData& data, const LaunchCall& call, Launch& launch) {
+  tracer_.give_way();
   std::unique_lock lock(gate_);
   Context* context = process_.complete ? nullptr : context_of(data.context);
   const bool runs = context != nullptr && (program_.captures.empty() || !is_capturing(call.stream));
@@ -50,6 +51,7 @@ void Session::begin_other(const CUpti_CallbackData& data, bool runs_kernels, con
 }
 
 void Session::begin_replay(const CUpti_CallbackData& data, const GraphCall& call, Launch& launch) {
+  tracer_.give_way();
   std::unique_lock lock(gate_);
   Context* context = process_.complete ? nullptr : context_of(data.context);
   step_aside();
@@ -176,7 +178,7 @@ void Session::forget_context(CUcontext context) {
 
 std::optional<std::string> Session::tick() {
   if (const Kernel* kernel = blocking_) return kernel->symbol;
-  tracer_.flush();
+  tracer_.flush_in_background();
   const std::unique_lock lock(gate_, 100ms);
   if (!lock) return std::nullopt;
   timekeeper_.collect();

@@ -8,7 +8,12 @@
 namespace flopstat {
 namespace {
 
+using namespace std::chrono_literals;
+
 constexpr std::size_t buffer_bytes = 1U << 20U;
+constexpr std::chrono::nanoseconds usual_flush = 50ms;
+constexpr std::chrono::nanoseconds longest_wait_for_flush = 100ms;
+constexpr std::chrono::nanoseconds time_between_waits = 5s;
 
 // CUPTI's buffer callbacks carry no user data.
 Tracer* the_tracer = nullptr;
@@ -58,12 +63,32 @@ void Tracer::flush(bool unfinished) {
   const std::scoped_lock lock(control_);
   // A failure shows later, as launches without records.
   if (enabled_ || unfinished) api_.cuptiActivityFlushAll(unfinished ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0);
+  read_delivered();
+}
+
+void Tracer::flush_in_background() {
+  const std::scoped_lock lock(control_);
+  if (read_delivered() || !enabled_) return;
+  flush_due_ = steady_nanoseconds() + usual_flush.count();
+  api_.cuptiActivityFlushAll(0);
+  flush_due_ = 0;
+  read_delivered();
+}
+
+void Tracer::wait_for_flush(std::int64_t due) {
+  if (steady_nanoseconds() < due || std::unique_lock(control_, longest_wait_for_flush)) return;
+  // It waits for something else, perhaps for this launch.
+  flush_due_.compare_exchange_strong(due, steady_nanoseconds() + time_between_waits.count());
+}
+
+bool Tracer::read_delivered() {
   std::vector<Buffer> buffers;
   {
     const std::scoped_lock delivery(buffers_);
     buffers.swap(filled_);
   }
   for (const Buffer& buffer : buffers) read(buffer);
+  return !buffers.empty();
 }
 
 std::vector<KernelRun> Tracer::take_runs() {

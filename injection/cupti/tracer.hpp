@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <mutex>
@@ -42,6 +43,13 @@ class Tracer {
   void trace_copies();
   // Fetches and reads the records of finished kernels; with `unfinished`, of the others too.
   void flush(bool unfinished = false);
+  // The same from a thread that does not hold launches back. CUPTI's flush does not return for as long as
+  // they follow each other closely, so it is spared while CUPTI delivers full buffers unasked.
+  void flush_in_background();
+  // Call before a launch. Waits a bounded time for a background flush that is overdue.
+  void give_way() {
+    if (const std::int64_t due = flush_due_.load(std::memory_order_relaxed); due != 0) wait_for_flush(due);
+  }
   // What has been flushed since the last call.
   std::vector<KernelRun> take_runs();
 
@@ -55,12 +63,15 @@ class Tracer {
   static void lend_buffer(std::uint8_t** buffer, std::size_t* size, std::size_t* max_records) noexcept;
   static void take_buffer(CUcontext context, std::uint32_t stream, std::uint8_t* buffer, std::size_t size,
                           std::size_t valid) noexcept;
+  void wait_for_flush(std::int64_t due);
+  bool read_delivered();
   void read(const Buffer& buffer);
 
   const Api& api_;
   std::uint64_t cupti_origin_ = 0;
   std::int64_t steady_origin_ = 0;
-  std::mutex control_;  // keeps a flush apart from a switch, and guards the next three
+  std::atomic<std::int64_t> flush_due_ = 0;  // in steady nanoseconds; 0 with none under way
+  std::timed_mutex control_;                 // keeps a flush apart from a switch, and guards the next three
   std::vector<CUpti_ActivityKind> kinds_ = {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL};
   bool enabled_ = false;
   std::vector<KernelRun> runs_;

@@ -2,7 +2,9 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <chrono>
 #include <cstring>
+#include <thread>
 
 #include "graphs.hpp"
 
@@ -12,6 +14,13 @@ namespace {
 
 CUpti_BuffersCallbackRequestFunc request_buffer = nullptr;
 CUpti_BuffersCallbackCompleteFunc complete_buffer = nullptr;
+
+void wait_for_a_gap_in_the_calls() {
+  for (std::uint32_t seen = 0; seen != fake::machine().last_correlation;) {
+    seen = fake::machine().last_correlation;
+    std::this_thread::sleep_for(std::chrono::milliseconds(25));
+  }
+}
 
 }  // namespace
 
@@ -64,17 +73,20 @@ CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc requ
 CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
   CUPTI_CALL;
   state.tracing |= kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL;
+  state.tracing_memsets |= kind == CUPTI_ACTIVITY_KIND_MEMSET;
   return CUPTI_SUCCESS;
 }
 
 CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) {
   CUPTI_CALL;
   state.tracing &= kind != CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL;
+  state.tracing_memsets &= kind != CUPTI_ACTIVITY_KIND_MEMSET;
   return CUPTI_SUCCESS;
 }
 
 CUptiResult cuptiActivityFlushAll(std::uint32_t /*flag*/) {
   if (getpid() != fake::machine().pid) fake::die("a forked child flushed, which hangs");
+  if (fake::trap("starved_flush")) wait_for_a_gap_in_the_calls();
   CUPTI_CALL;
   if (fake::in_resource_callback) fake::die("a resource callback flushed, which hangs");
   state.advance();

@@ -37,8 +37,11 @@ void run_node(const CUgraphNode_st& node, CUstream stream, std::uint32_t correla
   static fake::Function drivers_memset{"memset32"};
   static fake::Data unseen;
   fake::Run run = node.run;
-  if (node.type == CU_GRAPH_NODE_TYPE_MEMSET)
+  if (node.type == CU_GRAPH_NODE_TYPE_MEMSET) {
+    if (machine().tracing && !machine().tracing_memsets)
+      fake::die("a memset node was not traced, which leaks");
     run = {&drivers_memset, nullptr, {1, 1}, {&unseen, 1e-6}, 0, false, run.node};
+  }
   run.stream = stream;
   run.correlation = correlation;
   if (run.function != nullptr) machine().submit(run);

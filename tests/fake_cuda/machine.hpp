@@ -3,7 +3,8 @@
 //
 //   FAKE_FAIL=function[:n]   that function fails, from its nth call on
 //   FAKE_TRAP=name           denied, busy, nan, no_records, zero_times, unknown_chip, second_subscriber,
-//                            absurd_node_times, renumbered_nodes, reversed_edges, or cooperative_nodes
+//                            absurd_node_times, renumbered_nodes, reversed_edges, cooperative_nodes, or
+//                            starved_flush
 //   FAKE_LOG=file            each run of a kernel appends its name
 #pragma once
 
@@ -74,6 +75,7 @@ struct Machine {
   std::set<std::pair<CUpti_CallbackDomain, CUpti_CallbackId>> enabled_callbacks;
 
   bool tracing = false;
+  bool tracing_memsets = false;
   std::vector<CUpti_ActivityKernel9> records;
   std::set<std::string> names;  // records point into these
   std::deque<Run> unfinished;

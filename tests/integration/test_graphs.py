@@ -1,3 +1,5 @@
+import signal
+
 import pytest
 
 SMALL, LARGE = "launch stream=1 ffma=100", "launch stream=1 ffma=700"
@@ -159,6 +161,12 @@ def test_nodes_that_cannot_be_told_apart_are_unknown(fake):
     run = fake(*steps, env={"FAKE_TRAP": "renumbered_nodes"})
     assert run.totals["launches"] == 64
     assert run.kernel("plain")["flop"]["fp32"] is None
+
+
+def test_replays_that_never_pause_still_reach_the_profile(fake):
+    steps = ["stream", *captured(SMALL), *["graph", "sleep ms=2"] * 2500, "raise"]
+    run = fake(*steps, env={"FAKE_TRAP": "starved_flush"}, status=-signal.SIGKILL)
+    assert run.totals["launches"] > 100
 
 
 def test_absurd_node_times_are_dropped(fake):
