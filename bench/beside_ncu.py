@@ -104,7 +104,8 @@ def compare_training(profilers: Profilers, training: Training, steps: int, exact
     show_errors(sampled, exact, training.precision, all_steps / exact_steps)
 
     per_step = totals["launches"] / all_steps
-    per_launch = ncu_milliseconds_a_launch(profilers, training.command(5), round(2 * per_step))
+    skip = round((training.warm_up_steps + 2) * per_step)
+    per_launch = ncu_milliseconds_a_launch(profilers, training.command(5), skip)
     show("ncu", f"{per_launch:.0f} ms a launch, {per_step:.0f} launches a step")
     show("ncu/flopstat", f"{per_launch * per_step / profiled:.0f} times a step")
 

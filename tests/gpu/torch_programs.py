@@ -1,4 +1,7 @@
-"""usage: torch_programs.py sizes|sizes_once|compiled|triton. Prints the BF16 FLOPs of its products, without padding."""
+"""usage: torch_programs.py sizes|sizes_once|compiled|triton
+
+Prints the BF16 FLOPs of its products, without padding.
+"""
 
 import sys
 
