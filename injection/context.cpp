@@ -81,14 +81,13 @@ Context::Decision Context::before_replay(const GraphCall& call, const GraphLayou
   Decision decision{.kind = &graph.replays, .graph = &graph};
   const bool can_block = services_.program.captures.empty();
   const std::span<const GraphNode* const> nodes = graphs_.unrolled(call.graph);
-  if (can_block && unroll(call, layout, nodes)) {
-    decision.treatment = Treatment::count;
-    decision.unrolled = true;
-    return decision;
-  }
+  decision.unrolled = can_block && unroll(call, layout, nodes);
   ++graph.submitted;
-  if (can_block && graph_sampler_ && (nodes.empty() || !graph.nodes_are_counted))
+  if (decision.unrolled) {
+    decision.treatment = Treatment::count;
+  } else if (can_block && graph_sampler_ && (nodes.empty() || !graph.nodes_are_counted)) {
     decision.treatment = graph_sampler_->decide(graph, [&] { policy_->stop(); });
+  }
   return decision;
 }
 
@@ -105,6 +104,10 @@ bool Context::unroll(const GraphCall& call, const GraphLayout& layout,
 void Context::after_launch(const Decision& decision, bool succeeded) {
   if (decision.unrolled && unroller_) {
     unroller_->end();
+    if (succeeded) return;
+    services_.program.note(
+        "A graph's launch failed after its kernels had been run one by one, to count them.");
+    unroller_.reset();
   } else if (decision.graph != nullptr) {
     if (!succeeded) --decision.graph->submitted;
     if (graph_sampler_) graph_sampler_->after_launch(*decision.graph, decision.treatment, succeeded);

@@ -70,7 +70,7 @@ bool Timekeeper::file_node(KernelRun run, Replay& replay) {
       replay.seconds && run.seconds ? std::optional(*replay.seconds + *run.seconds) : std::nullopt;
   if (++replay.records < replay.layout->size()) return false;
   file({.start = replay.launched, .seconds = replay.seconds}, Launch{replay.ledger, &graph.replays});
-  graph.has_news = true;
+  graph.has_news |= replay.seconds.has_value();
   return true;
 }
 

@@ -41,22 +41,24 @@ double Tracer::now() const { return static_cast<double>(steady_nanoseconds() - s
 void Tracer::set_enabled(bool enabled) {
   const std::scoped_lock lock(control_);
   if (enabled == enabled_) return;
-  for (const CUpti_ActivityKind kind : kinds_) {
-    if (enabled) {
-      FLOPSTAT_CHECK(api_, cuptiActivityEnable, kind);
-    } else {
-      FLOPSTAT_CHECK(api_, cuptiActivityDisable, kind);
-    }
+  if (enabled) {
+    FLOPSTAT_CHECK(api_, cuptiActivityEnable, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
+  } else {
+    FLOPSTAT_CHECK(api_, cuptiActivityDisable, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
   }
   enabled_ = enabled;
+  if (with_copies_) switch_copies(enabled);
 }
 
 void Tracer::trace_copies() {
   const std::scoped_lock lock(control_);
-  if (kinds_.size() > 1) return;
-  for (const CUpti_ActivityKind kind : {CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMSET}) {
-    if (!enabled_ || api_.cuptiActivityEnable(kind) == CUPTI_SUCCESS) kinds_.push_back(kind);
-  }
+  if (!std::exchange(with_copies_, true) && enabled_) switch_copies(true);
+}
+
+// No figure comes from their records, so a failure stops nothing.
+void Tracer::switch_copies(bool enabled) const {
+  for (const CUpti_ActivityKind kind : {CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMSET})
+    (enabled ? api_.cuptiActivityEnable : api_.cuptiActivityDisable)(kind);
 }
 
 void Tracer::flush(bool unfinished) {

@@ -39,7 +39,7 @@ class Tracer {
   // Instruction counters read 0 while tracing is on. Throws CudaError.
   void set_enabled(bool enabled);
   // Call before a graph is instantiated. Unless its copy and memset nodes are traced too, CUPTI leaks device
-  // memory until no record has times.
+  // memory.
   void trace_copies();
   // Fetches and reads the records of finished kernels; with `unfinished`, of the others too.
   void flush(bool unfinished = false);
@@ -63,6 +63,7 @@ class Tracer {
   static void lend_buffer(std::uint8_t** buffer, std::size_t* size, std::size_t* max_records) noexcept;
   static void take_buffer(CUcontext context, std::uint32_t stream, std::uint8_t* buffer, std::size_t size,
                           std::size_t valid) noexcept;
+  void switch_copies(bool enabled) const;
   void wait_for_flush(std::int64_t due);
   bool read_delivered();
   void read(const Buffer& buffer);
@@ -72,7 +73,7 @@ class Tracer {
   std::int64_t steady_origin_ = 0;
   std::atomic<std::int64_t> flush_due_ = 0;  // in steady nanoseconds; 0 with none under way
   std::timed_mutex control_;                 // keeps a flush apart from a switch, and guards the next three
-  std::vector<CUpti_ActivityKind> kinds_ = {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL};
+  bool with_copies_ = false;
   bool enabled_ = false;
   std::vector<KernelRun> runs_;
   // CUPTI calls back with locks of its own held, so no CUPTI call is made under this one.

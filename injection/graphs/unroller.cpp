@@ -1,12 +1,8 @@
 #include "graphs/unroller.hpp"
 
+#include <utility>
+
 namespace flopstat {
-namespace {
-
-// These kernels wait for nothing, so only a fault keeps the GPU busy for this long.
-constexpr double patience = 10;
-
-}  // namespace
 
 bool Unroller::begin(const GraphCall& call, const GraphLayout& layout,
                      std::span<const GraphNode* const> nodes, std::size_t pass) {
@@ -27,7 +23,7 @@ bool Unroller::begin(const GraphCall& call, const GraphLayout& layout,
     ++launched;
   }
   windows_.close();
-  windows_.hold(patience);
+  if (ran_uncounted_) settle();
   switch_on_from(launched);  // the graph runs what we could not
   return launched > 0;
 }
@@ -36,7 +32,8 @@ bool Unroller::begin(const GraphCall& call, const GraphLayout& layout,
 bool Unroller::run(const NodeLaunch& launch, Kind* kind, CUstream stream, std::size_t pass) {
   if (kind == nullptr) {
     windows_.close();
-  } else if (windows_.is_open() || (windows_.hold(patience) && windows_.open({.passes = just(pass)}))) {
+    ran_uncounted_ = true;
+  } else if (windows_.is_open() || (settle() && windows_.open({.passes = just(pass)}))) {
     windows_.begin_launch();
   } else {
     return false;
@@ -51,6 +48,12 @@ bool Unroller::run(const NodeLaunch& launch, Kind* kind, CUstream stream, std::s
                           shared_bytes, stream, arguments.data(), nullptr) == CUDA_SUCCESS;
   if (kind != nullptr) windows_.end_launch(*kind, launched);
   return launched;
+}
+
+// A counted node has ended by now. Another may be long, but waits for nothing.
+bool Unroller::settle() {
+  constexpr double patience = 10;
+  return std::exchange(ran_uncounted_, false) ? windows_.hold(patience) : windows_.settle();
 }
 
 void Unroller::switch_on_from(std::size_t first) {

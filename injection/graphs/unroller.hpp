@@ -21,6 +21,7 @@ class Unroller {
 
  private:
   bool run(const NodeLaunch& launch, Kind* kind, CUstream stream, std::size_t pass);
+  bool settle();
   void switch_on_from(std::size_t first);
 
   const Api& api_;
@@ -28,6 +29,7 @@ class Unroller {
   Windows& windows_;
   CUgraphExec graph_ = nullptr;
   std::vector<CUgraphNode> switched_off_;
+  bool ran_uncounted_ = false;
 };
 
 }  // namespace flopstat

@@ -65,9 +65,11 @@ std::optional<std::size_t> NodeSampler::review(Graph& graph) {
 
   Needs all;
   for (Graph::Member& member : members) {
-    member.kind.needs = needs_of(member.kind, chip_);
-    all.for_flops |= member.kind.needs.for_flops;
-    all.for_bytes |= member.kind.needs.for_bytes;
+    Needs& needs = member.kind.needs;
+    needs = needs_of(member.kind, chip_);
+    needs.for_flops |= needs.to_confirm;  // no duration shows whether a patched launch was typical
+    all.for_flops |= needs.for_flops;
+    all.for_bytes |= needs.for_bytes;
   }
   graph.nodes_are_counted = all.required() == 0;
   if (graph.nodes_are_counted) return std::nullopt;

@@ -45,6 +45,27 @@ def test_sampling_leaves_a_graph_whole_where_it_can_or_must(fake, steps, options
     assert "fake:" not in run.stderr
 
 
+@pytest.mark.parametrize("scale", [10, 0.1])
+def test_one_odd_launch_does_not_speak_for_a_node(fake, scale):
+    run = fake(*graph(SMALL), "graph", f"scale by={scale}", "graph", "scale by=1", "graph times=198")
+    counted, truth = run.totals["flop"]["fp32"], (199 + scale) * 200
+    assert abs(counted - truth) <= run.totals["relative_error"] * counted
+
+
+def test_a_launch_that_fails_after_its_nodes_ran_is_named_and_the_last_to_be_unrolled(fake):
+    run = fake(*graph(SMALL), "graph times=5", env={"FAKE_FAIL": "cuGraphLaunch:2"})
+    assert run.said["runs"] == 2
+    assert "failed after its kernels had been run" in run.text
+
+
+@pytest.mark.parametrize("call", range(4, 10))
+def test_every_launch_is_known_or_lost_when_tracing_cannot_be_resumed(fake, call):
+    steps = [*graph(SMALL), "graph times=20", "launch stream=1 kernel=other ffma=350 times=20"]
+    run = fake(*steps, env={"FAKE_FAIL": f"cuptiActivityEnable:{call}"})
+    assert run.totals["launches"] == 40
+    assert run.kernel("other")["flop"]["fp32"] in (20 * 700, None)
+
+
 def test_sampling_does_not_guess_at_like_nodes_with_unlike_durations(fake):
     nodes = [f"launch stream=1 ffma={size} us={size * size}" for size in range(1, 100)]
     assert fake(*graph(*nodes), "graph times=5").kernel("plain")["flop"]["fp32"] is None
