@@ -4,11 +4,17 @@ add_library(flopstat_profiler STATIC
   analysis/band_estimate.cpp
   analysis/estimate.cpp
   analysis/figures.cpp
+  analysis/given_flops.cpp
   analysis/graph_estimate.cpp
   analysis/job.cpp
+  analysis/job_time.cpp
+  analysis/json_line.cpp
   analysis/kernel_names.cpp
+  analysis/processes.cpp
   analysis/profile_reader.cpp
-  analysis/report.cpp
+  analysis/ranks.cpp
+  analysis/report_builder.cpp
+  analysis/work_figures.cpp
   exact/join.cpp
   exact/matching.cpp
   exact/planning.cpp
@@ -30,6 +36,7 @@ add_library(flopstat_profiler STATIC
   reporters/table.cpp
   reporters/text.cpp
   reporters/text_kernels.cpp
+  reporters/text_ranks.cpp
   reporters/validation.cpp
   reporters/words.cpp
   validation/check.cpp

@@ -7,7 +7,7 @@ std::string_view explain(Obstacle obstacle) {
     case Obstacle::counting_off:
       return "Counting was off.";
     case Obstacle::no_counters:
-      return "The counters could not be read.";
+      return "The counters could not be read; --flops takes counts of your own.";
     case Obstacle::budget:
       return "Not worth what was left of the time budget; raise --budget.";
     case Obstacle::communication:

@@ -41,7 +41,7 @@ void drop_phantom_halves(Estimate& vector) {
 }  // namespace
 
 std::string_view name(Basis basis) {
-  constexpr std::array<std::string_view, 3> names = {"uncounted", "sampled", "exact"};
+  constexpr std::array<std::string_view, 4> names = {"uncounted", "given", "sampled", "exact"};
   return names.at(static_cast<std::size_t>(basis));
 }
 

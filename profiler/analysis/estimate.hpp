@@ -10,8 +10,8 @@
 
 namespace flopstat {
 
-// From weakest to strongest.
-enum class Basis : std::uint8_t { uncounted, sampled, exact };
+// From weakest to strongest. `given` is by the user.
+enum class Basis : std::uint8_t { uncounted, given, sampled, exact };
 std::string_view name(Basis basis);
 
 struct Estimate {

@@ -12,6 +12,7 @@ void Figures::merge(const Figures& other) {
   seconds += other.seconds;
   counted_seconds += other.counted_seconds;
   tensor_seconds += other.tensor_seconds;
+  given_seconds += other.given_seconds;
   overhead_possible += other.overhead_possible;
   untimed |= other.untimed;
   counts += other.counts;
@@ -24,6 +25,7 @@ void Figures::merge(const Figures& other) {
   for (const auto& [obstacle, uncounted] : other.uncounted_seconds) uncounted_seconds[obstacle] += uncounted;
   for (const Precision precision : all_of<Precision>) {
     seconds_at_peak[precision] += other.seconds_at_peak[precision];
+    given[precision] += other.given[precision];
     best_rate[precision] = std::max(best_rate[precision], other.best_rate[precision]);
     against_ceiling[precision] |= other.against_ceiling[precision];
   }
@@ -34,9 +36,14 @@ double Figures::counted_fraction() const {
   return seconds > 0 ? std::min(counted_seconds / seconds, 1.0) : 0;
 }
 
-double Figures::counted_fraction(Precision precision) const {
-  if (group_of(precision) == Group::vector) return counted_fraction();
-  return seconds > 0 ? std::min(tensor_seconds / seconds, 1.0) : 0;
+double Figures::known_seconds(Precision precision) const {
+  return given_seconds + (group_of(precision) == Group::vector ? counted_seconds : tensor_seconds);
+}
+
+Operations Figures::done() const {
+  Operations all = operations(counts);
+  for (const Precision precision : all_of<Precision>) all[precision] += given[precision];
+  return all;
 }
 
 std::optional<double> Figures::relative_error() const {
@@ -53,12 +60,12 @@ std::optional<double> Figures::percent_of_peak() const {
 bool Figures::uses_a_ceiling() const { return std::ranges::count(against_ceiling.values, true) > 0; }
 
 std::vector<Precision> Figures::precisions() const {
-  const Operations done = operations(counts);
+  const Operations all = done();
   std::vector<Precision> used;
   std::ranges::copy_if(all_of<Precision>, std::back_inserter(used),
-                       [&](Precision each) { return done[each] > 0; });
+                       [&](Precision each) { return all[each] > 0; });
   std::ranges::stable_sort(used, std::greater{}, [&](Precision each) {
-    return std::pair(peak_unknown ? 0 : seconds_at_peak[each], done[each]);
+    return std::pair(peak_unknown ? 0 : seconds_at_peak[each], all[each]);
   });
   return used;
 }

@@ -17,10 +17,12 @@ struct Figures {
   double seconds = 0;            // of all launches that have a time, their own or their neighbours'
   double counted_seconds = 0;    // with both vector and tensor FLOPs known
   double tensor_seconds = 0;     // with tensor FLOPs known
+  double given_seconds = 0;      // with the user's own counts
   double overhead_possible = 0;  // seconds that tracing may have added
   bool untimed = false;          // some work has no time at all
 
   Counts counts;                                                              // of the counted work
+  Operations given;                                                           // by the user, for other work
   EnumArray<Group, Basis> basis{{Basis::exact, Basis::exact, Basis::exact}};  // the weakest among the work
   EnumArray<Group, double> error;
   double sharing_error = 0;  // in tensor operations: see Estimate
@@ -34,12 +36,15 @@ struct Figures {
 
   void merge(const Figures& other);
 
+  // Counted and given.
+  [[nodiscard]] Operations done() const;
   [[nodiscard]] Basis flop_basis() const { return std::min(basis[Group::vector], basis[Group::tensor]); }
   [[nodiscard]] bool known(Group group) const { return basis[group] != Basis::uncounted; }
+  [[nodiscard]] bool measured(Group group) const { return basis[group] > Basis::given; }
   [[nodiscard]] bool timed() const { return !untimed && seconds > 0; }
   [[nodiscard]] double counted_fraction() const;
-  // The share of the time for which that precision is known.
-  [[nodiscard]] double counted_fraction(Precision precision) const;
+  // The seconds for which that precision was counted or given.
+  [[nodiscard]] double known_seconds(Precision precision) const;
   [[nodiscard]] std::optional<double> relative_error() const;
   [[nodiscard]] std::optional<double> percent_of_peak() const;
   [[nodiscard]] bool uses_a_ceiling() const;

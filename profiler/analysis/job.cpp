@@ -2,12 +2,9 @@
 
 #include <fmt/format.h>
 
-#include <cerrno>
 #include <fstream>
 #include <stdexcept>
-#include <system_error>
 
-#include "analysis/profile_reader.hpp"
 #include "flopstat/json.hpp"
 #include "flopstat/profile_folder.hpp"
 #include "peaks/peaks_file.hpp"
@@ -16,22 +13,6 @@ namespace flopstat {
 namespace {
 
 namespace fs = std::filesystem;
-
-void read_processes(Job& job) {
-  for (const fs::path& file : process_files(job.folder)) {
-    try {
-      job.processes.push_back(load_process(file));
-    } catch (const std::runtime_error& error) {
-      job.damaged = true;
-      job.notes.emplace_back(error.what());
-    }
-  }
-  if (job.processes.empty()) {
-    throw std::runtime_error(job.damaged ? job.notes.front()
-                                         : job.folder.string() + " holds no flopstat profile");
-  }
-  for (std::string& note : job.notes) note = fmt::format("Left out: {}.", note);
-}
 
 void read_ending(Job& job, const fs::path& file) {
   const Json stored = Json::parse(std::ifstream(file));
@@ -44,20 +25,14 @@ void read_ending(Job& job, const fs::path& file) {
 
 }  // namespace
 
-Profile load_process(const fs::path& file) {
-  std::ifstream input(file);
-  if (!input) throw std::system_error(errno, std::generic_category(), "cannot read " + file.string());
-  return read_profile(input, file);
-}
-
 Job load_job(const fs::path& folder) {
   if (fs::is_regular_file(folder)) {
     throw std::runtime_error(folder.string() + " is a file; give the profile's folder");
   }
   Job job;
   job.folder = folder;
-  read_processes(job);
-  job.command = job.processes.front().process.command;
+  job.files = process_files(folder);
+  if (job.files.empty()) throw std::runtime_error(folder.string() + " holds no flopstat profile");
 
   const auto read_if_present = [&](std::string_view name, const auto& read) {
     const fs::path file = folder / name;

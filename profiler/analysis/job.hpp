@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/given_flops.hpp"
 #include "flopstat/profile.hpp"
 #include "peaks/peaks.hpp"
 
@@ -17,22 +18,19 @@ struct Ending {
   bool interrupted = false;  // flopstat was asked to stop meanwhile; not stored
 };
 
-// Everything in a profile folder.
+// A profile folder. See processes.hpp for what its processes did.
 struct Job {
   std::filesystem::path folder;
-  std::vector<std::string> command;
+  std::vector<std::string> command;  // empty unless `flopstat run` ran it
   Ending ending;
-  std::vector<double> counting_runs;  // the seconds of each further run of --count exact
-  std::vector<Profile> processes;
+  std::vector<double> counting_runs;         // the seconds of each further run of --count exact
+  std::vector<std::filesystem::path> files;  // one for each process
   std::vector<DevicePeaks> peaks;
-  bool damaged = false;  // a process's file could not be read
+  std::vector<GivenFlops> given;  // on the command line; not stored
   std::vector<std::string> notes;
 };
 
-// Throws std::runtime_error, with the file and the cause.
-Profile load_process(const std::filesystem::path& file);
-
-// A damaged file becomes a note. Throws std::runtime_error if no process's file can be read.
+// A damaged file becomes a note. Throws std::runtime_error if there is no process's file.
 Job load_job(const std::filesystem::path& folder);
 
 void store_ending(const std::filesystem::path& folder, const std::string& job,

@@ -2,12 +2,18 @@
 
 #include <fmt/format.h>
 
+#include <array>
 #include <stdexcept>
 
-#include "flopstat/json.hpp"
+#include "analysis/json_fields.hpp"
 
 namespace flopstat {
 namespace {
+
+using Json = JsonValue;
+
+// A command line of the most that Linux allows fits, however it is escaped.
+constexpr std::size_t longest_line_mib = 64;
 
 template <class Enum>
 Enum named(const std::string& text) {
@@ -15,30 +21,6 @@ Enum named(const std::string& text) {
     if (name(value) == text) return value;
   }
   throw std::runtime_error(fmt::format("unknown name '{}'", text));
-}
-
-// A value of the line, with its key in any error.
-template <class T>
-T field(const Json& object, const char* key) {
-  if (!object.contains(key)) throw std::runtime_error(fmt::format("'{}' is missing", key));
-  const Json& value = object[key];
-  if constexpr (std::is_arithmetic_v<T> && !std::is_same_v<T, bool>) {
-    if (!(std::is_integral_v<T> ? value.is_number_unsigned() : value.is_number() && value >= 0)) {
-      throw std::runtime_error(
-          fmt::format("'{}' must be a {}number, 0 or more", key, std::is_integral_v<T> ? "whole " : ""));
-    }
-  }
-  try {
-    return value.get<T>();
-  } catch (const Json::exception&) {
-    throw std::runtime_error(fmt::format("'{}' has the wrong type", key));
-  }
-}
-
-template <class T>
-std::optional<T> optional_field(const Json& object, const char* key) {
-  if (!object.contains(key) || object[key].is_null()) return std::nullopt;
-  return field<T>(object, key);
 }
 
 std::size_t index_field(const Json& object, const char* key, std::size_t size) {
@@ -53,38 +35,36 @@ Stats read_stats(const Json& from) {
 }
 
 Reading read_reading(const Json& from, Group group) {
-  Reading reading{read_stats(field<Json>(from, "amounts")),
+  Reading reading{read_stats(member(from, "amounts")),
                   field<double>(from, "seconds"),
                   {},
                   optional_field<double>(from, "margin")};
   if (reading.amounts.count == 0) throw std::runtime_error("a reading has no launches");
   for (const Counter counter : other_instructions) reading.counts[counter] = unread;
-  const auto counts = field<Json>(from, "counts");
-  for (const auto& item : counts.items()) {
-    const auto counter = named<Counter>(item.key());
-    const bool unknown = group == Group::memory && item.value().is_null();
-    reading.counts[counter] = unknown ? unread : field<double>(counts, item.key().c_str());
-  }
+  for_each_member(from, "counts", [&](const Json& count) {
+    const bool unknown = group == Group::memory && count.type == Json::Type::null;
+    reading.counts[named<Counter>(count.key)] = unknown ? unread : value_as<double>(count, count.key);
+  });
   reading.counts = only(reading.counts, group);
   return reading;
 }
 
 Tally read_tally(const Json& from) {
-  Tally tally{.operations = read_stats(field<Json>(from, "operations")),
-              .l2_bytes = from.contains("l2_bytes") ? read_stats(from["l2_bytes"]) : Stats{},
+  Tally tally{.operations = read_stats(member(from, "operations")),
+              .l2_bytes = from.find("l2_bytes") != nullptr ? read_stats(member(from, "l2_bytes")) : Stats{},
               .explained_activity = field<double>(from, "explained_activity"),
               .seconds = field<double>(from, "seconds")};
-  const auto counts = field<Json>(from, "counts");
-  for (const auto& item : counts.items())
-    tally.counts[named<Counter>(item.key())] =
-        optional_field<double>(counts, item.key().c_str()).value_or(unread);
+  for_each_member(from, "counts", [&](const Json& count) {
+    tally.counts[named<Counter>(count.key)] =
+        count.type == Json::Type::null ? unread : value_as<double>(count, count.key);
+  });
   return tally;
 }
 
 KindRecord read_kind(const Json& line) {
   return {field<std::uint64_t>(line, "kind"), field<std::uint64_t>(line, "key"),
           field<bool>(line, "rehearsed"),
-          line.contains("tally") ? std::optional(read_tally(line["tally"])) : std::nullopt,
+          line.find("tally") != nullptr ? std::optional(read_tally(member(line, "tally"))) : std::nullopt,
           field<std::vector<double>>(line, "bins")};
 }
 
@@ -92,16 +72,21 @@ WorkRecord read_measurements(const Json& line) {
   WorkRecord work;
   work.launches = field<std::uint64_t>(line, "launches");
   work.lost = field<std::uint64_t>(line, "lost");
-  work.time = read_stats(field<Json>(line, "time"));
+  work.time = read_stats(member(line, "time"));
   work.visits = optional_field<std::uint64_t>(line, "visits").value_or(0);
   for (const Group group : all_of<Group>) {
-    if (line.contains(name(group))) work.readings[group] = read_reading(line[name(group)], group);
+    if (const Json* reading = line.find(name(group))) work.readings[group] = read_reading(*reading, group);
   }
   return work;
 }
 
+std::array<std::uint32_t, 3> read_extent(const Json& line, std::string_view key) {
+  const auto sizes = field<std::vector<std::uint32_t>>(line, key);
+  if (sizes.size() != 3) throw std::runtime_error(fmt::format("'{}' must have three sizes", key));
+  return {sizes[0], sizes[1], sizes[2]};
+}
+
 WorkRecord read_work(const Json& line, const Profile& profile) {
-  using Extent = std::array<std::uint32_t, 3>;
   WorkRecord work = read_measurements(line);
   work.device = index_field(line, "device", profile.devices.size());
   work.kernel = index_field(line, "kernel", profile.kernels.size());
@@ -109,8 +94,8 @@ WorkRecord read_work(const Json& line, const Profile& profile) {
   work.range = optional_field<std::string>(line, "range").value_or("");
   if (const auto graph = optional_field<std::uint64_t>(line, "graph"))
     work.node = {*graph, optional_field<std::uint64_t>(line, "twin")};
-  if (line.contains("grid")) {
-    work.geometry = {field<Extent>(line, "grid"), field<Extent>(line, "block"),
+  if (line.find("grid") != nullptr) {
+    work.geometry = {read_extent(line, "grid"), read_extent(line, "block"),
                      field<std::uint32_t>(line, "shared_bytes")};
   }
   work.folded = field<bool>(line, "folded");
@@ -137,15 +122,21 @@ Series read_series(const Json& line) {
                 field<Bins>(line, "uncounted"),
                 {},
                 field<Bins>(line, "dram_bytes")};
-  const auto operations = field<Json>(line, "operations");
-  for (const auto& item : operations.items()) {
-    series.operations[named<Precision>(item.key())] = field<Bins>(operations, item.key().c_str());
-  }
+  for_each_member(line, "operations", [&](const Json& bins) {
+    series.operations[named<Precision>(bins.key)] = value_as<Bins>(bins, bins.key);
+  });
   return series;
 }
 
+// Some launchers set RANK to -1 outside a distributed run.
+std::optional<std::int64_t> read_rank(const Json& line, std::string_view key) {
+  const Json* value = line.find(key);
+  return value != nullptr && value->number < 0 ? std::nullopt : optional_field<std::int64_t>(line, key);
+}
+
 ProcessRecord read_header(const Json& line) {
-  if (!line.contains("type") || line["type"] != "process")
+  if (const Json* type = line.find("type");
+      type == nullptr || type->type != Json::Type::text || type->text != "process")
     throw std::runtime_error("this is not a flopstat profile");
   if (const int format = field<int>(line, "format"); format > profile_format) {
     throw std::runtime_error(fmt::format(
@@ -155,8 +146,8 @@ ProcessRecord read_header(const Json& line) {
           field<std::string>(line, "job"),
           field<std::string>(line, "host"),
           field<std::int64_t>(line, "pid"),
-          optional_field<std::int64_t>(line, "rank"),
-          optional_field<std::int64_t>(line, "ranks"),
+          read_rank(line, "rank"),
+          read_rank(line, "ranks"),
           field<std::vector<std::string>>(line, "command"),
           field<std::string>(line, "state") == "complete",
           field<double>(line, "started"),
@@ -197,16 +188,19 @@ void read_record(const Json& line, Profile& profile) {
   }
 }
 
-Json parse_line(const std::string& text) {
-  static constexpr int deepest = 16;
-  const auto refuse_deep_nesting = [](int depth, Json::parse_event_t, Json&) {
-    if (depth > deepest) throw std::runtime_error(fmt::format("values are nested over {} deep", deepest));
-    return true;
-  };
-  Json line = Json::parse(text, refuse_deep_nesting, false);
-  if (!line.is_object())
-    throw std::runtime_error("not a whole JSON object; the file is cut short or damaged");
-  return line;
+// Unlike std::getline, it does not take in all of a huge file that has no lines.
+bool read_line(std::istream& input, std::string& line) {
+  line.clear();
+  std::array<char, 4096> piece{};
+  while (true) {
+    input.getline(piece.data(), piece.size());
+    if (input.bad()) throw std::runtime_error("it cannot be read");
+    line.append(piece.data(), static_cast<std::size_t>(input.gcount()) - (input.good() ? 1 : 0));
+    if (line.size() > longest_line_mib << 20U)
+      throw std::runtime_error(fmt::format("it is over {} MiB long", longest_line_mib));
+    if (input.good() || input.eof()) return input.good() || !line.empty();
+    input.clear();
+  }
 }
 
 }  // namespace
@@ -215,12 +209,12 @@ Profile read_profile(std::istream& input, const std::string& source) {
   Profile profile;
   std::optional<std::size_t> promised;
   std::size_t records = 0;
-  std::size_t line_number = 0;
-  for (std::string text; std::getline(input, text);) {
-    ++line_number;
-    if (text.find_first_not_of(" \t\r") == std::string::npos) continue;
-    try {
-      const Json line = parse_line(text);
+  std::size_t line_number = 1;
+  JsonLine parser;
+  try {
+    for (std::string text; read_line(input, text); ++line_number) {
+      if (text.find_first_not_of(" \t\r") == std::string::npos) continue;
+      const Json& line = parser.parse(text);
       if (promised) {
         read_record(line, profile);
         ++records;
@@ -228,9 +222,9 @@ Profile read_profile(std::istream& input, const std::string& source) {
         profile.process = read_header(line);
         promised = field<std::size_t>(line, "records");
       }
-    } catch (const std::runtime_error& error) {
-      throw std::runtime_error(fmt::format("{}, line {}: {}", source, line_number, error.what()));
     }
+  } catch (const std::runtime_error& error) {
+    throw std::runtime_error(fmt::format("{}, line {}: {}", source, line_number, error.what()));
   }
   if (!promised) throw std::runtime_error(source + " is empty");
   if (records != *promised) {

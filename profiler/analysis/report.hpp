@@ -5,23 +5,26 @@
 #include <string>
 #include <vector>
 
-#include "analysis/figures.hpp"
 #include "analysis/job.hpp"
+#include "analysis/ranks.hpp"
+#include "analysis/work_figures.hpp"
 
 namespace flopstat {
 
-enum class Grouping : std::uint8_t { kernel, size };
+enum class Grouping : std::uint8_t { kernel, size, rank };
 
 struct Row {
   std::string name;
   std::string symbol;
   std::optional<Geometry> geometry;  // with Grouping::size, except for rare sizes folded together
   Figures figures;
+  std::optional<std::int64_t> rank;  // with Grouping::rank
 };
 
 struct ReportedDevice {
-  DeviceRecord record;
-  EnumArray<Precision, std::optional<Roof>> roofs;
+  std::string name;
+  std::string uuid;
+  Roofs roofs;
   std::optional<Roof> dram_roof;
 };
 
@@ -40,15 +43,14 @@ struct Report {
   std::size_t processes = 0;
   std::vector<ReportedDevice> devices;
   Figures totals;
-  double busy_seconds = 0;            // summed over devices
-  double run_seconds = 0;             // since CUDA started, without flopstat's pauses; the longest process's
-  double paused_seconds = 0;          // the longest process's
+  double busy_seconds = 0;  // see JobTime for these three
+  double run_seconds = 0;
+  double paused_seconds = 0;
   std::vector<double> counting_runs;  // see Job
   std::vector<Row> rows;              // by time, longest first
+  std::optional<RankSummary> ranks;
   std::vector<Failure> failures;
   std::vector<std::string> notes;
 };
-
-Report make_report(const Job& job, Grouping grouping);
 
 }  // namespace flopstat

@@ -7,6 +7,7 @@
 
 #include <chrono>
 
+#include "analysis/processes.hpp"
 #include "commands/options.hpp"
 #include "exact/join.hpp"
 #include "exact/planning.hpp"

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <boost/program_options/parsers.hpp>
 #include <cerrno>
+#include <map>
 #include <sstream>
 #include <stdexcept>
 #include <system_error>
@@ -71,15 +72,26 @@ std::optional<CommandLine> parse_command_line(const Arguments& arguments, std::s
 
 void add_view_options(po::options_description& options) {
   auto add = options.add_options();
-  add("by", text_value("WHAT")->default_value("kernel"), "one row for each kernel, or for each launch size");
+  add("by", text_value("WHAT")->default_value("kernel"), "one row for each kernel, launch size or rank");
   add("top", text_value("N")->default_value(std::to_string(TextOptions{}.top)), "rows of text; 0 for all");
   add("details", "add each row's instructions, FLOPs and bytes");
+  add("flops", po::value<Arguments>()->value_name("KERNEL=COUNT"),
+      "your own FLOPs a launch for the kernels that match; COUNT:fp64 for another precision than fp32");
 }
 
 View view_from(const CommandLine& line, std::FILE* destination) {
-  View view{line.choice("by", {"kernel", "size"}) == "size" ? Grouping::size : Grouping::kernel,
+  const std::map<std::string, Grouping> groupings = {
+      {"kernel", Grouping::kernel}, {"size", Grouping::size}, {"rank", Grouping::rank}};
+  View view{groupings.at(line.choice("by", {"kernel", "size", "rank"})),
             {.width = terminal_width(destination), .details = line.has("details")}};
   view.text.top = parse_number<std::size_t>("top", line.text("top"), "a whole number");
+  if (!line.has("flops")) return view;
+  try {
+    for (const std::string& text : line.values["flops"].as<Arguments>())
+      view.given.push_back(parse_given_flops(text));
+  } catch (const std::invalid_argument& error) {
+    throw std::invalid_argument(fmt::format("--flops: {}", error.what()));
+  }
   return view;
 }
 

@@ -50,10 +50,11 @@ po::typed_value<std::string>* text_value(const char* placeholder);
 std::optional<CommandLine> parse_command_line(const Arguments& arguments, std::string_view usage,
                                               po::options_description& options, Operands operands);
 
-// How a report is laid out.
+// What a report shows, and how.
 struct View {
   Grouping grouping;
   TextOptions text;
+  std::vector<GivenFlops> given;
 };
 void add_view_options(po::options_description& options);
 View view_from(const CommandLine& line, std::FILE* destination);

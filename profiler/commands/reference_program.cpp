@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <system_error>
 
+#include "analysis/report_builder.hpp"
 #include "commands/child_process.hpp"
 #include "flopstat/settings.hpp"
 #include "peaks/peak_source.hpp"

@@ -1,5 +1,6 @@
 #include <stdexcept>
 
+#include "analysis/report_builder.hpp"
 #include "commands/options.hpp"
 #include "peaks/peak_source.hpp"
 #include "reporters/json.hpp"
@@ -23,6 +24,7 @@ int report_command(const Arguments& arguments) {
     throw std::invalid_argument("report takes one profile folder: flopstat report DIR");
 
   Job job = load_job(line->operands.front());
+  job.given = view.given;
   if (line->has("measure-peaks")) attach_peaks(job);
   const Report report = make_report(job, view.grouping);
   print(stdout, json ? report_as_json(report) : report_as_text(report, view.text));

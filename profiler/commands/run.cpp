@@ -2,6 +2,7 @@
 
 #include <stdexcept>
 
+#include "analysis/report_builder.hpp"
 #include "commands/counting_runs.hpp"
 #include "commands/options.hpp"
 #include "flopstat/profile_folder.hpp"
@@ -73,6 +74,7 @@ fs::path claim_output(const CommandLine& line, const std::string& job) {
 
 void report_on(const fs::path& folder, const View& view) {
   Job job = load_job(folder);
+  job.given = view.given;
   attach_peaks(job);
   print(stderr, '\n' + report_as_text(make_report(job, view.grouping), view.text));
 }

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <set>
 
-#include "analysis/estimate.hpp"
+#include "analysis/processes.hpp"
 #include "flopstat/profile_folder.hpp"
 #include "peaks/peak_cache.hpp"
 #include "peaks/peaks_file.hpp"
@@ -21,11 +21,13 @@ struct Demand {
 
 std::map<std::string, Demand> demands_by_uuid(const Job& job) {
   std::map<std::string, Demand> demands;
-  for (const Profile& process : job.processes) {
-    const std::vector<WorkEstimate> estimates = estimate_work(process);
+  for_each_process(job, [&](const Process& process) {
+    const auto& [profile, estimates] = process;
     for (std::size_t index = 0; index < estimates.size(); ++index) {
-      const DeviceRecord& device = process.devices[process.work[index].device];
-      Demand& demand = demands.try_emplace(device.uuid, Demand{device, {}}).first->second;
+      const DeviceRecord& device = profile.devices[profile.work[index].device];
+      Demand& demand = demands[device.uuid];
+      if (demand.peaks.empty()) demand.device = device;
+      for (const GivenFlops& given : job.given) demand.peaks.insert(name(given.precision));
       const auto& groups = estimates[index].groups;
       if (groups[Group::memory].basis != Basis::uncounted) demand.peaks.insert(dram_read_peak);
       for (const Precision precision : all_of<Precision>) {
@@ -33,7 +35,7 @@ std::map<std::string, Demand> demands_by_uuid(const Job& job) {
           demand.peaks.insert(name(precision));
       }
     }
-  }
+  });
   return demands;
 }
 
@@ -92,7 +94,9 @@ void attach_peaks(Job& job) {
     try {
       measure_the_rest(demand, *known);
     } catch (const std::runtime_error& error) {
-      job.notes.push_back(fmt::format("Some peaks of {} were not measured: {}.", known->name, error.what()));
+      const std::string note =
+          fmt::format("Some peaks of {} were not measured: {}.", known->name, error.what());
+      if (std::ranges::count(job.notes, note) == 0) job.notes.push_back(note);
     }
     added |= known->peaks.size() > before;
     fill_in_peaks(*known);

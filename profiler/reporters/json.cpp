@@ -11,17 +11,20 @@ namespace {
 // A row's figure is null unless all its work is known. A total is the sum of the work that is.
 enum class Scope : std::uint8_t { row, total };
 
+Json count(double value, bool known, Scope scope) {
+  return known || (scope == Scope::total && value > 0) ? number(std::round(value)) : Json();
+}
+
 Json count(double value, const Figures& figures, Group group, Scope scope) {
-  const bool known = figures.known(group) || (scope == Scope::total && value > 0);
-  return known ? number(std::round(value)) : Json();
+  return count(value, figures.measured(group), scope);
 }
 
 Json operation_counts(const Figures& figures, Scope scope, bool integer) {
-  const Operations done = operations(figures.counts);
+  const Operations done = figures.done();
   Json object;
   for (const Precision precision : all_of<Precision>) {
     if (is_integer(precision) != integer) continue;
-    object[name(precision)] = count(done[precision], figures, group_of(precision), scope);
+    object[name(precision)] = count(done[precision], figures.known(group_of(precision)), scope);
   }
   return object;
 }
@@ -76,6 +79,7 @@ Json describe(const Row& row, Grouping grouping) {
   const Figures& figures = row.figures;
   const auto when_timed = [&](double seconds) { return figures.timed() ? Json(seconds) : Json(); };
   Json object = {{"name", row.name}, {"symbol", row.symbol}};
+  if (grouping == Grouping::rank) object.update({{"symbol", nullptr}, {"rank", or_null(row.rank)}});
   if (grouping == Grouping::size) {
     object["grid"] = row.geometry ? Json(row.geometry->grid) : Json();
     object["block"] = row.geometry ? Json(row.geometry->block) : Json();
@@ -86,11 +90,13 @@ Json describe(const Row& row, Grouping grouping) {
   object["min_seconds"] = when_timed(figures.time.min);
   object["max_seconds"] = when_timed(figures.time.max);
   object["possible_overhead_seconds"] = when_timed(figures.overhead_possible);
-  object["flop_per_second"] = rates(figures, operations(figures.counts / figures.seconds));
+  Operations mean_rates = figures.done();
+  for (double& rate : mean_rates.values) rate /= figures.seconds;
+  object["flop_per_second"] = rates(figures, mean_rates);
   object["best_flop_per_second"] = rates(figures, figures.best_rate);
   object.update(work(figures, Scope::row));
   object["bound"] = nullptr;
-  const bool no_flops = figures.flop_basis() != Basis::uncounted && figures.precisions().empty();
+  const bool no_flops = figures.flop_basis() > Basis::given && figures.precisions().empty();
   object["hint"] = no_flops ? Json("No FLOPs were executed. " + std::string(no_flops_hint)) : Json();
   return object;
 }
@@ -105,7 +111,26 @@ Json describe(const ReportedDevice& device) {
   for (const Precision precision : all_of<Precision>)
     peaks[name(precision)] = describe(device.roofs[precision]);
   peaks[dram_read_peak] = describe(device.dram_roof);
-  return {{"name", device.record.name}, {"uuid", device.record.uuid}, {"peaks", peaks}};
+  return {{"name", device.name}, {"uuid", device.uuid}, {"peaks", peaks}};
+}
+
+Json describe(const Stats& spread) {
+  return {{"min", number(spread.min)}, {"mean", number(spread.mean())}, {"max", number(spread.max)}};
+}
+
+Json describe(const RankSummary& ranks) {
+  Json missing = Json::array();
+  for (const auto& [first, last] : ranks.missing) missing.push_back({{"first", first}, {"last", last}});
+  Json object = {{"expected", or_null(ranks.expected)},
+                 {"found", ranks.found},
+                 {"missing", missing},
+                 {"slowest", ranks.slowest},
+                 {"work_seconds", describe(ranks.work_seconds)}};
+  for (const Precision precision : all_of<Precision>) {
+    const std::optional<Stats>& spread = ranks.operations[precision];
+    object[is_integer(precision) ? "op" : "flop"][name(precision)] = spread ? describe(*spread) : Json();
+  }
+  return object;
 }
 
 }  // namespace
@@ -138,6 +163,7 @@ std::string report_as_json(const Report& report) {
                   {"signal", or_null(report.ending.signal)},
                   {"devices", devices},
                   {"totals", totals},
+                  {"ranks", report.ranks ? describe(*report.ranks) : Json()},
                   {"kernels", kernels},
                   {"failed_launches", failures},
                   {"notes", report.notes}},

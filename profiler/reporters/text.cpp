@@ -10,6 +10,7 @@
 #include "analysis/advice.hpp"
 #include "analysis/kernel_names.hpp"
 #include "reporters/text_kernels.hpp"
+#include "reporters/text_ranks.hpp"
 #include "reporters/words.hpp"
 
 namespace flopstat {
@@ -23,7 +24,7 @@ std::string title(const Report& report, std::size_t width) {
   std::map<std::string, int> models;
   for (const ReportedDevice& device : report.devices) {
     constexpr std::string_view maker = "NVIDIA ";
-    const std::string& model = device.record.name;
+    const std::string& model = device.name;
     ++models[model.starts_with(maker) ? model.substr(maker.size()) : model];
   }
   for (const auto& [model, count] : models) facts += fmt::format("   {} x {}", count, printable(model));
@@ -43,13 +44,14 @@ std::string headline(const Report& report) {
   if (report.busy_seconds == 0) return "No kernel was timed.\n";
 
   const std::vector<Precision> used = totals.precisions();
-  const Operations done = operations(totals.counts);
+  const Operations done = totals.done();
   const auto floor = [&](Precision precision) {
-    return totals.counted_fraction(precision) < 0.99 ? "At least " : "";
+    return totals.known_seconds(precision) < 0.99 * totals.seconds ? "At least " : "";
   };
   const std::string_view per_gpu = report.devices.size() > 1 ? " per GPU" : "";
   const auto rate = [&](Precision precision, double seconds) {
-    return scaled(done[precision] / seconds, fmt::format("{}/s", unit(precision)));
+    return (totals.given[precision] > 0 ? "~" : "") +
+           scaled(done[precision] / seconds, fmt::format("{}/s", unit(precision)));
   };
   std::string text;
   for (const Precision precision : used) {
@@ -100,7 +102,7 @@ std::string coverage(const Report& report) {
                                ? duration(report.paused_seconds)
                                : fmt::format("{}, in {}", duration(std::reduce(runs.begin(), runs.end())),
                                              counted(runs.size(), "more run", "more runs"));
-  const double for_tensors = totals.counted_fraction(Precision::tensor_bf16);
+  const double for_tensors = totals.seconds > 0 ? std::min(totals.tensor_seconds / totals.seconds, 1.0) : 0;
   const bool more_for_tensors =
       amount(totals.counts, Group::tensor) > 0 && for_tensors > totals.counted_fraction() + 0.01;
   return fmt::format(
@@ -137,6 +139,9 @@ std::vector<std::string> remarks(const Report& report, std::span<const Row> show
   if (std::ranges::any_of(shown, starred)) {
     lines.emplace_back("* Of the hardware ceiling at the highest clock; that peak was not measured.");
   }
+  const std::string given =
+      kernels_where(report, [](const Figures& figures) { return figures.given_seconds > 0; });
+  if (!given.empty()) lines.push_back(fmt::format("~ From your --flops, and not measured: {}.", given));
   lines.push_back(coverage(report));
   for (const auto& [obstacle, seconds] : report.totals.uncounted_seconds) {
     const Obstacle reason = obstacle;
@@ -164,7 +169,7 @@ std::vector<std::string> remarks(const Report& report, std::span<const Row> show
                     slowed));
   }
   const std::string idle = kernels_where(report, [](const Figures& figures) {
-    return figures.flop_basis() != Basis::uncounted && figures.precisions().empty();
+    return figures.flop_basis() > Basis::given && figures.precisions().empty();
   });
   if (!idle.empty()) lines.push_back(fmt::format("No FLOPs in {}. {}", idle, no_flops_hint));
   return lines;
@@ -184,6 +189,7 @@ std::string report_as_text(const Report& report, const TextOptions& options) {
   const std::span<const Row> shown = options.top == 0 ? all : all.first(std::min(all.size(), options.top));
 
   std::string text = title(report, options.width) + '\n' + headline(report);
+  for (const std::string& line : rank_lines(report)) text += wrapped(line, options.width);
   for (const std::string& line : warnings(report)) text += wrapped(line, options.width);
   if (all.empty()) return text;
 

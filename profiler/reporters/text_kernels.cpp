@@ -30,12 +30,13 @@ std::array<std::string, 4> rate_cells(const Figures& figures) {
       used.size() > 1 && figures.seconds_at_peak[used[1]] >= notable_share * figures.seconds_at_peak[main];
   const std::string type = label(main, true) + (mixed ? "+" : "");
   if (!figures.timed()) return {type, unknown, unknown, unknown};
-  const std::string bound = main == Precision::fp16 && figures.fp16_is_upper_bound ? "<" : "";
+  std::string bound = main == Precision::fp16 && figures.fp16_is_upper_bound ? "<" : "";
+  if (figures.given[main] > 0) bound = "~";
   const double of_peak =
       figures.percent_of_peak().value_or(100 * figures.seconds_at_peak[main] / figures.seconds);
   const std::string peak =
       (whole ? "" : ">") + percent(of_peak) + (figures.against_ceiling[main] ? "*" : " ");
-  return {type, bound + scaled(operations(figures.counts)[main] / figures.seconds),
+  return {type, bound + scaled(figures.done()[main] / figures.seconds),
           bound + scaled(figures.best_rate[main]),
           figures.peak_unknown || peak.starts_with("><") ? unknown : peak};
 }
@@ -62,9 +63,9 @@ std::string operation_details(const Figures& figures) {
   for (const Precision precision : figures.known_precisions()) {
     const Group group = group_of(precision);
     const bool bound = precision == Precision::fp16 && figures.fp16_is_upper_bound;
-    text += detail(label(precision), fmt::format("{}{} {}s, {}", bound ? "at most " : "",
-                                                 grouped(operations(figures.counts)[precision]),
-                                                 unit(precision), name(figures.basis[group])));
+    text += detail(label(precision),
+                   fmt::format("{}{} {}s, {}", bound ? "at most " : "", grouped(figures.done()[precision]),
+                               unit(precision), name(figures.basis[group])));
     for (const Counter counter : all_of<Counter>) {
       Counts one;
       one[counter] = figures.counts[counter];
@@ -80,7 +81,7 @@ std::string operation_details(const Figures& figures) {
 std::string other_instruction_details(const Figures& figures) {
   const auto line = [&](Counter counter, Group group, std::string_view what) {
     const double count = figures.counts[counter];
-    if (!figures.known(group) || std::isnan(count)) return std::string();
+    if (!figures.measured(group) || std::isnan(count)) return std::string();
     return detail(name(counter), fmt::format("{} instructions{}", grouped(count), what));
   };
   return line(Counter::special, Group::memory, ": reciprocals, roots, exponentials, conversions") +
@@ -100,8 +101,14 @@ std::string byte_details(const Figures& figures) {
 
 std::string kernel_table(const Report& report, std::span<const Row> rows, std::size_t width) {
   using enum Table::Align;
-  Table table(
-      {{"share"}, {"time"}, {"calls"}, {"type", left}, {"FLOP/s"}, {"best"}, {"peak "}, {"kernel", left}});
+  Table table({{"share"},
+               {"time"},
+               {"calls"},
+               {"type", left},
+               {"FLOP/s"},
+               {"best"},
+               {"peak "},
+               {report.grouping == Grouping::rank ? "rank" : "kernel", left}});
   for (const Row& row : rows) {
     const Figures& figures = row.figures;
     const auto [type, mean, best, of_peak] = rate_cells(figures);

@@ -94,6 +94,13 @@ def test_a_file_saved_by_an_editor_reads_the_same(workspace, stored, resave):
         (lambda text: text.replace('"format":1', '"format":99'), "upgrade it"),
         (lambda text: text.replace('"launches":20', '"launches":-1'), "'launches' must be a whole number"),
         (lambda text: text.replace('"kernel":2', '"kernel":77'), "kernel 77 has not been defined"),
+        (lambda text: text.replace('"grid":[', '"grid":[1,'), "'grid' must have three sizes"),
+        (lambda text: text.replace('"shared_bytes":0', '"shared_bytes":4294967296'), "is too large"),
+        (lambda text: text.replace('"overhead_removed":0', '"overhead_removed":1e300'), "is too large"),
+        (lambda text: '{"some": "other tool"}\n', "line 1: this is not a flopstat profile"),
+        (lambda text: text + "[" * 10**6, "nested over 16 deep"),
+        (lambda text: '{"a":[' + "0," * 2**20 + "0]}", "over 1048576 values"),
+        (lambda text: "\0" * (2**26 + 1), "line 1: it is over 64 MiB long"),
     ],
 )
 def test_a_damaged_file_is_refused_with_its_name_and_the_cause(workspace, stored, damage, message):
@@ -102,6 +109,14 @@ def test_a_damaged_file_is_refused_with_its_name_and_the_cause(workspace, stored
     assert (run.status, run.stdout) == (2, "")
     assert stored.name in run.stderr
     assert message in run.stderr
+
+
+@pytest.mark.parametrize("length", [4095, 4096, 4097, 8190, 10**6])
+@pytest.mark.parametrize("ending", ["", "\n"])
+def test_lines_of_any_length_are_read_whole(workspace, stored, length, ending):
+    before = workspace.report("demo")
+    stored.write_text("\n".join(line.rjust(length) for line in stored.read_text().splitlines()) + ending)
+    assert workspace.report("demo") == before
 
 
 def test_one_damaged_file_does_not_lose_the_others(workspace, stored):

@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "analysis/report.hpp"
+#include "analysis/report_builder.hpp"
 
 namespace flopstat {
 namespace {
@@ -37,7 +37,10 @@ class EstimateTest : public testing::Test {
   Estimate vector_of(std::size_t index) { return estimate_work(profile).at(index).groups[Group::vector]; }
 
   Figures totals(std::vector<DevicePeaks> peaks = {}) {
-    return make_report({.processes = {profile}, .peaks = std::move(peaks)}, Grouping::kernel).totals;
+    const Job job{.peaks = std::move(peaks)};
+    ReportBuilder builder(job, Grouping::kernel);
+    builder.add(Process(profile));
+    return std::move(builder).finish().totals;
   }
 
   Profile profile;

@@ -5,6 +5,7 @@
 #include <bit>
 #include <utility>
 
+#include "analysis/report_builder.hpp"
 #include "policy/ledger_export.hpp"
 
 namespace flopstat::test {
@@ -157,13 +158,15 @@ void Simulation::end_epoch() {
 Report Simulation::report(Grouping grouping) {
   sampler_.stop();
   collect_times();
-  Job job;
-  Profile& profile = job.processes.emplace_back();
+  Profile profile;
   profile.process.seconds = clock_;
   profile.process.complete = true;
   export_ledger(ledger_, {}, profile);
   records_ = profile.work.size();
-  return make_report(job, grouping);
+  const Job job;
+  ReportBuilder builder(job, grouping);
+  builder.add(Process(std::move(profile)));
+  return std::move(builder).finish();
 }
 
 }  // namespace flopstat::test

@@ -1,0 +1,71 @@
+#include "analysis/given_flops.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <charconv>
+#include <stdexcept>
+
+#include "flopstat/symbols.hpp"
+
+namespace flopstat {
+namespace {
+
+Precision parse_precision(std::string_view text) {
+  std::vector<std::string_view> names;
+  for (const Precision precision : all_of<Precision>) {
+    if (name(precision) == text) return precision;
+    names.push_back(name(precision));
+  }
+  throw std::invalid_argument(
+      fmt::format("'{}' is not a precision; choose from {}", text, fmt::join(names, ", ")));
+}
+
+double parse_count(std::string_view text) {
+  constexpr double most = 1e30;
+  double count = -1;
+  const char* end = std::to_address(text.end());
+  if (std::from_chars(std::to_address(text.begin()), end, count).ptr == end && count >= 0 && count <= most)
+    return count;
+  throw std::invalid_argument(fmt::format("'{}' is not a count of operations, such as 2.5e9", text));
+}
+
+}  // namespace
+
+GivenFlops parse_given_flops(std::string_view text) {
+  const std::size_t equals = text.rfind('=');
+  if (equals == std::string_view::npos)
+    throw std::invalid_argument(
+        fmt::format("expected KERNEL=COUNT or KERNEL=COUNT:PRECISION, not '{}'", text));
+  const std::string_view value = text.substr(equals + 1);
+  const std::size_t colon = value.find(':');
+  return {Pattern(text.substr(0, equals)), parse_count(value.substr(0, colon)),
+          colon == std::string_view::npos ? Precision::fp32 : parse_precision(value.substr(colon + 1))};
+}
+
+std::optional<Operations> GivenFlopsTable::per_launch(const std::string& symbol) {
+  if (given_.empty()) return std::nullopt;
+  const auto [entry, added] = by_symbol_.try_emplace(symbol);
+  std::optional<Operations>& operations = entry->second;
+  if (!added) return operations;
+  const std::string name = without_parameters(demangle(symbol));
+  for (std::size_t index = 0; index < given_.size(); ++index) {
+    const GivenFlops& given = given_[index];
+    if (!given.kernel.is_in(name)) continue;
+    matched_[index] = true;
+    (operations ? *operations : operations.emplace())[given.precision] = given.per_launch;
+  }
+  return operations;
+}
+
+std::vector<std::string> GivenFlopsTable::notes() const {
+  std::vector<std::string> notes;
+  for (std::size_t index = 0; index < given_.size(); ++index) {
+    if (!matched_[index])
+      notes.push_back(fmt::format("No kernel matches --flops '{}'.", given_[index].kernel.text()));
+  }
+  return notes;
+}
+
+}  // namespace flopstat

@@ -1,0 +1,36 @@
+// --flops: the user's own counts, for where the counters cannot be read.
+#pragma once
+
+#include <map>
+#include <span>
+
+#include "flopstat/counters.hpp"
+#include "flopstat/settings.hpp"
+
+namespace flopstat {
+
+struct GivenFlops {
+  Pattern kernel;
+  double per_launch;
+  Precision precision;
+};
+
+// KERNEL=COUNT[:PRECISION]. Throws std::invalid_argument.
+GivenFlops parse_given_flops(std::string_view text);
+
+class GivenFlopsTable {
+ public:
+  explicit GivenFlopsTable(std::span<const GivenFlops> given) : given_(given), matched_(given.size()) {}
+
+  // Nothing if no pattern matches. For each precision, the last that matches holds.
+  std::optional<Operations> per_launch(const std::string& symbol);
+  // Names each pattern that has matched nothing.
+  [[nodiscard]] std::vector<std::string> notes() const;
+
+ private:
+  std::span<const GivenFlops> given_;
+  std::vector<bool> matched_;
+  std::map<std::string, std::optional<Operations>> by_symbol_;
+};
+
+}  // namespace flopstat

@@ -1,0 +1,42 @@
+#include "analysis/processes.hpp"
+
+#include <algorithm>
+#include <cerrno>
+#include <deque>
+#include <fstream>
+#include <future>
+#include <stdexcept>
+#include <system_error>
+#include <thread>
+
+#include "analysis/profile_reader.hpp"
+
+namespace flopstat {
+
+Profile load_process(const std::filesystem::path& file) {
+  std::ifstream input(file);
+  if (!input) throw std::system_error(errno, std::generic_category(), "cannot read " + file.string());
+  return read_profile(input, file);
+}
+
+std::vector<std::string> for_each_process(const Job& job, const std::function<void(const Process&)>& visit) {
+  constexpr unsigned most_readers = 16;
+  const std::size_t readers = std::clamp(std::thread::hardware_concurrency() + 1, 2U, most_readers);
+  std::vector<std::string> damage;
+  std::deque<std::future<Process>> reading;
+  for (auto next = job.files.begin(); next != job.files.end() || !reading.empty(); reading.pop_front()) {
+    for (; next != job.files.end() && reading.size() < readers; ++next)
+      reading.push_back(std::async([next] { return Process(load_process(*next)); }));
+    std::optional<Process> process;
+    try {
+      process = reading.front().get();
+    } catch (const std::runtime_error& error) {
+      damage.emplace_back(error.what());
+    }
+    if (process) visit(*process);
+  }
+  if (!damage.empty() && damage.size() == job.files.size()) throw std::runtime_error(damage.front());
+  return damage;
+}
+
+}  // namespace flopstat

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "analysis/job_time.hpp"
+#include "analysis/processes.hpp"
+#include "analysis/report.hpp"
+
+namespace flopstat {
+
+// Merges a job's processes into its report. It keeps sums, and no process's records.
+class ReportBuilder {
+ public:
+  // The job must outlive it.
+  ReportBuilder(const Job& job, Grouping grouping);
+
+  void add(const Process& process);
+  // `damage` has a line for each file that could not be read.
+  Report finish(std::span<const std::string> damage = {}) &&;
+
+ private:
+  using RowKey = std::pair<std::string, std::optional<Geometry>>;
+
+  Roofs add_device(const DeviceRecord& record);
+  void add_kernel_rows();
+  void add_rank_rows();
+
+  Report report_;
+  std::map<std::string_view, const DevicePeaks*> peaks_by_uuid_;
+  std::set<std::string> uuids_;
+  std::set<std::string> notes_;
+  std::map<RowKey, Figures> rows_;
+  std::map<std::int64_t, Figures> by_rank_;
+  std::optional<Figures> without_rank_;
+  std::optional<std::int64_t> expected_ranks_;
+  std::map<std::pair<std::string, std::string>, std::uint64_t> failures_;  // by symbol and error
+  JobClock clock_;
+  GivenFlopsTable given_;
+};
+
+Report make_report(const Job& job, Grouping grouping);
+
+}  // namespace flopstat

@@ -1,0 +1,78 @@
+#include "analysis/work_figures.hpp"
+
+namespace flopstat {
+namespace {
+
+void compare_with_peaks(Figures& figures, const Roofs& roofs, const EnumArray<Group, double>& shortest) {
+  const Operations done = figures.done();
+  for (const Precision precision : all_of<Precision>) {
+    if (done[precision] == 0) continue;
+    if (const double seconds = shortest[group_of(precision)]; seconds > 0) {
+      figures.best_rate[precision] = done[precision] / static_cast<double>(figures.launches) / seconds;
+    }
+    if (const std::optional<Roof>& limit = roofs[precision]) {
+      figures.seconds_at_peak[precision] = done[precision] / limit->rate;
+      figures.against_ceiling[precision] = !limit->measured;
+    } else {
+      figures.peak_unknown = true;
+    }
+  }
+}
+
+Figures times_of(const WorkRecord& work, const WorkEstimate& estimate) {
+  Figures figures;
+  figures.launches = work.launches;
+  figures.lost = work.lost;
+  figures.time = work.time;
+  figures.seconds = estimate.seconds.value_or(0);
+  figures.overhead_possible = work.overhead_possible * static_cast<double>(work.launches);
+  figures.untimed = !estimate.seconds;
+  return figures;
+}
+
+Figures given_figures(const WorkRecord& work, const WorkEstimate& estimate, const Roofs& roofs,
+                      const Operations& given) {
+  Figures figures = times_of(work, estimate);
+  for (const Precision precision : all_of<Precision>)
+    figures.given[precision] = given[precision] * static_cast<double>(work.launches);
+  figures.given_seconds = figures.seconds;
+  const Estimate& memory = estimate.groups[Group::memory];
+  figures.counts = memory.counts;
+  figures.basis = {{Basis::given, Basis::given, Basis::given}};
+  figures.basis[Group::memory] = memory.basis;
+  figures.error[Group::memory] = memory.error;
+  compare_with_peaks(figures, roofs, {{work.time.min, work.time.min, work.time.min}});
+  return figures;
+}
+
+}  // namespace
+
+Figures figures_of(const WorkRecord& work, const WorkEstimate& estimate, HalfCode half, const Roofs& roofs,
+                   const std::optional<Operations>& given) {
+  if (given) return given_figures(work, estimate, roofs, *given);
+  Figures figures = times_of(work, estimate);
+  EnumArray<Group, double> shortest;
+  for (const Group group : all_of<Group>) {
+    const Estimate& part = estimate.groups[group];
+    figures.counts += part.counts;
+    figures.basis[group] = part.basis;
+    figures.error[group] = part.error;
+    if (group == Group::tensor) figures.sharing_error = part.sharing_error;
+    // Where the work varies, the shortest launch may simply have done the least.
+    shortest[group] = part.same_each_launch ? work.time.min : work.time.mean();
+  }
+  const auto counted = [&](Group group) {
+    return figures.known(group) && !estimate.groups[group].extrapolated;
+  };
+  if (counted(Group::tensor)) figures.tensor_seconds = figures.seconds;
+  if (counted(Group::vector) && counted(Group::tensor)) {
+    figures.counted_seconds = figures.seconds;
+  } else {
+    figures.uncounted_seconds[estimate.obstacle] = figures.seconds;
+  }
+  figures.fp16_is_upper_bound = half == HalfCode::mixed && operations(figures.counts)[Precision::fp16] > 0;
+  compare_with_peaks(figures, roofs, shortest);
+  return figures;
+}
+
+}  // namespace flopstat

@@ -1,0 +1,30 @@
+// libFuzzer's target: whatever a process's file holds, it is refused or reported. See scripts/fuzz.
+#include <sstream>
+
+#include "analysis/profile_reader.hpp"
+#include "analysis/report_builder.hpp"
+#include "reporters/json.hpp"
+#include "reporters/text.hpp"
+
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t size) {
+  using namespace flopstat;
+  std::istringstream input(std::string(bytes, bytes + size));
+  Profile profile;
+  try {
+    profile = read_profile(input, "input");
+  } catch (const std::runtime_error&) {
+    return 0;
+  }
+  const Process process(std::move(profile));
+  const Job job;
+  for (const Grouping grouping : {Grouping::kernel, Grouping::size, Grouping::rank}) {
+    ReportBuilder builder(job, grouping);
+    builder.add(process);
+    builder.add(process);
+    const Report report = std::move(builder).finish();
+    report_as_json(report);
+    report_as_text(report, {.details = true});
+  }
+  return 0;
+}
