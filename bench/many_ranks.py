@@ -1,6 +1,6 @@
 """The time and memory to merge many ranks' profiles, beside Python's json module only reading them.
 
-Needs no GPU. The files are generated from tests/data/gpt2-h100: 10,000 of them take 1.7 GB.
+Needs no GPU. The files are generated from tests/data/gpt2-h100: 10,000 of them take 2 GB.
 """
 
 import itertools
