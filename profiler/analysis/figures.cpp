@@ -13,6 +13,8 @@ void Figures::merge(const Figures& other) {
   counted_seconds += other.counted_seconds;
   tensor_seconds += other.tensor_seconds;
   given_seconds += other.given_seconds;
+  communication_seconds += other.communication_seconds;
+  sampled |= other.sampled;
   overhead_possible += other.overhead_possible;
   untimed |= other.untimed;
   counts += other.counts;

@@ -13,11 +13,12 @@ namespace flopstat {
 struct Figures {
   std::uint64_t launches = 0;
   std::uint64_t lost = 0;
-  Stats time;                    // of the launches that were timed
-  double seconds = 0;            // of all launches that have a time, their own or their neighbours'
-  double counted_seconds = 0;    // with both vector and tensor FLOPs known
-  double tensor_seconds = 0;     // with tensor FLOPs known
-  double given_seconds = 0;      // with the user's own counts
+  Stats time;                  // of the launches that were timed
+  double seconds = 0;          // of all launches that have a time, their own or their neighbours'
+  double counted_seconds = 0;  // with both vector and tensor FLOPs known
+  double tensor_seconds = 0;   // with tensor FLOPs known
+  double given_seconds = 0;    // with the user's own counts
+  double communication_seconds = 0;
   double overhead_possible = 0;  // seconds that tracing may have added
   bool untimed = false;          // some work has no time at all
 
@@ -26,6 +27,7 @@ struct Figures {
   EnumArray<Group, Basis> basis{{Basis::exact, Basis::exact, Basis::exact}};  // the weakest among the work
   EnumArray<Group, double> error;
   double sharing_error = 0;  // in tensor operations: see Estimate
+  bool sampled = false;      // some of the counted FLOPs are
   bool fp16_is_upper_bound = false;
   std::map<Obstacle, double> uncounted_seconds;
 

@@ -17,75 +17,58 @@ double share_without_overhead(const Profile& profile) {
   return removed > 0 ? kept / (kept + removed) : 1;
 }
 
-// Processes that overlap are one stretch, which takes the longest of their pauses.
-JobTime time_of_host(std::vector<JobClock::Life> lives) {
-  std::ranges::sort(lives, {}, &JobClock::Life::started);
-  JobTime time;
-  for (auto life = lives.begin(); life != lives.end();) {
-    JobClock::Life stretch = *life;
-    for (++life; life != lives.end() && life->started - stretch.started <= stretch.seconds; ++life) {
-      stretch.seconds = std::max(stretch.seconds, life->started - stretch.started + life->seconds);
-      stretch.paused_seconds = std::max(stretch.paused_seconds, life->paused_seconds);
+std::vector<Stretch> joined(std::vector<Stretch> lives) {
+  std::ranges::sort(lives, {}, &Stretch::started);
+  std::vector<Stretch> stretches;
+  for (const Stretch& life : lives) {
+    if (stretches.empty() || life.started - stretches.back().started > stretches.back().seconds) {
+      stretches.push_back(life);
+      continue;
     }
-    time.run_seconds += std::max(stretch.seconds - stretch.paused_seconds, 0.0);
-    time.paused_seconds += stretch.paused_seconds;
+    Stretch& stretch = stretches.back();
+    stretch.seconds = std::max(stretch.seconds, life.started - stretch.started + life.seconds);
+    stretch.paused_seconds = std::max(stretch.paused_seconds, life.paused_seconds);
+    stretch.busy_seconds += life.busy_seconds;
+    ++stretch.processes;
   }
-  return time;
+  return stretches;
 }
 
-// The seconds by which the processes' busy times add up to more than the time that passed. Bins hide any
-// overlap short of that.
-double overlap_of(const std::vector<JobClock::Use>& uses) {
-  if (uses.size() == 1) return 0;
-  std::vector<std::pair<double, double>> changes;  // of the load, by time
-  for (const JobClock::Use& use : uses) {
-    for (std::size_t bin = 0; use.bin_seconds > 0 && bin < use.busy.size(); ++bin) {
-      const double start = use.started - uses.front().started + (static_cast<double>(bin) * use.bin_seconds);
-      const double load = std::min(use.busy[bin] / use.bin_seconds, 1.0);
-      changes.emplace_back(start, load);
-      changes.emplace_back(start + use.bin_seconds, -load);
-    }
-  }
-  std::ranges::sort(changes);
-  double overlap = 0;
-  double load = 0;
-  double since = 0;
-  for (const auto& [time, change] : changes) {
-    if (load > 1) overlap += (load - 1) * (time - since);
-    load += change;
-    since = time;
-  }
-  return overlap;
+double sum_over(const std::vector<Stretch>& lives, double Stretch::* member) {
+  double sum = 0;
+  for (const Stretch& stretch : joined(lives)) sum += stretch.*member;
+  return sum;
 }
 
 }  // namespace
 
 void JobClock::add(const Profile& profile) {
   const ProcessRecord& process = profile.process;
-  lives_by_host_[process.host].push_back({process.started, process.seconds, process.paused_seconds});
+  Stretch life{process.started, process.seconds, process.paused_seconds};
+  by_host_[process.host].push_back(life);
   const double share = share_without_overhead(profile);
   for (const DeviceRecord& device : profile.devices) {
-    Use use{process.started, device.series.bin_seconds, device.series.busy, 0};
-    for (double& seconds : use.busy) seconds *= share;
-    use.busy_seconds = std::accumulate(use.busy.begin(), use.busy.end(), 0.0);
-    uses_by_gpu_[{process.host, device.uuid}].push_back(std::move(use));
+    life.busy_seconds = share * std::accumulate(device.series.busy.begin(), device.series.busy.end(), 0.0);
+    by_gpu_[device.uuid].push_back(life);
   }
 }
 
 JobTime JobClock::total() const {
-  constexpr double notable_overlap = 0.02;
   JobTime time;
-  for (const auto& [host, lives] : lives_by_host_) {
-    const JobTime own = time_of_host(lives);
-    time.run_seconds = std::max(time.run_seconds, own.run_seconds);
-    time.paused_seconds = std::max(time.paused_seconds, own.paused_seconds);
+  for (auto [host, lives] : by_host_) {
+    const double seconds = sum_over(lives, &Stretch::seconds);
+    // A parent that only starts CUDA must not join its children's pauses into one.
+    std::erase_if(lives, [](const Stretch& life) { return life.paused_seconds == 0; });
+    const double paused = sum_over(lives, &Stretch::paused_seconds);
+    time.run_seconds = std::max(time.run_seconds, seconds - paused);
+    time.paused_seconds = std::max(time.paused_seconds, paused);
   }
-  for (const auto& [gpu, uses] : uses_by_gpu_) {
-    double busy = 0;
-    for (const Use& use : uses) busy += use.busy_seconds;
-    const double overlap = overlap_of(uses);
-    time.busy_seconds += busy - overlap;
-    time.gpu_was_shared |= overlap > notable_overlap * busy;
+  for (const auto& [gpu, lives] : by_gpu_) {
+    for (const Stretch& stretch : joined(lives)) {
+      const bool overlapped = stretch.processes > 1 && stretch.busy_seconds > stretch.seconds;
+      time.busy_seconds += overlapped ? stretch.seconds : stretch.busy_seconds;
+      time.gpu_was_shared |= overlapped;
+    }
   }
   return time;
 }

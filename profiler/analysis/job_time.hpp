@@ -16,28 +16,24 @@ struct JobTime {
   bool gpu_was_shared = false;  // by processes whose kernels must have overlapped
 };
 
+// The life of a process, or of several that overlap.
+struct Stretch {
+  double started = 0;  // Unix time
+  double seconds = 0;
+  double paused_seconds = 0;  // the longest process's
+  double busy_seconds = 0;    // summed
+  std::size_t processes = 1;
+};
+
 class JobClock {
  public:
   void add(const Profile& profile);
   [[nodiscard]] JobTime total() const;
 
-  struct Life {
-    double started;  // Unix time
-    double seconds;
-    double paused_seconds;
-  };
-  // One process's work on one GPU.
-  struct Use {
-    double started;
-    double bin_seconds;
-    std::vector<double> busy;
-    double busy_seconds;
-  };
-
  private:
   // Each host has its own clock.
-  std::map<std::string, std::vector<Life>> lives_by_host_;
-  std::map<std::pair<std::string, std::string>, std::vector<Use>> uses_by_gpu_;
+  std::map<std::string, std::vector<Stretch>> by_host_;
+  std::map<std::string, std::vector<Stretch>> by_gpu_;
 };
 
 }  // namespace flopstat

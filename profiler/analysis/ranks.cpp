@@ -5,15 +5,10 @@
 namespace flopstat {
 namespace {
 
-double communication_seconds(const Figures& figures) {
-  const auto found = figures.uncounted_seconds.find(Obstacle::communication);
-  return found == figures.uncounted_seconds.end() ? 0 : found->second;
-}
-
 bool is_known(const Figures& figures, Precision precision) {
   if (figures.known(group_of(precision))) return true;
   const double known = figures.known_seconds(precision);
-  return known > 0 && known >= 0.99 * (figures.seconds - communication_seconds(figures));
+  return known > 0 && known >= 0.99 * (figures.seconds - figures.communication_seconds);
 }
 
 std::vector<RankSummary::Span> gaps(const std::map<std::int64_t, Figures>& by_rank, std::int64_t expected) {
@@ -37,7 +32,7 @@ std::optional<RankSummary> summarize_ranks(const std::map<std::int64_t, Figures>
       .expected = expected, .found = by_rank.size(), .missing = gaps(by_rank, expected.value_or(0))};
   summary.operations.values.fill(Stats{});
   for (const auto& [rank, figures] : by_rank) {
-    const double seconds = std::max(figures.seconds - communication_seconds(figures), 0.0);
+    const double seconds = std::max(figures.seconds - figures.communication_seconds, 0.0);
     if (summary.work_seconds.count == 0 || seconds > summary.work_seconds.max) summary.slowest = rank;
     summary.work_seconds.add(seconds);
     const Operations done = figures.done();

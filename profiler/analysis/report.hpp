@@ -48,9 +48,12 @@ struct Report {
   double paused_seconds = 0;
   std::vector<double> counting_runs;  // see Job
   std::vector<Row> rows;              // by time, longest first
+  std::vector<Row> kernel_rows;       // what `rows` would be, with Grouping::rank
   std::optional<RankSummary> ranks;
   std::vector<Failure> failures;
   std::vector<std::string> notes;
+
+  [[nodiscard]] const std::vector<Row>& kernels() const { return kernel_rows.empty() ? rows : kernel_rows; }
 };
 
 }  // namespace flopstat

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "analysis/kernel_names.hpp"
 
@@ -13,6 +14,10 @@ namespace {
 bool far_above_measured_peak(const Row& row) {
   return !row.figures.uses_a_ceiling() && row.figures.given_seconds == 0 &&
          row.figures.percent_of_peak() > 105;
+}
+
+void sort_by_time(std::vector<Row>& rows) {
+  std::ranges::stable_sort(rows, std::greater{}, [](const Row& row) { return row.figures.seconds; });
 }
 
 std::vector<std::string> notes_on_damage(std::span<const std::string> damage) {
@@ -57,7 +62,7 @@ void ReportBuilder::add(const Process& process) {
   for (std::size_t index = 0; index < profile.work.size(); ++index) {
     const WorkRecord& work = profile.work[index];
     const KernelRecord& kernel = profile.kernels[work.kernel];
-    const Figures figures = figures_of(work, process.estimates[index], kernel.half, roofs[work.device],
+    const Figures figures = figures_of(work, process.estimates[index], kernel, roofs[work.device],
                                        given_.per_launch(kernel.symbol));
     rows_[{kernel.symbol, report_.grouping == Grouping::size ? work.geometry : std::nullopt}].merge(figures);
     own.merge(figures);
@@ -90,12 +95,14 @@ void ReportBuilder::add_kernel_rows() {
   const std::vector<std::string> names = readable_names(symbols);
   for (const auto& [key, figures] : rows_)
     report_.rows.push_back({names[report_.rows.size()], key.first, key.second, figures});
+  sort_by_time(report_.rows);
 }
 
 void ReportBuilder::add_rank_rows() {
   for (const auto& [rank, figures] : by_rank_)
     report_.rows.push_back({.name = fmt::format("rank {}", rank), .figures = figures, .rank = rank});
   if (without_rank_) report_.rows.push_back({.name = "no rank", .figures = *without_rank_});
+  sort_by_time(report_.rows);
 }
 
 Report ReportBuilder::finish(std::span<const std::string> damage) && {
@@ -118,13 +125,12 @@ Report ReportBuilder::finish(std::span<const std::string> damage) && {
         "Processes used one GPU at the same time, so a kernel's time can include the others' turns.");
   }
 
+  add_kernel_rows();
   if (report_.grouping == Grouping::rank && !rows_.empty()) {
+    report_.kernel_rows = std::exchange(report_.rows, {});
     add_rank_rows();
-  } else {
-    add_kernel_rows();
   }
-  std::ranges::stable_sort(report_.rows, std::greater{}, [](const Row& row) { return row.figures.seconds; });
-  if (std::ranges::any_of(report_.rows, far_above_measured_peak)) {
+  if (std::ranges::any_of(report_.kernels(), far_above_measured_peak)) {
     report_.notes.emplace_back(
         "A kernel ran faster than the measured peak. Sparse or mostly zero data can. If the GPU's clocks or "
         "power limit have changed, run flopstat peak and profile again.");

@@ -19,7 +19,13 @@ void compare_with_peaks(Figures& figures, const Roofs& roofs, const EnumArray<Gr
   }
 }
 
-Figures times_of(const WorkRecord& work, const WorkEstimate& estimate) {
+// Where nothing could be counted, the record gives that as its obstacle.
+bool communicates(const WorkRecord& work, std::string_view symbol) {
+  return work.obstacle == Obstacle::communication || symbol.find("nccl") != std::string_view::npos ||
+         symbol.find("nvshmem") != std::string_view::npos;
+}
+
+Figures times_of(const WorkRecord& work, const WorkEstimate& estimate, const KernelRecord& kernel) {
   Figures figures;
   figures.launches = work.launches;
   figures.lost = work.lost;
@@ -27,12 +33,13 @@ Figures times_of(const WorkRecord& work, const WorkEstimate& estimate) {
   figures.seconds = estimate.seconds.value_or(0);
   figures.overhead_possible = work.overhead_possible * static_cast<double>(work.launches);
   figures.untimed = !estimate.seconds;
+  if (communicates(work, kernel.symbol)) figures.communication_seconds = figures.seconds;
   return figures;
 }
 
-Figures given_figures(const WorkRecord& work, const WorkEstimate& estimate, const Roofs& roofs,
-                      const Operations& given) {
-  Figures figures = times_of(work, estimate);
+Figures given_figures(const WorkRecord& work, const WorkEstimate& estimate, const KernelRecord& kernel,
+                      const Roofs& roofs, const Operations& given) {
+  Figures figures = times_of(work, estimate, kernel);
   for (const Precision precision : all_of<Precision>)
     figures.given[precision] = given[precision] * static_cast<double>(work.launches);
   figures.given_seconds = figures.seconds;
@@ -47,16 +54,17 @@ Figures given_figures(const WorkRecord& work, const WorkEstimate& estimate, cons
 
 }  // namespace
 
-Figures figures_of(const WorkRecord& work, const WorkEstimate& estimate, HalfCode half, const Roofs& roofs,
-                   const std::optional<Operations>& given) {
-  if (given) return given_figures(work, estimate, roofs, *given);
-  Figures figures = times_of(work, estimate);
+Figures figures_of(const WorkRecord& work, const WorkEstimate& estimate, const KernelRecord& kernel,
+                   const Roofs& roofs, const std::optional<Operations>& given) {
+  if (given) return given_figures(work, estimate, kernel, roofs, *given);
+  Figures figures = times_of(work, estimate, kernel);
   EnumArray<Group, double> shortest;
   for (const Group group : all_of<Group>) {
     const Estimate& part = estimate.groups[group];
     figures.counts += part.counts;
     figures.basis[group] = part.basis;
     figures.error[group] = part.error;
+    figures.sampled |= group != Group::memory && part.basis == Basis::sampled;
     if (group == Group::tensor) figures.sharing_error = part.sharing_error;
     // Where the work varies, the shortest launch may simply have done the least.
     shortest[group] = part.same_each_launch ? work.time.min : work.time.mean();
@@ -70,7 +78,8 @@ Figures figures_of(const WorkRecord& work, const WorkEstimate& estimate, HalfCod
   } else {
     figures.uncounted_seconds[estimate.obstacle] = figures.seconds;
   }
-  figures.fp16_is_upper_bound = half == HalfCode::mixed && operations(figures.counts)[Precision::fp16] > 0;
+  figures.fp16_is_upper_bound =
+      kernel.half == HalfCode::mixed && operations(figures.counts)[Precision::fp16] > 0;
   compare_with_peaks(figures, roofs, shortest);
   return figures;
 }

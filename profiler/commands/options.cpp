@@ -86,9 +86,9 @@ View view_from(const CommandLine& line, std::FILE* destination) {
             {.width = terminal_width(destination), .details = line.has("details")}};
   view.text.top = parse_number<std::size_t>("top", line.text("top"), "a whole number");
   if (!line.has("flops")) return view;
+  view.text.given_flops = line.values["flops"].as<Arguments>();
   try {
-    for (const std::string& text : line.values["flops"].as<Arguments>())
-      view.given.push_back(parse_given_flops(text));
+    for (const std::string& text : view.text.given_flops) view.given.push_back(parse_given_flops(text));
   } catch (const std::invalid_argument& error) {
     throw std::invalid_argument(fmt::format("--flops: {}", error.what()));
   }

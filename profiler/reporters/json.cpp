@@ -94,7 +94,7 @@ Json describe(const Row& row, Grouping grouping) {
   for (double& rate : mean_rates.values) rate /= figures.seconds;
   object["flop_per_second"] = rates(figures, mean_rates);
   object["best_flop_per_second"] = rates(figures, figures.best_rate);
-  object.update(work(figures, Scope::row));
+  object.update(work(figures, grouping == Grouping::rank ? Scope::total : Scope::row));
   object["bound"] = nullptr;
   const bool no_flops = figures.flop_basis() > Basis::given && figures.precisions().empty();
   object["hint"] = no_flops ? Json("No FLOPs were executed. " + std::string(no_flops_hint)) : Json();

@@ -67,13 +67,13 @@ std::string headline(const Report& report) {
     text += '\n';
   }
   if (used.empty())
-    text += totals.flop_basis() == Basis::uncounted ? "FLOP/s n/a: no FLOPs were counted\n"
-                                                    : "No FLOPs were executed\n";
+    text += totals.flop_basis() <= Basis::given ? "FLOP/s n/a: no FLOPs were counted\n"
+                                                : "No FLOPs were executed\n";
 
   const double device_seconds = report.run_seconds * static_cast<double>(report.devices.size());
   if (device_seconds <= 0) return text;
   const std::string run = fmt::format("the {} run (GPU busy {})\n", duration(report.run_seconds),
-                                      percent(100 * report.busy_seconds / device_seconds));
+                                      percent(100 * std::min(report.busy_seconds / device_seconds, 1.0)));
   if (used.empty()) return text + fmt::format("{} in kernels over {}", duration(totals.seconds), run);
   return text + fmt::format("{}{} {} over {}", floor(used.front()), rate(used.front(), report.run_seconds),
                             label(used.front()), run);
@@ -84,7 +84,7 @@ template <class Test>
 std::string kernels_where(const Report& report, const Test& test) {
   std::set<std::string_view> seen;
   std::vector<std::string> names;
-  for (const Row& row : report.rows) {
+  for (const Row& row : report.kernels()) {
     if (test(row.figures) && seen.insert(row.name).second) names.push_back(row.name);
   }
   return name_list(names);
@@ -95,7 +95,7 @@ std::string coverage(const Report& report) {
   std::string basis;
   if (const std::optional<double> error = totals.relative_error()) {
     const std::string margin = *error < 0.0005 ? "error under 0.1%" : "+-" + percent(100 * *error);
-    basis = totals.flop_basis() == Basis::exact ? " (exact)" : fmt::format(" (sampled, {})", margin);
+    basis = totals.sampled ? fmt::format(" (sampled, {})", margin) : " (exact)";
   }
   const std::vector<double>& runs = report.counting_runs;
   const std::string cost = runs.empty()
@@ -177,7 +177,9 @@ std::vector<std::string> remarks(const Report& report, std::span<const Row> show
 
 std::string next_command(const Report& report, const TextOptions& options, bool rows_hidden) {
   const std::string folder = report.folder.starts_with('-') ? "./" + report.folder : report.folder;
-  const std::string command = "flopstat report " + shell_words({&folder, 1});
+  std::vector<std::string> words = {"flopstat", "report", folder};
+  for (const std::string& given : options.given_flops) words.push_back("--flops=" + given);
+  const std::string command = shell_words(words);
   if (options.details) return fmt::format("For scripts: {} --format json\n", command);
   return fmt::format("Every count: {} --details{}\n", command, rows_hidden ? " --top 0" : "");
 }

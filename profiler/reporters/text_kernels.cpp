@@ -19,18 +19,21 @@ constexpr double notable_share = 0.05;
 std::string size_of(const Row& row) { return row.geometry ? label(*row.geometry) : "(other sizes)"; }
 
 // The type, mean rate, best rate and percent of peak.
-std::array<std::string, 4> rate_cells(const Figures& figures) {
-  const std::vector<Precision> used = figures.known_precisions();
+std::array<std::string, 4> rate_cells(const Figures& figures, bool is_total) {
+  const std::vector<Precision> used = is_total ? figures.precisions() : figures.known_precisions();
   // A graph's total gives its nodes' tensor FLOPs alone, which are nearly all that such kernels do.
   const bool whole = figures.flop_basis() != Basis::uncounted;
-  if (!whole && (used.empty() || !figures.known(Group::tensor))) return {"-", unknown, unknown, unknown};
-  if (used.empty()) return {"-", "0", "0", "0% "};
+  if (!whole && (used.empty() || !(is_total || figures.known(Group::tensor))))
+    return {"-", unknown, unknown, unknown};
+  const char* zero = figures.given_seconds > 0 ? "~0" : "0";
+  if (used.empty()) return {"-", zero, zero, "0% "};
   const Precision main = used.front();
   const bool mixed =
       used.size() > 1 && figures.seconds_at_peak[used[1]] >= notable_share * figures.seconds_at_peak[main];
   const std::string type = label(main, true) + (mixed ? "+" : "");
   if (!figures.timed()) return {type, unknown, unknown, unknown};
   std::string bound = main == Precision::fp16 && figures.fp16_is_upper_bound ? "<" : "";
+  if (!figures.known(group_of(main))) bound = bound.empty() ? ">" : bound;
   if (figures.given[main] > 0) bound = "~";
   const double of_peak =
       figures.percent_of_peak().value_or(100 * figures.seconds_at_peak[main] / figures.seconds);
@@ -111,7 +114,7 @@ std::string kernel_table(const Report& report, std::span<const Row> rows, std::s
                {report.grouping == Grouping::rank ? "rank" : "kernel", left}});
   for (const Row& row : rows) {
     const Figures& figures = row.figures;
-    const auto [type, mean, best, of_peak] = rate_cells(figures);
+    const auto [type, mean, best, of_peak] = rate_cells(figures, report.grouping == Grouping::rank);
     constexpr std::uint64_t most_calls_in_full = 999'999;
     table.add_row({figures.timed() ? percent(100 * figures.seconds / report.totals.seconds) : unknown,
                    figures.timed() ? duration(figures.seconds) : unknown,

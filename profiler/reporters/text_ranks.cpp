@@ -19,7 +19,7 @@ std::string missing(const RankSummary& ranks) {
     list += (list.empty() ? "" : ", ") +
             (first == last ? std::to_string(first) : fmt::format("{}-{}", first, last));
   if (ranks.missing.size() > most_named) list += " and more";
-  return fmt::format("Ranks missing, of {}: {}. They did not start CUDA, or wrote to another folder.",
+  return fmt::format("Ranks missing, of {}: {}. They did not start CUDA, or left no readable file here.",
                      ranks.expected.value_or(0), list);
 }
 
@@ -34,8 +34,10 @@ std::vector<std::string> rank_lines(const Report& report) {
                                 spread(ranks.work_seconds, duration), ranks.found, ranks.slowest));
     const std::vector<Precision> used = report.totals.precisions();
     if (const auto done = used.empty() ? std::nullopt : ranks.operations[used.front()]) {
+      std::string mark = used.front() == Precision::fp16 && report.totals.fp16_is_upper_bound ? "<" : "";
+      if (report.totals.given[used.front()] > 0) mark = "~";
       lines.push_back(fmt::format("{} {}s of a rank: {}.", label(used.front()), unit(used.front()),
-                                  spread(*done, [](double count) { return scaled(count); })));
+                                  spread(*done, [&](double count) { return mark + scaled(count); })));
     }
   }
   if (!ranks.missing.empty()) lines.push_back(missing(ranks));

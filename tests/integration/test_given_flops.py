@@ -13,6 +13,7 @@ def test_without_counters_a_given_count_makes_a_rate_and_is_labelled(fake, works
     assert "At least ~16.7 TFLOP/s FP32 while busy" in run.text
     assert "~ From your --flops, and not measured: plain." in run.text
     assert "Counted 0% of GPU time" in run.text
+    assert "flopstat report out '--flops=^plain$=2.5e9' --details" in run.text
     assert run.kernel("plain")["flop"]["fp32"] is None  # the profile holds only what was measured
 
     run.report = workspace.report("out", *given)
@@ -38,6 +39,11 @@ def test_given_counts_replace_a_kernels_flops_and_leave_its_bytes(fake, workspac
     assert (run.totals["basis"], run.totals["flop"]["fp32"]) == ("given", 2035)
     assert run.totals["instructions"]["ffma"] == 1000
     assert run.totals["counted_fraction"] == pytest.approx(2 / 3, rel=0.01)
+
+
+def test_a_given_zero_is_no_finding_and_leaves_the_rest_exact(fake):
+    assert "No FLOPs were executed" not in fake("launch ffma=1", options=["--flops", ".=0"]).text
+    assert "(exact)" in fake("launch ffma=1", "launch kernel=other", options=["--flops", "other=0"]).text
 
 
 def test_a_pattern_that_matches_nothing_is_named(fake):

@@ -64,6 +64,19 @@ def test_a_rank_that_waits_in_a_collective_is_not_the_slowest(ranks):
     assert run.report["ranks"]["flop"]["fp32"] == {"min": 10000, "mean": 15000, "max": 20000}
 
 
+def test_nor_is_it_without_counters(ranks):
+    steps = {0: f'{units(1)} "launch kernel=ncclDevKernel_AllReduce us=9000"', 1: units(2)}
+    assert ranks(steps, options=["--count", "off"]).report["ranks"]["slowest"] == 1
+
+
+def test_a_ranks_row_sums_what_is_known(ranks, workspace):
+    steps = f'{units(1)} "launch kernel=ncclDevKernel_AllReduce us=1000"'
+    run = ranks({0: steps, 1: steps}, options=["--by", "rank"])
+    assert "FP32 >5.00 M" in run.text
+    assert "Not counted (50% of time): ncclDevKernel_AllReduce." in run.text
+    assert [row["flop"]["fp32"] for row in workspace.report("out", "--by", "rank")["kernels"]] == [10000] * 2
+
+
 def test_the_spread_of_uncounted_flops_is_unknown(ranks):
     assert (
         ranks({0: units(1), 1: units(2)}, options=["--count", "off"]).report["ranks"]["flop"]["fp32"] is None
@@ -102,6 +115,12 @@ def test_programs_that_run_in_turn_add_their_times(copies, alone):
     assert report["notes"] == []
 
 
+def test_a_parent_that_spans_them_does_not_hide_their_pauses(copies, alone):
+    totals = copies({"later": 1}, {"later": 100}, {"seconds": 200, "paused_seconds": 0})["totals"]
+    assert totals["counting_seconds"] == pytest.approx(2 * alone["counting_seconds"])
+    assert totals["run_seconds"] == pytest.approx(200 - totals["counting_seconds"])
+
+
 @pytest.mark.parametrize(
     "other", [{"gpu": "GPU-1"}, {"gpu": "GPU-1", "host": "clock-is-wrong", "later": 900}]
 )
@@ -115,7 +134,8 @@ def test_processes_that_share_a_gpu_do_not_multiply_its_time(copies, alone):
     report = copies({}, {}, {}, {})
     assert len(report["devices"]) == 1
     assert report["totals"]["flop"]["tensor_bf16"] == 4 * alone["flop"]["tensor_bf16"]
-    assert alone["busy_seconds"] <= report["totals"]["busy_seconds"] <= alone["run_seconds"]
+    assert alone["busy_seconds"] <= report["totals"]["busy_seconds"]
+    assert report["totals"]["busy_seconds"] == pytest.approx(alone["run_seconds"] + alone["counting_seconds"])
     assert "used one GPU at the same time" in report["notes"][0]
 
 

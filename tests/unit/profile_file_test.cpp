@@ -73,7 +73,7 @@ TEST(ProfileFile, ErrorsNameTheLineAndTheCause) {
   EXPECT_EQ(error_of(changed("\"kernel\":0", "\"kernel\":5")), "file, line 4: kernel 5 has not been defined");
   EXPECT_EQ(error_of(changed("\"launches\":9", "\"launches\":-9")),
             "file, line 4: 'launches' must be a whole number, 0 or more");
-  EXPECT_EQ(error_of(changed("[1,2,3]", "[1]")), "file, line 4: 'grid' has the wrong type");
+  EXPECT_EQ(error_of(changed("[1,2,3]", "[1]")), "file, line 4: 'grid' must have three sizes");
 }
 
 TEST(ProfileFile, AnUnknownRecordIsRefusedSinceItMayHoldWork) {
