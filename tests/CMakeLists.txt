@@ -49,6 +49,10 @@ target_compile_definitions(unit_tests PRIVATE GENERATED_DATA="${CMAKE_CURRENT_BI
 add_dependencies(unit_tests test_data)
 add_test(NAME unit_tests COMMAND unit_tests)
 
+# scripts/fuzz links it, with clang. Here it is only kept compiling.
+add_library(fuzz_target OBJECT fuzz/report_profile.cpp)
+target_link_libraries(fuzz_target PRIVATE flopstat_profiler)
+
 # The fakes take the real libraries' names, in a folder that only fake_program searches.
 add_library(fake_cuda SHARED fake_cuda/driver.cpp fake_cuda/driver_queries.cpp fake_cuda/graphs.cpp
             fake_cuda/machine.cpp)

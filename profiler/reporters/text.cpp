@@ -37,6 +37,15 @@ std::string title(const Report& report, std::size_t width) {
   return command + facts + '\n';
 }
 
+// "At least 410 TFLOP/s BF16 tensor"
+std::string total_rate(const Figures& totals, Precision precision, double seconds) {
+  std::string_view bound = totals.known_seconds(precision) < 0.99 * totals.seconds ? "At least " : "";
+  if (precision == Precision::fp16 && totals.fp16_is_upper_bound) bound = "Up to ";
+  return fmt::format("{}{}{} {}", bound, totals.given[precision] > 0 ? "~" : "",
+                     scaled(totals.done()[precision] / seconds, fmt::format("{}/s", unit(precision))),
+                     label(precision));
+}
+
 std::string headline(const Report& report) {
   const Figures& totals = report.totals;
   if (report.rows.empty())
@@ -44,22 +53,12 @@ std::string headline(const Report& report) {
   if (report.busy_seconds == 0) return "No kernel was timed.\n";
 
   const std::vector<Precision> used = totals.precisions();
-  const Operations done = totals.done();
-  const auto floor = [&](Precision precision) {
-    return totals.known_seconds(precision) < 0.99 * totals.seconds ? "At least " : "";
-  };
   const std::string_view per_gpu = report.devices.size() > 1 ? " per GPU" : "";
-  const auto rate = [&](Precision precision, double seconds) {
-    return (totals.given[precision] > 0 ? "~" : "") +
-           scaled(done[precision] / seconds, fmt::format("{}/s", unit(precision)));
-  };
   std::string text;
   for (const Precision precision : used) {
     const double at_peak = totals.seconds_at_peak[precision];
     if (at_peak < 0.01 * totals.seconds_at_peak[used.front()] && at_peak > 0) continue;
-    const bool bound = precision == Precision::fp16 && totals.fp16_is_upper_bound;
-    text += fmt::format("{}{} {}{} while busy", bound ? "Up to " : floor(precision),
-                        rate(precision, report.busy_seconds), label(precision), per_gpu);
+    text += fmt::format("{}{} while busy", total_rate(totals, precision, report.busy_seconds), per_gpu);
     if (at_peak > 0) {
       text += fmt::format(": {} of {}", percent(100 * at_peak / report.busy_seconds),
                           totals.against_ceiling[precision] ? "the hardware ceiling" : "measured peak");
@@ -75,8 +74,7 @@ std::string headline(const Report& report) {
   const std::string run = fmt::format("the {} run (GPU busy {})\n", duration(report.run_seconds),
                                       percent(100 * std::min(report.busy_seconds / device_seconds, 1.0)));
   if (used.empty()) return text + fmt::format("{} in kernels over {}", duration(totals.seconds), run);
-  return text + fmt::format("{}{} {} over {}", floor(used.front()), rate(used.front(), report.run_seconds),
-                            label(used.front()), run);
+  return text + fmt::format("{} over {}", total_rate(totals, used.front(), report.run_seconds), run);
 }
 
 // "a, b and 7 more", of the kernels whose figures pass the test.
