@@ -33,4 +33,8 @@ std::string without_parameters(const std::string& name) {
   return name;
 }
 
+bool is_communication(std::string_view symbol) {
+  return symbol.find("nccl") != std::string_view::npos || symbol.find("nvshmem") != std::string_view::npos;
+}
+
 }  // namespace flopstat

@@ -1,18 +1,9 @@
 #include "kernel_table.hpp"
 
+#include "flopstat/symbols.hpp"
 #include "guest/manners.hpp"
 
 namespace flopstat {
-namespace {
-
-// These wait for other processes, which may themselves be held up.
-bool communicates(std::string_view symbol) {
-  return std::ranges::any_of(std::array{"nccl", "nvshmem"}, [&](const char* library) {
-    return symbol.find(library) != std::string_view::npos;
-  });
-}
-
-}  // namespace
 
 KernelTable::Entry& KernelTable::find(CUfunction handle, const char* symbol) {
   Entry& entry = entries_[handle];
@@ -64,7 +55,7 @@ void KernelTable::look_up(Entry& entry, CUfunction handle, const char* symbol) {
   }
   std::optional<Obstacle> obstacle = never_counted_;
   if (!obstacle && result != CUDA_ERROR_INVALID_VALUE) obstacle = Obstacle::no_counters;
-  if (!obstacle && communicates(name)) obstacle = Obstacle::communication;
+  if (!obstacle && is_communication(name)) obstacle = Obstacle::communication;
   entry.function = function;
   entry.kernel = by_another_handle(entry, name);
   if (entry.kernel != nullptr) return;

@@ -101,15 +101,19 @@ Tallies Kind::pooled() const {
   return all;
 }
 
-bool Kind::is_erratic() const {
-  std::uint64_t visits = 0;
-  std::uint64_t traced = 0;
-  for (const Band& band : bands) {
-    visits += band.visits;
-    traced += band.traced.count;
-  }
-  return erratic(visits, traced);
+std::uint64_t Kind::visits() const {
+  std::uint64_t sum = 0;
+  for (const Band& band : bands) sum += band.visits;
+  return sum;
 }
+
+std::uint64_t Kind::traced_launches() const {
+  std::uint64_t sum = 0;
+  for (const Band& band : bands) sum += band.traced.count;
+  return sum;
+}
+
+bool Kind::is_erratic() const { return erratic(visits(), traced_launches()); }
 
 double Kind::total_seconds() const {
   double seconds = 0;

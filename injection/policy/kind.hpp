@@ -111,6 +111,9 @@ struct Kind {
 
   [[nodiscard]] Tallies pooled() const;
   [[nodiscard]] double total_seconds() const;
+  // Over all its bands.
+  [[nodiscard]] std::uint64_t visits() const;
+  [[nodiscard]] std::uint64_t traced_launches() const;
   [[nodiscard]] bool is_erratic() const;
 
  private:

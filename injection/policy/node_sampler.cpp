@@ -25,13 +25,7 @@ bool twin_will_do(const Graph::Member& member) {
 // A counted node is taken to have lasted as long as the latest of its kind. So those must not take turns
 // between durations within each replay.
 bool has_one_duration(const Graph::Member& member) {
-  std::uint64_t visits = 0;
-  std::uint64_t traced = 0;
-  for (const Band& band : member.kind.bands) {
-    visits += band.visits;
-    traced += band.traced.count;
-  }
-  return visits * member.nodes < traced;
+  return member.kind.visits() * member.nodes < member.kind.traced_launches();
 }
 
 }  // namespace

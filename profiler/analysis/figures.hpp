@@ -43,6 +43,7 @@ struct Figures {
   [[nodiscard]] Basis flop_basis() const { return std::min(basis[Group::vector], basis[Group::tensor]); }
   [[nodiscard]] bool known(Group group) const { return basis[group] != Basis::uncounted; }
   [[nodiscard]] bool measured(Group group) const { return basis[group] > Basis::given; }
+  [[nodiscard]] bool executed_no_flops() const { return flop_basis() > Basis::given && precisions().empty(); }
   [[nodiscard]] bool timed() const { return !untimed && seconds > 0; }
   [[nodiscard]] double counted_fraction() const;
   // The seconds for which that precision was counted or given.

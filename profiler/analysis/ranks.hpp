@@ -11,7 +11,6 @@ struct RankSummary {
   struct Span {
     std::int64_t first;
     std::int64_t last;
-    bool operator==(const Span&) const = default;
   };
 
   std::optional<std::int64_t> expected;

@@ -1,5 +1,7 @@
 #include "analysis/work_figures.hpp"
 
+#include "flopstat/symbols.hpp"
+
 namespace flopstat {
 namespace {
 
@@ -19,12 +21,6 @@ void compare_with_peaks(Figures& figures, const Roofs& roofs, const EnumArray<Gr
   }
 }
 
-// Where nothing could be counted, the record gives that as its obstacle.
-bool communicates(const WorkRecord& work, std::string_view symbol) {
-  return work.obstacle == Obstacle::communication || symbol.find("nccl") != std::string_view::npos ||
-         symbol.find("nvshmem") != std::string_view::npos;
-}
-
 Figures times_of(const WorkRecord& work, const WorkEstimate& estimate, const KernelRecord& kernel) {
   Figures figures;
   figures.launches = work.launches;
@@ -33,7 +29,9 @@ Figures times_of(const WorkRecord& work, const WorkEstimate& estimate, const Ker
   figures.seconds = estimate.seconds.value_or(0);
   figures.overhead_possible = work.overhead_possible * static_cast<double>(work.launches);
   figures.untimed = !estimate.seconds;
-  if (communicates(work, kernel.symbol)) figures.communication_seconds = figures.seconds;
+  // Where nothing could be counted, the record gives that as its obstacle.
+  if (work.obstacle == Obstacle::communication || is_communication(kernel.symbol))
+    figures.communication_seconds = figures.seconds;
   return figures;
 }
 

@@ -96,8 +96,8 @@ Json describe(const Row& row, Grouping grouping) {
   object["best_flop_per_second"] = rates(figures, figures.best_rate);
   object.update(work(figures, grouping == Grouping::rank ? Scope::total : Scope::row));
   object["bound"] = nullptr;
-  const bool no_flops = figures.flop_basis() > Basis::given && figures.precisions().empty();
-  object["hint"] = no_flops ? Json("No FLOPs were executed. " + std::string(no_flops_hint)) : Json();
+  object["hint"] =
+      figures.executed_no_flops() ? Json("No FLOPs were executed. " + std::string(no_flops_hint)) : Json();
   return object;
 }
 

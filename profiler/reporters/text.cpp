@@ -66,8 +66,7 @@ std::string headline(const Report& report) {
     text += '\n';
   }
   if (used.empty())
-    text += totals.flop_basis() <= Basis::given ? "FLOP/s n/a: no FLOPs were counted\n"
-                                                : "No FLOPs were executed\n";
+    text += totals.executed_no_flops() ? "No FLOPs were executed\n" : "FLOP/s n/a: no FLOPs were counted\n";
 
   const double device_seconds = report.run_seconds * static_cast<double>(report.devices.size());
   if (device_seconds <= 0) return text;
@@ -166,9 +165,8 @@ std::vector<std::string> remarks(const Report& report, std::span<const Row> show
                     "counting corrects that.",
                     slowed));
   }
-  const std::string idle = kernels_where(report, [](const Figures& figures) {
-    return figures.flop_basis() > Basis::given && figures.precisions().empty();
-  });
+  const std::string idle =
+      kernels_where(report, [](const Figures& figures) { return figures.executed_no_flops(); });
   if (!idle.empty()) lines.push_back(fmt::format("No FLOPs in {}. {}", idle, no_flops_hint));
   return lines;
 }

@@ -33,7 +33,7 @@ std::array<std::string, 4> rate_cells(const Figures& figures, bool is_total) {
   const std::string type = label(main, true) + (mixed ? "+" : "");
   if (!figures.timed()) return {type, unknown, unknown, unknown};
   std::string bound = main == Precision::fp16 && figures.fp16_is_upper_bound ? "<" : "";
-  if (!figures.known(group_of(main))) bound = bound.empty() ? ">" : bound;
+  if (bound.empty() && !figures.known(group_of(main))) bound = ">";
   if (figures.given[main] > 0) bound = "~";
   const double of_peak =
       figures.percent_of_peak().value_or(100 * figures.seconds_at_peak[main] / figures.seconds);

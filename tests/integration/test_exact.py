@@ -9,8 +9,6 @@ import pytest
 
 EXACT = ["--count", "exact"]
 ALL_EXACT = {"vector": "exact", "tensor": "exact", "memory": "exact"}
-SMALL, LARGE = "launch stream=1 ffma=100", "launch stream=1 ffma=700"
-PRODUCT = "launch stream=1 kernel=tensor bf16=1024000"
 
 
 @pytest.fixture
