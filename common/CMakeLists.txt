@@ -2,8 +2,11 @@ add_library(flopstat_common STATIC
   chips.cpp
   counters.cpp
   exact_plan.cpp
+  launcher.cpp
+  output_choice.cpp
   profile.cpp
   profile_folder.cpp
+  roster.cpp
   series.cpp
   settings.cpp
   symbols.cpp

@@ -131,7 +131,8 @@ Json describe(const ProcessRecord& process, std::size_t records) {
           {"state", process.complete ? "complete" : "running"},
           {"started", process.started},
           {"seconds", process.seconds},
-          {"paused_seconds", process.paused_seconds}};
+          {"paused_seconds", process.paused_seconds},
+          {"cupti", process.cupti}};
 }
 
 }  // namespace

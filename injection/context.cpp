@@ -126,11 +126,13 @@ void Context::tidy() {
   if (policy_) policy_->tidy();
 }
 
-void Context::drain() {
+bool Context::drain() {
   constexpr double wait_for_unknown_work = 2;
   step_aside();
-  if (wait_until_idle(wait_for_unknown_work + (2 * backlog())) && policy_) policy_->stop();
+  const bool idle = wait_until_idle(wait_for_unknown_work + (2 * backlog()));
+  if (idle && policy_) policy_->stop();
   collect_times();
+  return idle;
 }
 
 bool Context::wait_until_idle(double timeout) {
@@ -190,8 +192,11 @@ std::optional<Obstacle> Context::replay_hazard(const Kernel& kernel) {
   return flopstat::replay_hazard(services_.api, services_.program, device_, kernel, call_, arguments);
 }
 
-bool Context::open_window(Epoch epoch) {
+Opening Context::open_window(Epoch epoch) {
   Program& program = services_.program;
+  // Within one process, a refusal would also spoil the holder's counts.
+  if (device_.counting_context != nullptr && device_.counting_context != handle_) return Opening::taken;
+  device_.counting_context = handle_;
   try {
     const CurrentContext current(services_.api, handle_);
     services_.tracer.set_enabled(false);
@@ -202,14 +207,17 @@ bool Context::open_window(Epoch epoch) {
       profiler_.emplace(services_.api, handle_, device_.record.chip, *ledger().chip(), epoch).start();
       program.threads.ignore_threads_since(before);
     }
+  } catch (const CountersTaken&) {
+    program.counters_were_taken = true;
+    return Opening::taken;
   } catch (const CudaError& error) {
     counting_failed(error);
-    return false;
+    return Opening::failed;
   }
   if (epoch.replay && program.memory.bytes(MemoryType::managed) > 0) {
     program.note("The program uses managed memory. A replayed launch is timed without its page faults.");
   }
-  return true;
+  return Opening::opened;
 }
 
 std::optional<std::vector<Sample>> Context::close_window(std::size_t launches) {
@@ -228,11 +236,27 @@ std::optional<std::vector<Sample>> Context::close_window(std::size_t launches) {
 void Context::end_epoch() {
   const CurrentContext current(services_.api, handle_);
   profiler_.reset();
+  leave_counters();
   resume_tracing();
 }
 
+void Context::leave_counters() {
+  if (device_.counting_context == handle_) device_.counting_context = nullptr;
+}
+
 void Context::counting_failed(const CudaError& error) {
-  services_.program.note(std::string("Counting stopped: ") + error.what() + ".");
+  const char* hint =
+      is_short_of_memory() ? " The GPU's memory is nearly full; leave some free for the counters." : "";
+  services_.program.note(std::string("Counting stopped: ") + error.what() + "." + hint);
+}
+
+// CUPTI gives no error of its own for this.
+bool Context::is_short_of_memory() const {
+  constexpr std::size_t little = std::size_t{256} << 20U;
+  const CurrentContext current(services_.api, handle_);
+  std::size_t free = 0;
+  std::size_t total = 0;
+  return services_.api.cuMemGetInfo(&free, &total) == CUDA_SUCCESS && free < little;
 }
 
 void Context::resume_tracing() {

@@ -46,7 +46,10 @@ class Context final : private Gpu {
   void step_aside();
   void tidy();
   // Waits a bounded time for running kernels, and gives the counters back.
-  void drain();
+  // True if they all ended.
+  bool drain();
+  // The context is being destroyed.
+  void forget() { leave_counters(); }
 
   [[nodiscard]] bool is_wanted() const { return device_.wanted; }
   [[nodiscard]] bool can_count() const { return !device_.never_counted; }
@@ -61,14 +64,16 @@ class Context final : private Gpu {
   bool runs_alone() override;
   bool on_own_stream() override { return services_.program.streams.contains(call_.stream); }
   std::optional<Obstacle> replay_hazard(const Kernel& kernel) override;
-  bool open_window(Epoch epoch) override;
+  Opening open_window(Epoch epoch) override;
   std::optional<std::vector<Sample>> close_window(std::size_t launches) override;
   void end_epoch() override;
 
   bool unroll(const GraphCall& call, const GraphLayout& layout, std::span<const GraphNode* const> nodes);
   CUresult poll_until(double deadline);
   void counting_failed(const CudaError& error);
+  [[nodiscard]] bool is_short_of_memory() const;
   void resume_tracing();
+  void leave_counters();
 
   Services services_;
   CUcontext handle_;

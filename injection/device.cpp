@@ -48,7 +48,12 @@ Device::Device(const Api& api, CUdevice handle, const Settings& settings, bool s
 const Chip* Device::look_up_chip(const Api& api, CUdevice handle, const Settings& settings) {
   if (!wanted || settings.count == CountMode::off) return nullptr;
   if (!api.missing_for_counting.empty()) {
-    problem = "the driver or CUPTI lacks " + api.missing_for_counting + "; counting needs CUDA 12.6 Update 2";
+    problem = "the driver or CUPTI lacks " + api.missing_for_counting +
+              "; counting needs CUDA 12.6 Update 2, and FLOPSTAT_CUPTI can name a newer libcupti";
+    return nullptr;
+  }
+  if (attribute(api, handle, CU_DEVICE_ATTRIBUTE_MPS_ENABLED) != 0) {
+    problem = "they cannot be read under MPS; run without it";
     return nullptr;
   }
   try {

@@ -24,6 +24,7 @@ struct Device {
   std::string problem;
   Ledger ledger;
   std::optional<Obstacle> never_counted;
+  CUcontext counting_context = nullptr;  // the one that holds the counters
 
  private:
   const Chip* look_up_chip(const Api& api, CUdevice handle, const Settings& settings);

@@ -4,7 +4,9 @@
 
 #include <chrono>
 #include <cstdlib>
+#include <utility>
 
+#include "flopstat/symbols.hpp"
 #include "guest/environment.hpp"
 #include "guest/manners.hpp"
 #include "guest/output.hpp"
@@ -17,7 +19,7 @@ using namespace std::chrono_literals;
 
 constexpr auto tick_period = 200ms;
 constexpr int ticks_between_writes = 10;
-constexpr int ticks_before_stall_warning = 50;
+constexpr auto stall = 10s;
 
 struct Attachment {
   Output output;
@@ -42,19 +44,37 @@ void as_guest(const Step& step) noexcept {
   }
 }
 
+void warn_of_stall(const Kernel& kernel) {
+  const std::string name = without_parameters(demangle(kernel.symbol));
+  const std::string flag =
+      kernel.is_graph ? "--count off" : "--skip-kernel " + name.substr(0, name.find_first_of("<({ "));
+  warn("still counting " + name +
+       ", which runs up to 15 times slower meanwhile. If it waits for the host or another kernel, run again "
+       "with " +
+       flag);
+}
+
+// Call in the helper's turn.
+void write_last(const std::optional<Profile>& profile) {
+  attachment->finished = true;
+  if (profile) attachment->output.write(*profile);
+}
+
 void keep_profile_fresh() {
   Session& session = *attachment->session;
-  int blocked_ticks = 0;
+  const Kernel* warned_of = nullptr;
   for (int unwritten_ticks = 1;; ++unwritten_ticks) {
     std::this_thread::sleep_for(tick_period);
     const std::scoped_lock turn(attachment->helper_turn);
     if (attachment->finished) return;
-    const std::optional<std::string> blocking = session.tick();
-    blocked_ticks = blocking ? blocked_ticks + 1 : 0;
-    if (blocking && blocked_ticks == ticks_before_stall_warning) {
-      warn("still counting " + *blocking +
-           ", which runs up to 15 times slower meanwhile. If it waits for the host or another kernel, "
-           "leave it out with --skip-kernel.");
+    if (const Kernel* blocking = session.blocking_kernel()) {
+      if (session.time_blocked() > stall && std::exchange(warned_of, blocking) != blocking)
+        warn_of_stall(*blocking);
+    } else if (hooks_are_called(session.api())) {
+      session.tick();
+    } else {
+      write_last(session.cut_short());
+      return;
     }
     if (unwritten_ticks < ticks_between_writes) continue;
     if (const std::optional<Profile> profile = session.snapshot()) {
@@ -68,9 +88,9 @@ void keep_profile_fresh() {
 void finish() {
   as_guest([] {
     const std::unique_lock turn(attachment->helper_turn, 10s);
-    if (!turn) return;
-    attachment->finished = true;
-    if (const auto profile = attachment->session->finish()) attachment->output.write(*profile);
+    if (!turn || attachment->finished) return;
+    Session& session = *attachment->session;
+    write_last(hooks_are_called(session.api()) ? session.finish() : session.cut_short());
   });
 }
 
@@ -81,11 +101,13 @@ __attribute__((destructor)) void report() {
 
 void attach() {
   const ThreadWatch::CpuTimes threads_before = ThreadWatch::census();
+  const Placement placement = placement_from_environment();
+  attachment = new Attachment{Output(placement)};
   Profile profile;
-  profile.process = describe_this_process();
-  attachment = new Attachment{Output(profile.process.job)};
+  profile.process = describe_this_process(attachment->output.job(), placement);
   try {
     static const Api* const api = new Api(Api::load());
+    profile.process.cupti = api->cupti_path;
     attachment->session = new Session(*api, settings_from_environment(), profile.process);
     install_hooks(*attachment->session);
   } catch (const CudaError& error) {

@@ -48,6 +48,7 @@ struct Hooks {
 struct ThreadState {
   bool inside = false;
   bool in_launch = false;
+  bool own_call_heard = false;
   Session::Launch launch;
   std::uint32_t last_driver_launch = 0;  // its correlation id, which a runtime call shares
 };
@@ -137,7 +138,10 @@ void on_callback(void* user_data, CUpti_CallbackDomain domain, CUpti_CallbackId 
       on_resource(hooks.session, id, *static_cast<const CUpti_ResourceData*>(data));
       return;
     }
-    if (this_thread.inside) return;
+    if (this_thread.inside) {
+      this_thread.own_call_heard = true;
+      return;
+    }
     const OwnCalls own;
     const auto& call = *static_cast<const CUpti_CallbackData*>(data);
     if (domain == CUPTI_CB_DOMAIN_DRIVER_API) on_driver_call(hooks, id, call);
@@ -161,9 +165,18 @@ void install_hooks(Session& session) {
   };
   for (const CUpti_CallbackId id : launch_calls) enable(CUPTI_CB_DOMAIN_DRIVER_API, id);
   for (const Hook& hook : hooks->state) enable(CUPTI_CB_DOMAIN_DRIVER_API, hook.id);
+  enable(CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuDriverGetVersion);
   hooks->runtime.start(subscriber);
   for (const CUpti_CallbackId id : resource_events) enable(CUPTI_CB_DOMAIN_RESOURCE, id);
   enabled = true;
+}
+
+bool hooks_are_called(const Api& api) {
+  const OwnCalls own;
+  this_thread.own_call_heard = false;
+  int version = 0;
+  api.cuDriverGetVersion(&version);
+  return this_thread.own_call_heard;
 }
 
 void disable_hooks() { enabled = false; }

@@ -20,6 +20,7 @@ KernelTable::Work KernelTable::work_of(const Entry& entry, const LaunchCall& cal
     read_arguments(call, entry.argument_sizes, arguments_);
     shares_memory = program_.memory.points_elsewhere(arguments_, context_);
     program_.memory.blank_addresses(arguments_);
+    append_cluster(call, arguments_);
   }
   return {&ledger_.kind_of(*entry.kernel, call.geometry, arguments_), shares_memory};
 }
@@ -29,7 +30,8 @@ void KernelTable::look_up(Entry& entry, CUfunction handle, const char* symbol) {
   entry.module_unloads = program_.module_unloads;
   const char* name = nullptr;
   CUfunction function = nullptr;
-  if (api_.missing_for_counting.empty() && handle != nullptr) {
+  // A driver that has this function has the older ones below.
+  if (api_.cuFuncGetParamInfo != nullptr && handle != nullptr) {
     auto* const kernel = reinterpret_cast<CUkernel>(handle);
     if (api_.cuFuncGetName(&name, handle) == CUDA_SUCCESS) {
       function = handle;

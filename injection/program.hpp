@@ -33,6 +33,7 @@ struct Program {
   // Launches that have passed our entry hook and not yet returned would fall into a window opened now.
   std::uint64_t calls_entered = 0;
   std::atomic<std::uint64_t> calls_returned = 0;
+  bool counters_were_taken = false;  // by another process
   std::vector<std::string> notes;
 
   void note(std::string text) {

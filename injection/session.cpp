@@ -1,7 +1,5 @@
 #include "session.hpp"
 
-#include <chrono>
-
 #include "guest/manners.hpp"
 #include "policy/ledger_export.hpp"
 
@@ -14,6 +12,18 @@ Program::Capture capture_of(CUstream stream) {
   return {stream, stream == CU_STREAM_PER_THREAD ? std::this_thread::get_id() : std::thread::id()};
 }
 
+// True if some kernel was never counted because the counters were not to be had.
+bool misses_a_turn(const Profile& profile) {
+  std::set<std::size_t> refused;
+  for (const WorkRecord& work : profile.work) {
+    if (work.obstacle == Obstacle::no_counters) refused.insert(work.kernel);
+  }
+  for (const WorkRecord& work : profile.work) {
+    if (work.readings[Group::vector] && work.readings[Group::tensor]) refused.erase(work.kernel);
+  }
+  return !refused.empty();
+}
+
 }  // namespace
 
 Session::Session(const Api& api, Settings settings, ProcessRecord process)
@@ -21,7 +31,7 @@ Session::Session(const Api& api, Settings settings, ProcessRecord process)
       settings_(std::move(settings)),
       process_(std::move(process)),
       tracer_(api),
-      budget_(settings_.budget) {}
+      budget_(settings_.budget, process_.ranks > 1) {}
 
 void Session::begin_launch(const CUpti_CallbackData& data, const LaunchCall& call, Launch& launch) {
   tracer_.give_way();
@@ -77,6 +87,7 @@ void Session::admit(const Launch& launch, std::unique_lock<std::timed_mutex>& lo
   if (launch.decision.treatment == Treatment::trace) {
     ++program_.calls_entered;
   } else {
+    blocked_since_ = std::chrono::steady_clock::now();
     blocking_ = &launch.decision.kind->kernel();
     lock.release();
   }
@@ -173,17 +184,16 @@ void Session::forget_context(CUcontext context) {
   program_.memory.remove_context(context);
   if (program_.contexts == 0) program_.streams.clear();
   // Another thread may still be inside a launch on it, and CUPTI must not be called for it again.
-  if (auto entry = contexts_.extract(context)) forgotten_.push_back(std::move(entry.mapped().context));
+  if (auto entry = contexts_.extract(context))
+    forgotten_.emplace_back(std::move(entry.mapped().context))->forget();
 }
 
-std::optional<std::string> Session::tick() {
-  if (const Kernel* kernel = blocking_) return kernel->symbol;
+void Session::tick() {
   tracer_.flush_in_background();
   const std::unique_lock lock(gate_, 100ms);
-  if (!lock) return std::nullopt;
+  if (!lock) return;
   timekeeper_.collect();
   for (const auto& [handle, entry] : contexts_) entry.context->tidy();
-  return std::nullopt;
 }
 
 std::optional<Profile> Session::snapshot() {
@@ -195,11 +205,29 @@ std::optional<Profile> Session::snapshot() {
 std::optional<Profile> Session::finish() {
   const std::unique_lock lock(gate_, 5s);
   if (!lock) return std::nullopt;
-  for (const auto& [handle, entry] : contexts_) entry.context->drain();
+  bool all_ended = true;
+  for (const auto& [handle, entry] : contexts_) all_ended &= entry.context->drain();
   tracer_.flush(true);
   timekeeper_.collect();
   timekeeper_.give_up();
+  if (all_ended && timekeeper_.has_given_up()) {
+    program_.note(
+        "CUPTI gave no record of some launches that ran. If the program uses another profiler, run it "
+        "without "
+        "that one.");
+  }
   process_.complete = true;
+  return describe();
+}
+
+std::optional<Profile> Session::cut_short() {
+  const std::unique_lock lock(gate_, 5s);
+  if (!lock) return std::nullopt;
+  timekeeper_.collect();
+  timekeeper_.give_up();
+  program_.note(
+      "CUPTI was shut down, by another profiler in the program or after an error of its own, and later "
+      "launches are missing. Run the program without its profiler.");
   return describe();
 }
 
@@ -213,6 +241,11 @@ Profile Session::describe() {
   }
   for (const auto& [key, launches] : failures_) profile.failures.push_back({key.first, key.second, launches});
   profile.notes = program_.notes;
+  if (program_.counters_were_taken && misses_a_turn(profile)) {
+    profile.notes.emplace_back(
+        "Another process held the counters. Profiled ones take turns, so a longer run counts more. If it is "
+        "DCGM, run dcgmi profile --pause first.");
+  }
   std::ranges::move(program_.selection.notes(), std::back_inserter(profile.notes));
   return profile;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -54,11 +55,18 @@ class Session {
   [[nodiscard]] Program& program() { return program_; }
   [[nodiscard]] const Api& api() const { return api_; }
 
-  // Files finished launches. Returns the symbol of the launch that is blocking, if one is.
-  std::optional<std::string> tick();
+  // The kernel whose launch is being counted or rehearsed, if one is, and for how long so far.
+  [[nodiscard]] const Kernel* blocking_kernel() const { return blocking_; }
+  [[nodiscard]] std::chrono::steady_clock::duration time_blocked() const {
+    return std::chrono::steady_clock::now() - blocked_since_.load();
+  }
+  // Files finished launches.
+  void tick();
   // Each gives nothing if a counted launch on another thread does not end in time.
   std::optional<Profile> snapshot();
   std::optional<Profile> finish();
+  // As `finish`, but with no call to CUPTI, which is gone.
+  std::optional<Profile> cut_short();
   // Stops tracing, for a session that will never be asked for its records.
   void abandon() { tracer_.set_enabled(false); }
 
@@ -79,6 +87,7 @@ class Session {
   ProcessRecord process_;
   Tracer tracer_;
   std::atomic<const Kernel*> blocking_ = nullptr;
+  std::atomic<std::chrono::steady_clock::time_point> blocked_since_;
 
   std::timed_mutex gate_;  // guards all below
   Program program_{settings_.filters};

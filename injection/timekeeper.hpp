@@ -40,6 +40,7 @@ class Timekeeper {
   void collect();
   // Files the launches still without a record as lost.
   void give_up();
+  [[nodiscard]] bool has_given_up() const { return gave_up_; }
 
   // The expected seconds of the launches without a record. Kernels that wait have no expected length.
   [[nodiscard]] double backlog(const Ledger& ledger) const;

@@ -40,6 +40,7 @@ add_library(flopstat_profiler STATIC
   reporters/validation.cpp
   reporters/words.cpp
   validation/check.cpp
+  validation/diagnosis.cpp
   validation/references.cpp)
 target_include_directories(flopstat_profiler PUBLIC .)
 target_link_libraries(flopstat_profiler PUBLIC flopstat_common flopstat_kernels fmt::fmt-header-only Threads::Threads
@@ -49,6 +50,10 @@ add_executable(flopstat
   commands/case_options.cpp
   commands/child_process.cpp
   commands/counting_runs.cpp
+  commands/cuda_watch.cpp
+  commands/doctor.cpp
+  commands/job_end.cpp
+  commands/open_mpi.cpp
   commands/options.cpp
   commands/peak.cpp
   commands/reference_program.cpp

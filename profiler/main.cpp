@@ -18,11 +18,14 @@ struct Command {
 
 // As with env and timeout, 125 tells flopstat's own failure from the program's.
 constexpr Command run{"run", run_command, 125};
-constexpr std::array<Command, 4> commands = {
-    {run, {"report", report_command, 2}, {"peak", peak_command, 2}, {"validate", validate_command, 2}}};
+constexpr std::array<Command, 5> commands = {{run,
+                                              {"report", report_command, 2},
+                                              {"peak", peak_command, 2},
+                                              {"validate", validate_command, 2},
+                                              {"doctor", doctor_command, 2}}};
 
 // Kept free for commands, so that no script comes to rely on `flopstat diff` profiling /usr/bin/diff.
-constexpr std::array<std::string_view, 5> reserved = {"doctor", "diff", "top", "export", "inspect"};
+constexpr std::array<std::string_view, 4> reserved = {"diff", "top", "export", "inspect"};
 
 int dispatch(Arguments arguments) {
   const std::string first = arguments.empty() ? "" : arguments.front();

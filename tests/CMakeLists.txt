@@ -26,6 +26,7 @@ add_custom_target(test_data DEPENDS ${generated_data} gpt2-launches.tsv)
 add_executable(unit_tests
   unit/chip_tables_test.cpp
   unit/datasheets_test.cpp
+  unit/diagnosis_test.cpp
   unit/error_estimate_test.cpp
   unit/estimate_test.cpp
   unit/gpt2_log_test.cpp
@@ -63,6 +64,12 @@ set_target_properties(fake_cuda fake_cupti PROPERTIES LIBRARY_OUTPUT_DIRECTORY $
 target_link_libraries(fake_cuda PUBLIC cupti_headers Threads::Threads ${CMAKE_DL_LIBS})
 target_link_libraries(fake_cupti PUBLIC fake_cuda)
 
+# As before 12.6 Update 2, it can trace and cannot count.
+add_library(fake_old_cupti SHARED fake_cuda/cupti_activity.cpp)
+set_target_properties(fake_old_cupti PROPERTIES OUTPUT_NAME cupti SOVERSION 12
+                      LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/fake/old)
+target_link_libraries(fake_old_cupti PUBLIC fake_cuda)
+
 add_executable(fake_program fake_cuda/program.cpp)
 # The old kind of run path comes before LD_LIBRARY_PATH, where a real driver may be.
 target_link_options(fake_program PRIVATE LINKER:--no-as-needed LINKER:--disable-new-dtags)
@@ -70,5 +77,6 @@ target_link_libraries(fake_program PRIVATE fake_cupti)
 target_compile_definitions(fake_program PRIVATE CUBIN_PATH="${CMAKE_CURRENT_BINARY_DIR}/code_samples.90a.cubin")
 add_dependencies(fake_program test_data)
 
-add_executable(gpu_workloads gpu/counting.cu gpu/graphs.cu gpu/guest.cu gpu/main.cu gpu/tensor.cu)
+add_executable(gpu_workloads gpu/counting.cu gpu/graphs.cu gpu/guest.cu gpu/lifetime.cu gpu/main.cu
+               gpu/tensor.cu)
 target_include_directories(gpu_workloads PRIVATE ${PROJECT_SOURCE_DIR}/kernels)

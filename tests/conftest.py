@@ -10,6 +10,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("FLOPSTAT_BUILD", ROOT / "build")).resolve()
+CALLERS_OWN = ("FLOPSTAT_", "SLURM_", "OMPI_", "PMI", "RANK", "WORLD_SIZE")
 
 
 @dataclass
@@ -42,7 +43,7 @@ class Run:
 
 
 class Workspace:
-    """A fresh working directory, with none of the caller's flopstat settings."""
+    """A fresh working directory, with none of the caller's flopstat settings or place in a job."""
 
     bin = BUILD / "bin"
     flopstat = BUILD / "bin" / "flopstat"
@@ -51,7 +52,7 @@ class Workspace:
 
     def __init__(self, folder, cache):
         self.folder = folder
-        self.env = {name: value for name, value in os.environ.items() if not name.startswith("FLOPSTAT_")}
+        self.env = {name: value for name, value in os.environ.items() if not name.startswith(CALLERS_OWN)}
         self.env["XDG_CACHE_HOME"] = str(cache)
 
     def start(self, *command, env=None, **options):

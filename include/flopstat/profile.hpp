@@ -148,6 +148,7 @@ struct ProcessRecord {
   double started = 0;  // Unix time at which CUDA started
   double seconds = 0;  // since then, pauses included
   double paused_seconds = 0;
+  std::string cupti;  // the path of the library used
 };
 
 struct Profile {

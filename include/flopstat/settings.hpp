@@ -31,9 +31,15 @@ inline constexpr const char* devices = "FLOPSTAT_DEVICES";
 inline constexpr const char* from_start = "FLOPSTAT_PROFILE_FROM_START";
 // Set by `flopstat run`, which has then claimed the folder and will print the report.
 inline constexpr const char* job = "FLOPSTAT_JOB";
+// Set by `flopstat run` to its own host. Processes on other hosts measure their GPUs' peaks themselves.
+inline constexpr const char* host = "FLOPSTAT_HOST";
 // Set by `flopstat run --count exact` for its counting runs: the file that holds the ExactPlan.
 inline constexpr const char* plan = "FLOPSTAT_PLAN";
 }  // namespace variable
+
+// The first word after `flopstat report`, when the library runs it as its process ends.
+inline constexpr std::string_view as_rank = "--as-rank";                      // then a Roster's members
+inline constexpr std::string_view as_remote_process = "--as-remote-process";  // then its file
 
 enum class CountMode : std::uint8_t { sample, exact, off };
 enum class ReplayMode : std::uint8_t { automatic, always, never };

@@ -44,17 +44,18 @@ std::vector<fs::path> cupti_candidates(int driver_version) {
   return candidates;
 }
 
+fs::path path_of(void* library) {
+  link_map* map = nullptr;
+  return dlinfo(library, RTLD_DI_LINKMAP, static_cast<void*>(&map)) == 0 ? map->l_name : "";
+}
+
 void* open_cupti(int driver_version) {
   for (const fs::path& candidate : cupti_candidates(driver_version)) {
     void* library = dlopen(candidate.c_str(), RTLD_NOW | RTLD_LOCAL);
     if (library == nullptr) continue;
     // CUPTI opens these two by name, and crashes on copies from another version.
-    link_map* map = nullptr;
-    if (dlinfo(library, RTLD_DI_LINKMAP, static_cast<void*>(&map)) == 0) {
-      for (const char* name : {"libnvperf_host.so", "libnvperf_target.so"}) {
-        dlopen((fs::path(map->l_name).parent_path() / name).c_str(), RTLD_LAZY | RTLD_LOCAL);
-      }
-    }
+    for (const char* name : {"libnvperf_host.so", "libnvperf_target.so"})
+      dlopen((path_of(library).parent_path() / name).c_str(), RTLD_LAZY | RTLD_LOCAL);
     return library;
   }
   const std::string chosen(environment(variable::cupti));
@@ -92,9 +93,11 @@ Api Api::load() {
   int driver_version = 0;
   FLOPSTAT_CHECK(api, cuDriverGetVersion, &driver_version);
   library = open_cupti(driver_version);
+  api.cupti_path = path_of(library);
   FLOPSTAT_CUPTI_FOR_TIMING(FLOPSTAT_REQUIRE)
   FLOPSTAT_CUPTI_FOR_COUNTING(FLOPSTAT_WANT)
-  if (!missing.empty()) throw CudaError("libcupti is too old: it lacks " + missing);
+  if (!missing.empty())
+    throw CudaError("libcupti is too old: it lacks " + missing + "; set FLOPSTAT_CUPTI to a newer one");
   return api;
 }
 
@@ -114,11 +117,13 @@ void Api::check(CUptiResult result, const char* function) const {
   const bool known = cuptiGetResultString(result, &name) == CUPTI_SUCCESS && name != nullptr;
   std::string message = std::string(function) + " gave " + (known ? name : "error " + std::to_string(result));
   if (result == CUPTI_ERROR_INSUFFICIENT_PRIVILEGES) {
-    message += "; run as root, or load the driver with NVreg_RestrictProfilingToAdminUsers=0";
+    message +=
+        "; run as root (in Docker, with --cap-add SYS_ADMIN), or load the driver with "
+        "NVreg_RestrictProfilingToAdminUsers=0";
   } else if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED) {
-    message += "; another profiler is attached to this process";
+    message += "; another profiler is attached to this process, so run it without that one";
   } else if (result == CUPTI_ERROR_HARDWARE_BUSY) {
-    message += "; another process, such as DCGM, holds the counters";
+    throw CountersTaken(message);
   }
   throw CudaError(message);
 }

@@ -38,7 +38,8 @@
   X(cuGraphKernelNodeGetParams)         \
   X(cuGraphNodeGetType)                 \
   X(cuKernelGetFunction)                \
-  X(cuKernelGetName)
+  X(cuKernelGetName)                    \
+  X(cuMemGetInfo)
 
 #define FLOPSTAT_DRIVER_FOR_UNROLLING(X) \
   X(cuGraphExecGetFlags) X(cuGraphGetEdges_v2) X(cuGraphNodeSetEnabled) X(cuLaunchKernel)
@@ -91,6 +92,11 @@ struct CudaError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// Another process or context holds the GPU's counters.
+struct CountersTaken : CudaError {
+  using CudaError::CudaError;
+};
+
 struct Api {
 // NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a member's name
 #define FLOPSTAT_MEMBER(function) decltype(&::function) function = nullptr;
@@ -103,6 +109,7 @@ struct Api {
 
   // The first function that counting needs and this driver or CUPTI lacks; empty if there is none.
   std::string missing_for_counting;
+  std::string cupti_path;
 
   // Throws CudaError if even timing is impossible.
   static Api load();

@@ -100,6 +100,9 @@ void read_arguments(const LaunchCall& call, std::span<const std::size_t> sizes, 
   } else if (call.extra != nullptr) {
     append_buffer(words, call.extra);
   }
+}
+
+void append_cluster(const LaunchCall& call, Words& words) {
   // A launch with no cluster may give its size as 0 or as 1.
   for (const std::uint32_t size : call.cluster) words.push_back(std::max(size, 1U));
 }

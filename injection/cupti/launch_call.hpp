@@ -37,7 +37,9 @@ std::optional<GraphCall> read_graph_call(CUpti_CallbackId id, const void* parame
 
 CUstream explicit_stream(CUstream stream, bool per_thread_default);
 
-// Copies the arguments, each padded to 8 bytes, and then the cluster's size.
+// Copies the arguments, each padded to 8 bytes.
 void read_arguments(const LaunchCall& call, std::span<const std::size_t> sizes, Words& words);
+// The cluster's size tells work apart as an argument does.
+void append_cluster(const LaunchCall& call, Words& words);
 
 }  // namespace flopstat

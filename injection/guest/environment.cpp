@@ -2,7 +2,6 @@
 
 #include <unistd.h>
 
-#include <charconv>
 #include <chrono>
 #include <fstream>
 #include <stdexcept>
@@ -42,16 +41,6 @@ void prepare_exact(Settings& settings) {
   }
 }
 
-std::optional<std::int64_t> first_number(std::initializer_list<const char*> names) {
-  for (const char* name : names) {
-    const std::string_view text = environment(name);
-    std::int64_t value = 0;
-    const auto result = std::from_chars(std::to_address(text.begin()), std::to_address(text.end()), value);
-    if (result.ec == std::errc{}) return value;
-  }
-  return std::nullopt;
-}
-
 }  // namespace
 
 Settings settings_from_environment() {
@@ -76,14 +65,20 @@ bool force_from_environment() {
   return force;
 }
 
-ProcessRecord describe_this_process() {
+OutputName output_from_environment() {
+  OutputName name;
+  read_setting(variable::output, parse_output, name);
+  return name;
+}
+
+ProcessRecord describe_this_process(const std::string& job, const Placement& placement) {
   ProcessRecord process;
   process.version = FLOPSTAT_VERSION;
-  process.job = environment(variable::job).empty() ? new_job_id() : std::string(environment(variable::job));
+  process.job = job;
   process.host = host_name();
   process.pid = getpid();
-  process.rank = first_number({"RANK", "OMPI_COMM_WORLD_RANK", "PMI_RANK", "SLURM_PROCID"});
-  process.ranks = first_number({"WORLD_SIZE", "OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_NTASKS"});
+  process.rank = placement.rank;
+  process.ranks = placement.ranks;
   process.started =
       std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count();
   std::ifstream command_line("/proc/self/cmdline");

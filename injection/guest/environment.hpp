@@ -1,5 +1,6 @@
 #pragma once
 
+#include "flopstat/output_choice.hpp"
 #include "flopstat/profile.hpp"
 #include "flopstat/settings.hpp"
 
@@ -8,8 +9,9 @@ namespace flopstat {
 // A bad value gets a warning and its default, since it must not stop the program.
 Settings settings_from_environment();
 bool force_from_environment();
+OutputName output_from_environment();
 
 // Who this process is. The times are left for the caller.
-ProcessRecord describe_this_process();
+ProcessRecord describe_this_process(const std::string& job, const Placement& placement);
 
 }  // namespace flopstat

@@ -3,6 +3,7 @@
 
 #include <cerrno>
 #include <cfenv>
+#include <csignal>
 #include <functional>
 #include <string_view>
 
@@ -25,6 +26,20 @@ class ThreadStateGuard {
  private:
   std::fenv_t saved_{};
   int saved_errno_ = errno;
+};
+
+// A write to a closed pipe, or past the limit on a file's size, raises a signal that would kill the program.
+// In this scope it only fails.
+class HarmlessWrites {
+ public:
+  HarmlessWrites();
+  ~HarmlessWrites();
+  HarmlessWrites(const HarmlessWrites&) = delete;
+  HarmlessWrites& operator=(const HarmlessWrites&) = delete;
+
+ private:
+  sigset_t programs_mask_{};
+  sigset_t ours_{};  // those that the program had not already got
 };
 
 // One line on stderr.

@@ -5,7 +5,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <array>
 #include <cstdio>
 #include <system_error>
 #include <vector>
@@ -27,41 +26,65 @@ fs::path reporter_beside_this_library() {
          "flopstat";
 }
 
-// Absolute, since the program may change directory.
-fs::path claim_own_folder(const std::string& job) {
-  const std::string_view asked = environment(variable::output);
-  fs::path wanted = (fs::absolute(asked.empty() ? default_folder() : asked) / "").parent_path();
-  if (claim_folder(wanted, job, force_from_environment())) return wanted;
-  fs::path beside = first_free(wanted.string() + "-" + std::to_string(getpid()));
-  claim_folder(beside, job, false);
-  warn(wanted.string() + " holds another job's profile, so this one goes to " + beside.string() +
-       " (FLOPSTAT_FORCE=1 replaces it)");
+bool is_under_run() { return !environment(variable::job).empty() && !environment(variable::output).empty(); }
+
+Claim claim_for_this_process(const Placement& placement) {
+  if (is_under_run()) return {environment(variable::output), std::string(environment(variable::job))};
+  const OutputName name = output_from_environment();
+  if (std::optional<Claim> claim = claim_output(name, placement, force_from_environment()))
+    return *std::move(claim);
+  const std::string wanted = (fs::absolute(name.folder) / "").parent_path();
+  const bool shared = placement.is_one_of_many() && !name.is_personal;
+  Claim beside = shared ? claim_first_free(wanted + "-ranks", placement)
+                        : claim_first_free(wanted + "-" + std::to_string(getpid()), {});
+  if (!shared || placement.rank == 0) {
+    warn(wanted + " holds another job's profile, so this one goes to " + beside.folder.string() +
+         " (FLOPSTAT_FORCE=1 replaces it)");
+  }
   return beside;
+}
+
+std::vector<std::string> closing_command(const Claim& claim, const fs::path& file) {
+  const std::string reporter = reporter_beside_this_library();
+  if (const std::optional<Roster>& roster = claim.roster) {
+    return {reporter,
+            "report",
+            std::string(as_rank),
+            roster->folder,
+            roster->job,
+            std::to_string(roster->rank),
+            std::to_string(roster->ranks)};
+  }
+  if (!is_under_run()) return {reporter, "report", "--measure-peaks", "--", file.parent_path()};
+  const std::string_view reporting_host = environment(variable::host);
+  if (reporting_host.empty() || reporting_host == host_name()) return {};
+  return {reporter, "report", std::string(as_remote_process), file};
 }
 
 }  // namespace
 
-Output::Output(const std::string& job)
-    : under_run_(!environment(variable::job).empty() && !environment(variable::output).empty()),
-      folder_(under_run_ ? fs::absolute(environment(variable::output)) : claim_own_folder(job)),
-      file_(new_process_file(folder_)),
-      reporter_(reporter_beside_this_library()) {}
+// The path is absolute, since the program may change directory.
+Output::Output(const Placement& placement)
+    : claim_(claim_for_this_process(placement)),
+      file_(new_process_file(fs::absolute(claim_.folder))),
+      closing_command_(closing_command(claim_, file_)) {}
 
 void Output::write(const Profile& profile) {
+  const HarmlessWrites harmless;
   try {
     replace_file(file_, serialize(profile));
   } catch (const std::system_error& error) {
-    if (!warned_) warn(error.what());
+    if (!warned_) warn(std::string(error.what()) + "; the profile keeps what was last written");
     warned_ = true;
   }
 }
 
 void Output::report() const {
-  if (under_run_) return;
+  if (closing_command_.empty()) return;
   // The report follows the program's output, which exit() has not yet flushed.
   static_cast<void>(std::fflush(stdout));
 
-  std::array<std::string, 5> words = {reporter_, "report", "--measure-peaks", "--", folder_};
+  std::vector<std::string> words = closing_command_;
   std::vector<char*> arguments;
   arguments.reserve(words.size() + 1);
   for (std::string& word : words) arguments.push_back(word.data());
@@ -71,11 +94,11 @@ void Output::report() const {
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
   pid_t child = 0;
-  const int error = posix_spawn(&child, reporter_.c_str(), &actions, nullptr, arguments.data(), environ);
+  const int error = posix_spawn(&child, arguments.front(), &actions, nullptr, arguments.data(), environ);
   posix_spawn_file_actions_destroy(&actions);
   if (error != 0) {
-    warn("cannot run " + reporter_.string() + ": " + std::generic_category().message(error) +
-         ". For the report, run: flopstat report " + folder_.string());
+    warn("cannot run " + words.front() + ": " + std::generic_category().message(error) +
+         ". For the report, run: flopstat report " + file_.parent_path().string());
     return;
   }
   while (waitpid(child, nullptr, 0) < 0 && errno == EINTR) {

@@ -2,7 +2,9 @@
 
 #include <filesystem>
 #include <string>
+#include <vector>
 
+#include "flopstat/output_choice.hpp"
 #include "flopstat/profile.hpp"
 
 namespace flopstat {
@@ -11,19 +13,20 @@ namespace flopstat {
 class Output {
  public:
   // Throws if there is no folder to write in.
-  explicit Output(const std::string& job);
+  explicit Output(const Placement& placement);
+
+  [[nodiscard]] const std::string& job() const { return claim_.job; }
 
   // A failure gives one warning, and leaves the last good file.
   void write(const Profile& profile);
 
-  // Runs the flopstat beside this library and waits for it, unless `flopstat run` is there to report.
+  // Runs the flopstat beside this library and waits for it, unless `flopstat run` is there to do its work.
   void report() const;
 
  private:
-  bool under_run_;
-  std::filesystem::path folder_;
+  Claim claim_;
   std::filesystem::path file_;
-  std::filesystem::path reporter_;
+  std::vector<std::string> closing_command_;  // empty for none
   bool warned_ = false;
 };
 

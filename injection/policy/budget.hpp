@@ -9,7 +9,11 @@ namespace flopstat {
 // The seconds for which the process may be held up.
 class Budget {
  public:
-  explicit Budget(BudgetLimit limit) : limit_(limit) {}
+  explicit Budget(BudgetLimit limit, bool one_of_many_ranks = false)
+      : limit_(limit), one_of_many_ranks_(one_of_many_ranks) {}
+
+  // Holding this process up holds up the job's other ranks too.
+  [[nodiscard]] bool is_shared_with_ranks() const { return one_of_many_ranks_; }
 
   void charge(double seconds) { spent_ += seconds; }
   [[nodiscard]] double spent() const { return spent_; }
@@ -25,6 +29,7 @@ class Budget {
 
  private:
   BudgetLimit limit_;
+  bool one_of_many_ranks_;
   double spent_ = 0;
 };
 

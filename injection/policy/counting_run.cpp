@@ -21,7 +21,7 @@ void CountingRun::after_launch(Kind& kind, Treatment treatment, bool succeeded) 
 
 std::optional<Obstacle> CountingRun::open_for(const Kernel& kernel) {
   if (kernel.never_counted) return kernel.never_counted;
-  if (windows_.broken()) return Obstacle::no_counters;
+  if (windows_.unavailable()) return Obstacle::no_counters;
   if (kernel.code.polls && !plan_.cleared.contains(kernel.symbol)) return Obstacle::gpu_busy;
   if (!settle()) return Obstacle::gpu_busy;
   if (windows_.is_open() || windows_.open({.passes = just(plan_.pass)})) return std::nullopt;

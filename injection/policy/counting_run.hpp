@@ -15,7 +15,7 @@ class CountingRun final : public LaunchPolicy {
   Treatment decide(Kind& kind, std::optional<Obstacle> obstacle) override;
   void after_launch(Kind& kind, Treatment treatment, bool succeeded) override;
   std::optional<std::size_t> pass_for_nodes(Graph& /*graph*/) override {
-    return has_pass_ && !windows_.broken() && settle() ? std::optional(plan_.pass) : std::nullopt;
+    return has_pass_ && !windows_.unavailable() && settle() ? std::optional(plan_.pass) : std::nullopt;
   }
 
  private:

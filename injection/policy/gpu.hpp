@@ -21,6 +21,12 @@ struct Epoch {
   }
 };
 
+enum class Opening : std::uint8_t {
+  opened,
+  taken,  // another process or context holds the counters
+  failed,
+};
+
 // What the sampling policy asks of one CUDA context.
 class Gpu {
  public:
@@ -47,7 +53,7 @@ class Gpu {
   virtual std::optional<Obstacle> replay_hazard(const Kernel& kernel) = 0;
 
   // Launches between these two are counted, block until they end, and are not traced.
-  virtual bool open_window(Epoch epoch) = 0;
+  virtual Opening open_window(Epoch epoch) = 0;
   // One sample for each of the `launches` made, or nothing if the counters failed.
   virtual std::optional<std::vector<Sample>> close_window(std::size_t launches) = 0;
   // Gives the counters back. After replay, launches are slow and untraced until this is called.

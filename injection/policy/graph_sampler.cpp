@@ -9,8 +9,9 @@ Treatment GraphSampler::decide(Graph& graph, const std::function<void()>& free_c
   // A graph that is made anew for each launch is left alone.
   if (++replays.schedule.launches == 1 || graph.whole.never_counted || graph.has_strangers)
     return Treatment::trace;
-  if (windows_.broken() || deferred(replays)) return Treatment::trace;
   if (replays.last_seconds && replays.needs.required() == 0) return Treatment::trace;
+  if (windows_.unavailable() || deferred(replays) || !windows_.may_pause_at(replays.schedule.launches))
+    return Treatment::trace;
   const auto affordable = [&] {
     return budget_.affords(cost::whole_graph, share(replays, ledger_), gpu_.now());
   };

@@ -26,7 +26,7 @@ class LaunchPolicy {
   // Makes launches that the policy does not see safe, and traced.
   void step_aside();
   // Closes a window that the program has left open, and gives back counters that are no longer used.
-  void tidy();
+  virtual void tidy();
   // Gives the counters back. The GPU must be idle.
   void stop() { windows_.end_epoch(); }
 

@@ -32,7 +32,8 @@ bool has_one_duration(const Graph::Member& member) {
 
 std::optional<std::size_t> NodeSampler::pass_for(Graph& graph) {
   // A graph that is made anew for each launch is left alone.
-  if (graph.submitted == 0 || graph.has_strangers || windows_.broken()) return std::nullopt;
+  if (graph.submitted == 0 || graph.has_strangers || windows_.unavailable()) return std::nullopt;
+  if (!windows_.may_pause_at(graph.submitted)) return std::nullopt;
   if (!std::exchange(graph.has_news, false) || budget_.left(gpu_.now()) <= 0) return std::nullopt;
   if (graph.replays.last_seconds && !review(graph)) return std::nullopt;
   // The latest durations say which band this launch belongs to, and can change what is needed.

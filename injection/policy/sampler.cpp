@@ -23,7 +23,7 @@ PassSet Sampler::wanted(const Kind& kind) const {
 }
 
 Treatment Sampler::decide(Kind& kind, std::optional<Obstacle> obstacle) {
-  if (windows_.broken()) obstacle = Obstacle::no_counters;
+  if (windows_.unavailable()) obstacle = Obstacle::no_counters;
   if (kind.kernel().never_counted) obstacle = kind.kernel().never_counted;
   if (obstacle) {
     step_aside();
@@ -39,7 +39,7 @@ Treatment Sampler::decide(Kind& kind, std::optional<Obstacle> obstacle) {
 
   // Closing a window can merge kinds.
   Kind& live = kind.successor();
-  if (windows_.broken()) return defer(live, Obstacle::no_counters);
+  if (windows_.unavailable()) return defer(live, Obstacle::no_counters);
   if (wanted(live) == 0 || deferred(live)) return Treatment::trace;
   if (budget_.left(gpu_.now()) <= 0) return defer(live, Obstacle::budget);
   return safe_to_block(live) ? open_window(live) : rehearse(live);
@@ -85,6 +85,8 @@ Treatment Sampler::open_window(Kind& kind) {
   if (!new_epoch && *pass != instruction_pass && kind.schedule.launches < settled_loop &&
       !may_be_last_chance(kind))
     return Treatment::trace;
+  const bool dear = new_epoch || *pass != instruction_pass;
+  if (dear && !windows_.may_pause_at(kind.schedule.launches)) return Treatment::trace;
   const auto affordable = [&](const Kind& candidate) {
     const double own_cost = cost::launch(*pass, candidate.last_seconds.value_or(0)) + cost::window(*pass);
     const double own_share = share(candidate, ledger_);
@@ -175,10 +177,17 @@ void Sampler::after_launch(Kind& kind, Treatment treatment, bool succeeded) {
     windows_.end_launch(live, succeeded);
     if (!succeeded) ledger_.reconsider(live);
     if (succeeded && windows_.replaying()) replay_.replayed(live);
-    if (windows_.broken()) live.successor().obstacle = Obstacle::no_counters;
+    if (windows_.unavailable()) live.successor().obstacle = Obstacle::no_counters;
   } else if (treatment == Treatment::rehearse && succeeded) {
     finish_rehearsal(live, windows_);
   }
+}
+
+void Sampler::tidy() {
+  LaunchPolicy::tidy();
+  if (!windows_.epoch() || !windows_.turns().is_over(gpu_.now()) || !windows_.hold(0)) return;
+  windows_.end_epoch();
+  windows_.turns().make_room(gpu_.now());
 }
 
 // The share of the GPU's time in kinds that lack this pass and are likely to be launched again.

@@ -22,6 +22,7 @@ class Sampler final : public LaunchPolicy {
   Treatment decide(Kind& kind, std::optional<Obstacle> obstacle) override;
   void after_launch(Kind& kind, Treatment treatment, bool succeeded) override;
   std::optional<std::size_t> pass_for_nodes(Graph& graph) override { return nodes_.pass_for(graph); }
+  void tidy() override;
 
  private:
   [[nodiscard]] PassSet wanted(const Kind& kind) const;

@@ -35,8 +35,10 @@ inline void finish_rehearsal(Kind& kind, Windows& windows) {
 inline bool deferred(const Kind& kind) { return kind.schedule.launches < kind.schedule.deferred_until; }
 
 inline Treatment defer(Kind& kind, Obstacle obstacle) {
+  // Turns says when to ask for the counters again, and must itself be asked often enough.
+  const std::uint64_t part = obstacle == Obstacle::no_counters ? 64 : 4;
   kind.obstacle = obstacle;
-  kind.schedule.deferred_until = kind.schedule.launches + (kind.schedule.launches / 4) + 1;
+  kind.schedule.deferred_until = kind.schedule.launches + (kind.schedule.launches / part) + 1;
   return Treatment::trace;
 }
 

@@ -1,6 +1,8 @@
 #include "policy/windows.hpp"
 
 #include <algorithm>
+#include <bit>
+#include <utility>
 
 namespace flopstat {
 
@@ -26,17 +28,27 @@ bool Windows::hold(double timeout) {
 bool Windows::open(Epoch epoch) {
   close();
   if (epoch_ != epoch) end_epoch();
-  if (broken_) return false;
+  if (unavailable()) return false;
   const double start = gpu_.now();
-  epoch_ = epoch;
-  open_ = gpu_.open_window(epoch);
+  const bool new_epoch = !std::exchange(epoch_, epoch);
+  const Opening opening = gpu_.open_window(epoch);
   last_used_ = gpu_.now();
   charge(start, last_used_);
-  if (!open_) {
-    broken_ = true;
-    end_epoch();
-  }
+  open_ = opening == Opening::opened;
+  broken_ = opening == Opening::failed;
+  if (opening == Opening::taken) turns_.refused(last_used_);
+  if (open_ && new_epoch) turns_.granted(last_used_);
+  if (!open_) end_epoch();
   return open_;
+}
+
+// At a collective all ranks wait for one that pauses. They make the same launches, so pauses that come only
+// at launch 8, 10, 12, 14, 16, 20, 24... overlap, and are few however many ranks there are. Ranks that share
+// a GPU cannot pause together.
+bool Windows::may_pause_at(std::uint64_t launch) const {
+  constexpr int significant_bits = 3;
+  return !budget_.is_shared_with_ranks() || turns_.have_been_refused() ||
+         static_cast<int>(std::bit_width(launch)) - std::countr_zero(launch) <= significant_bits;
 }
 
 void Windows::end_launch(Kind& kind, bool succeeded) {

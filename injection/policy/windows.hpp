@@ -6,6 +6,7 @@
 #include "policy/budget.hpp"
 #include "policy/gpu.hpp"
 #include "policy/ledger.hpp"
+#include "policy/turns.hpp"
 
 namespace flopstat {
 
@@ -32,8 +33,11 @@ class Windows {
   [[nodiscard]] bool replaying() const { return epoch_ && epoch_->replay; }
   [[nodiscard]] double replay_seconds() const { return replay_seconds_; }
   [[nodiscard]] double last_used() const { return last_used_; }
-  // The counters have failed, and are not tried again.
-  [[nodiscard]] bool broken() const { return broken_; }
+  // The counters have failed for good, or it is not this context's turn.
+  [[nodiscard]] bool unavailable() const { return broken_ || (!epoch_ && !turns_.may_ask(gpu_.now())); }
+  [[nodiscard]] Turns& turns() { return turns_; }
+  // Whether a long pause may come at this launch of a kind or graph.
+  [[nodiscard]] bool may_pause_at(std::uint64_t launch) const;
 
  private:
   struct Counted {
@@ -46,6 +50,7 @@ class Windows {
   Gpu& gpu_;
   Ledger& ledger_;
   Budget& budget_;
+  Turns turns_;
   std::optional<Epoch> epoch_;
   bool open_ = false;
   bool broken_ = false;

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <fstream>
 #include <stdexcept>
 
@@ -23,6 +24,13 @@ void read_ending(Job& job, const fs::path& file) {
   job.counting_runs = stored.value("counting_runs", std::vector<double>());
 }
 
+void read_more_peaks(Job& job, const fs::path& file) {
+  for (DevicePeaks& more : read_peaks(file)) {
+    if (std::ranges::count(job.peaks, more.uuid, &DevicePeaks::uuid) == 0)
+      job.peaks.push_back(std::move(more));
+  }
+}
+
 }  // namespace
 
 Job load_job(const fs::path& folder) {
@@ -34,17 +42,22 @@ Job load_job(const fs::path& folder) {
   job.files = process_files(folder);
   if (job.files.empty()) throw std::runtime_error(folder.string() + " holds no flopstat profile");
 
-  const auto read_if_present = [&](std::string_view name, const auto& read) {
-    const fs::path file = folder / name;
+  const auto read_if_present = [&](const fs::path& file, void (*read)(Job&, const fs::path&)) {
     try {
-      if (fs::exists(file)) read(file);
+      if (fs::exists(file)) read(job, file);
     } catch (const Json::exception&) {
       job.notes.push_back(fmt::format("Left out: {} is damaged.", file.string()));
     }
   };
-  read_if_present(job_file, [&](const fs::path& file) { read_ending(job, file); });
-  read_if_present(peaks_file, [&](const fs::path& file) { job.peaks = read_peaks(file); });
+  read_if_present(folder / job_file, read_ending);
+  read_if_present(folder / peaks_file, read_more_peaks);
+  for (const fs::path& file : entries_named(folder, gpu_peaks_prefix, ".json"))
+    read_if_present(file, read_more_peaks);
   return job;
+}
+
+bool has_ending(const fs::path& folder) {
+  return Json::parse(std::ifstream(folder / job_file), nullptr, false).contains("command");
 }
 
 void store_ending(const fs::path& folder, const std::string& job, const std::vector<std::string>& command,

@@ -33,6 +33,8 @@ struct Job {
 // A damaged file becomes a note. Throws std::runtime_error if there is no process's file.
 Job load_job(const std::filesystem::path& folder);
 
+bool has_ending(const std::filesystem::path& folder);
+
 void store_ending(const std::filesystem::path& folder, const std::string& job,
                   const std::vector<std::string>& command, Ending ending,
                   const std::vector<double>& counting_runs = {});

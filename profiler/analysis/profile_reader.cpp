@@ -152,7 +152,8 @@ ProcessRecord read_header(const Json& line) {
           field<std::string>(line, "state") == "complete",
           field<double>(line, "started"),
           field<double>(line, "seconds"),
-          field<double>(line, "paused_seconds")};
+          field<double>(line, "paused_seconds"),
+          optional_field<std::string>(line, "cupti").value_or("")};
 }
 
 void expect_id(const Json& line, std::size_t expected) {

@@ -41,6 +41,7 @@ struct Report {
   Grouping grouping = Grouping::kernel;
   bool complete = true;
   std::size_t processes = 0;
+  std::string cupti;  // the first process's
   std::vector<ReportedDevice> devices;
   Figures totals;
   double busy_seconds = 0;  // see JobTime for these three

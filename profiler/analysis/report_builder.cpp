@@ -46,6 +46,7 @@ ReportBuilder::ReportBuilder(const Job& job, Grouping grouping)
 void ReportBuilder::add(const Process& process) {
   const Profile& profile = process.profile;
   if (report_.command.empty()) report_.command = profile.process.command;
+  if (report_.cupti.empty()) report_.cupti = profile.process.cupti;
   ++report_.processes;
   report_.complete &= profile.process.complete;
   for (const std::string& note : profile.notes) {

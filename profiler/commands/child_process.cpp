@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <csignal>
 #include <cstdlib>
@@ -63,12 +64,17 @@ bool asks_to_stop(int signal) {
   return signal == SIGHUP || signal == SIGINT || signal == SIGQUIT || signal == SIGTERM || signal == SIGXCPU;
 }
 
-Ending wait_forwarding_signals(pid_t child, const sigset_t& signals) {
+Ending wait_forwarding_signals(pid_t child, const sigset_t& signals, Look look) {
+  // Starting CUDA takes longer than the first pauses, and a program that starts it late is not a short one.
+  constexpr long longest_pause = 500'000'000;
+  timespec pause{.tv_sec = 0, .tv_nsec = longest_pause / 25};
   int status = 0;
   bool interrupted = false;
   while (waitpid(child, &status, WNOHANG) == 0) {
     siginfo_t info{};
-    const int signal = sigwaitinfo(&signals, &info);
+    const int signal = sigtimedwait(&signals, &info, look ? &pause : nullptr);
+    if (signal < 0 && look && !look(child)) look = nullptr;
+    pause.tv_nsec = std::min(pause.tv_nsec + (pause.tv_nsec / 10), longest_pause);
     if (signal < 0 || signal == SIGCHLD) continue;
     interrupted |= asks_to_stop(signal);
     // The terminal sends its keys to the whole group, the program included.
@@ -113,26 +119,28 @@ fs::path injection_library() {
   return library;
 }
 
-Ending run_child(const fs::path& program, const Arguments& command, const Variables& variables) {
+Ending run_child(const fs::path& program, const Arguments& command, const Variables& variables, Look look) {
   const sigset_t signals = watched_signals();
   sigset_t callers_mask;
   sigprocmask(SIG_BLOCK, &signals, &callers_mask);
   // With SIGCHLD ignored, the program's status would be thrown away.
   static const auto callers_child_handler = std::signal(SIGCHLD, SIG_DFL);
-  // A closed stderr must not replace the program's status with SIGPIPE.
+  // A closed stderr, or a limit on file size, must not replace the program's status with a signal.
   static const auto callers_pipe_handler = std::signal(SIGPIPE, SIG_IGN);
+  static const auto callers_size_handler = std::signal(SIGXFSZ, SIG_IGN);
 
   const pid_t child = fork_tied_child();
   if (child == 0) {
     static_cast<void>(std::signal(SIGCHLD, callers_child_handler));
     static_cast<void>(std::signal(SIGPIPE, callers_pipe_handler));
+    static_cast<void>(std::signal(SIGXFSZ, callers_size_handler));
     sigprocmask(SIG_SETMASK, &callers_mask, nullptr);
     become(program, command, variables);
   }
   // Whoever writes to the program must see the pipe close when the program closes it.
   static_cast<void>(std::freopen("/dev/null", "r", stdin));
   static_cast<void>(std::freopen("/dev/null", "w", stdout));
-  const Ending ending = wait_forwarding_signals(child, signals);
+  const Ending ending = wait_forwarding_signals(child, signals, std::move(look));
   sigprocmask(SIG_SETMASK, &callers_mask, nullptr);
   return ending;
 }

@@ -1,7 +1,10 @@
 // Runs the user's program as if flopstat were not between it and the caller.
 #pragma once
 
+#include <sys/types.h>
+
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <stdexcept>
 #include <string>
@@ -25,8 +28,10 @@ std::filesystem::path find_program(const std::string& name);
 std::filesystem::path injection_library();
 
 // The program inherits our streams, and gets the signals that are sent to us. Our stdin and stdout are then
-// /dev/null.
-Ending run_child(const std::filesystem::path& program, const Arguments& command, const Variables& variables);
+// /dev/null. `look` is called now and then while the program runs, until it returns false.
+using Look = std::function<bool(pid_t)>;
+Ending run_child(const std::filesystem::path& program, const Arguments& command, const Variables& variables,
+                 Look look = {});
 
 // Runs this flopstat again, keeping our streams and signals to ourselves.
 Ending run_self(const Arguments& command, const Variables& variables);

@@ -12,5 +12,6 @@ int run_command(const Arguments& arguments);
 int report_command(const Arguments& arguments);
 int peak_command(const Arguments& arguments);
 int validate_command(const Arguments& arguments);
+int doctor_command(const Arguments& arguments);
 
 }  // namespace flopstat

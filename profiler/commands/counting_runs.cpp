@@ -19,26 +19,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Inside the profile's folder, which every host of the job can see.
-class ScratchFolder {
- public:
-  explicit ScratchFolder(const fs::path& parent)
-      : path_(first_free(fs::absolute(parent) / "flopstat-counting")) {
-    fs::create_directory(path_);
-  }
-  ~ScratchFolder() {
-    std::error_code ignored;
-    fs::remove_all(path_, ignored);
-  }
-  ScratchFolder(const ScratchFolder&) = delete;
-  ScratchFolder& operator=(const ScratchFolder&) = delete;
-
-  [[nodiscard]] const fs::path& path() const { return path_; }
-
- private:
-  fs::path path_;
-};
-
 Run load_run(const std::vector<fs::path>& files) {
   Run run;
   run.reserve(files.size());
@@ -85,7 +65,9 @@ CountingRunner::Outcome CountingRunner::run(const fs::path& folder, Ending first
   for (std::optional<ExactPlan> plan; !stopped && (plan = plan_next_run(timing, counting));) {
     const std::size_t number = counting.size() + 2;
     print_error(fmt::format("run {}: counting {}", number, subject_of(plan->pass)));
-    const ScratchFolder scratch(folder);
+    // Inside the profile's folder, which every host of the job can see.
+    const RemovedAtEnd scratch(first_free(fs::absolute(folder) / "flopstat-counting"));
+    make_folder(scratch.path());
     store_plan(scratch.path() / "plan.json", *plan);
     const auto start = std::chrono::steady_clock::now();
     const Ending ending = run_once(scratch.path(), scratch.path() / "plan.json");
@@ -115,6 +97,7 @@ Ending CountingRunner::run_once(const fs::path& folder, const fs::path& plan) {
   }
   variables_[variable::output] = folder;
   variables_[variable::plan] = plan;
+  variables_[variable::host] = "";  // no host needs peaks for this run
   return run_child(program_, command_, variables_);
 }
 

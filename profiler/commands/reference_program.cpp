@@ -6,6 +6,7 @@
 
 #include "analysis/report_builder.hpp"
 #include "commands/child_process.hpp"
+#include "flopstat/profile_folder.hpp"
 #include "flopstat/settings.hpp"
 #include "peaks/peak_source.hpp"
 #include "validation/references.hpp"
@@ -15,20 +16,12 @@ namespace {
 
 namespace fs = std::filesystem;
 
-struct ScratchFolder {
+fs::path make_scratch_folder() {
   std::string path = fs::temp_directory_path() / "flopstat-validate-XXXXXX";
-
-  ScratchFolder() {
-    if (mkdtemp(path.data()) == nullptr)
-      throw std::system_error(errno, std::generic_category(), "cannot create " + path);
-  }
-  ~ScratchFolder() {
-    std::error_code ignored;
-    fs::remove_all(path, ignored);
-  }
-  ScratchFolder(const ScratchFolder&) = delete;
-  ScratchFolder& operator=(const ScratchFolder&) = delete;
-};
+  if (mkdtemp(path.data()) == nullptr)
+    throw std::system_error(errno, std::generic_category(), "cannot create " + path);
+  return path;
+}
 
 }  // namespace
 
@@ -43,19 +36,19 @@ void be_the_program(const Arguments& words) {
   repeat_references(references, kernels::list_gpus().at(device), runs);
 }
 
-Report profile_references(std::span<const Reference> references, const kernels::Gpu& gpu, const char* replay,
-                          int runs) {
+Report profile_references(std::span<const Reference> references, const kernels::Gpu& gpu, ReferenceRun how) {
   Arguments command = {"flopstat", "validate", std::string(as_program), std::to_string(gpu.ordinal),
-                       std::to_string(runs)};
+                       std::to_string(how.runs)};
   for (const Reference& reference : references) {
     command.insert(command.end(), {reference.of->name, std::to_string(reference.rounds)});
   }
-  const ScratchFolder folder;
+  const RemovedAtEnd folder(make_scratch_folder());
   kernels::release_gpu(gpu);
   const Ending ending = run_self(command, {{variable::job, "validate"},
-                                           {variable::output, folder.path},
+                                           {variable::host, ""},
+                                           {variable::output, folder.path()},
                                            {variable::count, "sample"},
-                                           {variable::replay, replay},
+                                           {variable::replay, how.replay},
                                            {variable::budget, "600"},
                                            {variable::kernel, ""},
                                            {variable::skip_kernel, ""},
@@ -63,9 +56,19 @@ Report profile_references(std::span<const Reference> references, const kernels::
                                            {variable::devices, ""},
                                            {variable::from_start, ""}});
   if (ending.exit_status != 0) throw std::runtime_error("the reference program failed under the profiler");
-  Job job = load_job(folder.path);
-  attach_peaks(job);
+  Job job = load_job(folder.path());
+  if (how.with_peaks) attach_peaks(job);
   return make_report(job, Grouping::kernel);
+}
+
+std::vector<Figures> kernels_of(const Reference& reference, const Report& report) {
+  const std::string resting = kernels::resting_symbol();
+  std::vector<Figures> found;
+  for (const Row& row : report.rows) {
+    if (reference.symbol.empty() ? row.symbol != resting : row.symbol == reference.symbol)
+      found.push_back(row.figures);
+  }
+  return found;
 }
 
 }  // namespace flopstat

@@ -13,8 +13,14 @@ inline constexpr std::string_view as_program = "--as-program";
 // `words` start with `as_program`.
 void be_the_program(const Arguments& words);
 
-// `replay` is a value of --replay.
-Report profile_references(std::span<const Reference> references, const kernels::Gpu& gpu, const char* replay,
-                          int runs);
+struct ReferenceRun {
+  const char* replay;  // a value of --replay
+  int runs;
+  bool with_peaks = true;
+};
+Report profile_references(std::span<const Reference> references, const kernels::Gpu& gpu, ReferenceRun how);
+
+// The figures of the kernels that it launched. A library's reference has a program to itself.
+std::vector<Figures> kernels_of(const Reference& reference, const Report& report);
 
 }  // namespace flopstat

@@ -1,13 +1,14 @@
 #include <stdexcept>
 
 #include "analysis/report_builder.hpp"
-#include "commands/options.hpp"
+#include "commands/job_end.hpp"
 #include "peaks/peak_source.hpp"
 #include "reporters/json.hpp"
 
 namespace flopstat {
 
 int report_command(const Arguments& arguments) {
+  if (end_process_for_library(arguments)) return 0;
   constexpr std::string_view usage =
       "usage: flopstat report DIR [OPTION...]\n\n"
       "Prints the report of a stored profile. It needs no GPU.\n";

@@ -2,12 +2,13 @@
 
 #include <stdexcept>
 
-#include "analysis/report_builder.hpp"
 #include "commands/counting_runs.hpp"
-#include "commands/options.hpp"
+#include "commands/cuda_watch.hpp"
+#include "commands/job_end.hpp"
+#include "commands/open_mpi.hpp"
+#include "flopstat/output_choice.hpp"
 #include "flopstat/profile_folder.hpp"
 #include "flopstat/settings.hpp"
-#include "peaks/peak_source.hpp"
 
 namespace flopstat {
 namespace {
@@ -18,7 +19,8 @@ constexpr std::string_view usage =
     "usage: flopstat [run] [OPTION...] [--] COMMAND...   profile a CUDA program\n"
     "       flopstat report DIR [OPTION...]              report a stored profile\n"
     "       flopstat peak [OPTION...]                    measure this machine's GPUs\n"
-    "       flopstat validate [OPTION...]                check flopstat's own counts\n\n"
+    "       flopstat validate [OPTION...]                check flopstat's own counts\n"
+    "       flopstat doctor                              check that this machine can count\n\n"
     "The report goes to stderr, and flopstat ends with COMMAND's status. For example:\n"
     "  flopstat ./app\n"
     "  flopstat -o baseline --budget 30 python train.py\n";
@@ -26,7 +28,9 @@ constexpr std::string_view usage =
 po::options_description run_options() {
   po::options_description options("options of run");
   auto add = options.add_options();
-  add("output,o", text_value("DIR"), "the profile's folder (default: flopstat-PID)");
+  add("output,o", text_value("DIR"),
+      "the profile's folder (default: flopstat-PID); %p, %h and %q{VAR} stand for the process, host and a "
+      "variable");
   add("force", "replace a profile that is already there");
   add("count", text_value("MODE"),
       "sample (default); exact, which runs COMMAND several times; or off for times alone");
@@ -60,29 +64,59 @@ void pass_setting(const CommandLine& line, const std::string& option, const char
   variables[variable] = value;
 }
 
-fs::path claim_output(const CommandLine& line, const std::string& job) {
-  fs::path folder = line.has("output") ? line.text("output") : std::string(environment(variable::output));
-  if (folder.empty() && line.has("output"))
+Variables settings_from(const CommandLine& line) {
+  Variables variables;
+  pass_setting(line, "count", variable::count, parse_count_mode, variables);
+  pass_setting(line, "instructions", variable::instructions, parse_instructions, variables);
+  pass_setting(line, "budget", variable::budget, parse_budget, variables);
+  pass_setting(line, "replay", variable::replay, parse_replay_mode, variables);
+  pass_setting(line, "kernel", variable::kernel, parse_pattern, variables);
+  pass_setting(line, "skip-kernel", variable::skip_kernel, parse_pattern, variables);
+  pass_setting(line, "launch-skip", variable::launch_skip, parse_launches, variables);
+  pass_setting(line, "devices", variable::devices, parse_devices, variables);
+  pass_setting(line, "profile-from-start", variable::from_start, parse_on_off, variables);
+  if (!environment(variable::cupti).empty()) variables[variable::cupti] = environment(variable::cupti);
+  return variables;
+}
+
+OutputName output_name(const CommandLine& line) {
+  if (line.has("output") && line.text("output").empty())
     throw std::invalid_argument("--output: the folder's name is empty");
-  if (folder.empty()) folder = default_folder();
-  if (!claim_folder(folder, job, line.has("force") || environment(variable::force) == "1")) {
-    throw std::runtime_error(
-        folder.string() + " holds another job's profile; choose another folder, or replace it with --force");
+  Variables checked;
+  pass_setting(line, "output", variable::output, parse_output, checked);
+  return parse_output(checked[variable::output]);
+}
+
+Claim claim_or_refuse(const CommandLine& line, const OutputName& name, const Placement& placement) {
+  const bool force = line.has("force") || environment(variable::force) == "1";
+  if (std::optional<Claim> claim = claim_output(name, placement, force)) return *std::move(claim);
+  throw std::runtime_error(name.folder.string() +
+                           " holds another job's profile; choose another folder, or replace it with --force");
+}
+
+// A full disk must not cost the report.
+void record_ending(const Claim& claim, const Arguments& command, Ending ending,
+                   const std::vector<double>& counting_runs = {}) {
+  try {
+    store_ending(claim.folder, claim.job, command, ending, counting_runs);
+  } catch (const std::system_error& error) {
+    print_error(error.what());
   }
-  return folder;
 }
 
-void report_on(const fs::path& folder, const View& view) {
-  Job job = load_job(folder);
-  job.given = view.given;
-  attach_peaks(job);
-  print(stderr, '\n' + report_as_text(make_report(job, view.grouping), view.text));
+// True if this flopstat is to report. A job of several ranks has ended as a rank that failed did.
+bool conclude(const Claim& claim, const Arguments& command, Ending ending, const View& view) {
+  if (!claim.roster || ending.exit_status != 0) record_ending(claim, command, ending);
+  if (!claim.roster) return true;
+  if (!end_rank(*claim.roster, view)) return false;
+  if (!has_ending(claim.folder)) record_ending(claim, command, ending);
+  return true;
 }
 
-void withdraw(const fs::path& folder, bool created) {
+void withdraw(const fs::path& folder, bool created, const CudaWatch& watch) {
+  print_error("nothing to report: " + watch.explanation());
   fs::remove(folder / job_file);
   if (created && fs::is_empty(folder)) fs::remove(folder);
-  print_error("nothing to report: the command did not start CUDA, or it cleared CUDA_INJECTION64_PATH");
 }
 
 }  // namespace
@@ -97,48 +131,43 @@ int run_command(const Arguments& arguments) {
     return 0;
   }
   const View view = view_from(*line, stderr);
-  Variables variables;
-  pass_setting(*line, "count", variable::count, parse_count_mode, variables);
-  pass_setting(*line, "instructions", variable::instructions, parse_instructions, variables);
-  pass_setting(*line, "budget", variable::budget, parse_budget, variables);
-  pass_setting(*line, "replay", variable::replay, parse_replay_mode, variables);
-  pass_setting(*line, "kernel", variable::kernel, parse_pattern, variables);
-  pass_setting(*line, "skip-kernel", variable::skip_kernel, parse_pattern, variables);
-  pass_setting(*line, "launch-skip", variable::launch_skip, parse_launches, variables);
-  pass_setting(*line, "devices", variable::devices, parse_devices, variables);
-  pass_setting(*line, "profile-from-start", variable::from_start, parse_on_off, variables);
+  Variables variables = settings_from(*line);
+  const OutputName name = output_name(*line);
   const Arguments& command = line->operands;
   if (command.empty()) throw std::invalid_argument("no command to profile; see flopstat --help");
 
   // Everything that can be refused comes before --force removes anything.
   const fs::path program = find_program(command.front());
-  variables[variable::injection] = injection_library();
-  const std::string job = variables[variable::job] = new_job_id();
-  const bool own_folder = !line->has("output") && environment(variable::output).empty();
-  const fs::path folder = claim_output(*line, job);
-  variables[variable::output] = fs::absolute(folder);
-
-  std::optional<CountingRunner> counting;
-  if (const auto count = variables.find(variable::count);
-      count != variables.end() && parse_count_mode(count->second) == CountMode::exact) {
+  const fs::path library = injection_library();
+  const bool exact = variables.contains(variable::count) && variables[variable::count] == "exact";
+  // A rank that runs its command several times does so alone.
+  const Claim claim = claim_or_refuse(*line, name, exact ? Placement{} : placement_from_environment());
+  variables[variable::injection] = library;
+  variables[variable::job] = claim.job;
+  variables[variable::host] = host_name();
+  variables[variable::output] = fs::absolute(claim.folder);
+  if (exact) {
     variables.try_emplace(variable::instructions, "all");
     variables[variable::plan] = "";
-    counting.emplace(program, command, variables);
   }
+  const Arguments words = forward_through_open_mpi(program, command, variables);
+  std::optional<CountingRunner> counting;
+  if (exact) counting.emplace(program, words, variables);
 
-  Ending ending = run_child(program, command, variables);
+  CudaWatch watch(library, claim.folder);
+  Ending ending = run_child(program, words, variables, [&](pid_t child) { return watch.look(child); });
   try {
-    if (process_files(folder).empty()) {
-      withdraw(folder, own_folder);
-    } else {
-      store_ending(folder, job, command, ending);
-      if (counting) {
-        const CountingRunner::Outcome outcome = counting->run(folder, ending);
-        store_ending(folder, job, command, ending, outcome.seconds);
-        ending = outcome.interruption.value_or(ending);
-      }
-      report_on(folder, view);
+    if (!conclude(claim, command, ending, view)) return end_like(ending);
+    if (process_files(claim.folder).empty()) {
+      withdraw(claim.folder, name.folder.empty(), watch);
+      return end_like(ending);
     }
+    if (counting) {
+      const CountingRunner::Outcome outcome = counting->run(claim.folder, ending);
+      record_ending(claim, command, ending, outcome.seconds);
+      ending = outcome.interruption.value_or(ending);
+    }
+    report_on(claim.folder, view);
   } catch (const std::exception& error) {
     print_error(error.what());
   }

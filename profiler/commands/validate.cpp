@@ -65,13 +65,9 @@ class Validator {
   void compare_with_profile(std::span<const Reference> references) {
     const bool own = !references.front().symbol.empty();
     const int runs = own ? 8 : 24;
-    const std::string resting = kernels::resting_symbol();
-    const Report report = profile_references(references, gpu_, own ? "always" : "never", runs);
+    const Report report = profile_references(references, gpu_, {own ? "always" : "never", runs});
     for (const Reference& reference : references) {
-      std::vector<Figures> kernels;
-      for (const Row& row : report.rows) {
-        if (own ? row.symbol == reference.symbol : row.symbol != resting) kernels.push_back(row.figures);
-      }
+      const std::vector<Figures> kernels = kernels_of(reference, report);
       Check& check = check_of(reference.of) = compare(reference, kernels, runs);
       // The clock may have drifted since the first timing.
       if (check.verdict == Verdict::failed && check.counted) {

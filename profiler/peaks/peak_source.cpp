@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <set>
 
 #include "analysis/processes.hpp"
 #include "flopstat/profile_folder.hpp"
@@ -82,25 +81,40 @@ void measure_the_rest(const Demand& demand, DevicePeaks& known) {
   }
 }
 
+// Null if nothing was added.
+const DevicePeaks* add_peaks(Job& job, const Demand& demand) {
+  auto known = std::ranges::find(job.peaks, demand.device.uuid, &DevicePeaks::uuid);
+  if (known == job.peaks.end()) known = job.peaks.insert(known, {demand.device.uuid, demand.device.name, {}});
+  const std::size_t before = known->peaks.size();
+  take_from_cache(demand, *known);
+  try {
+    measure_the_rest(demand, *known);
+  } catch (const std::runtime_error& error) {
+    const std::string note =
+        fmt::format("Some peaks of {} were not measured: {}.", known->name, error.what());
+    if (std::ranges::count(job.notes, note) == 0) job.notes.push_back(note);
+  }
+  const bool added = known->peaks.size() > before;
+  fill_in_peaks(*known);
+  return added ? &*known : nullptr;
+}
+
 }  // namespace
+
+void store_peaks_by_gpu(Job& job, const std::set<std::string>& uuids) {
+  for (const auto& [uuid, demand] : demands_by_uuid(job)) {
+    if (!uuids.contains(uuid) || uuid.find('/') != std::string::npos) continue;
+    const std::string stem = job.folder / (std::string(gpu_peaks_prefix) + uuid);
+    if (!make_folder(stem + ".measuring")) continue;
+    const RemovedAtEnd turn(stem + ".measuring");
+    if (const DevicePeaks* peaks = add_peaks(job, demand))
+      replace_file(stem + ".json", peaks_as_json({peaks, 1}));
+  }
+}
 
 void attach_peaks(Job& job) {
   bool added = false;
-  for (const auto& [uuid, demand] : demands_by_uuid(job)) {
-    auto known = std::ranges::find(job.peaks, uuid, &DevicePeaks::uuid);
-    if (known == job.peaks.end()) known = job.peaks.insert(known, {uuid, demand.device.name, {}});
-    const std::size_t before = known->peaks.size();
-    take_from_cache(demand, *known);
-    try {
-      measure_the_rest(demand, *known);
-    } catch (const std::runtime_error& error) {
-      const std::string note =
-          fmt::format("Some peaks of {} were not measured: {}.", known->name, error.what());
-      if (std::ranges::count(job.notes, note) == 0) job.notes.push_back(note);
-    }
-    added |= known->peaks.size() > before;
-    fill_in_peaks(*known);
-  }
+  for (const auto& [uuid, demand] : demands_by_uuid(job)) added |= add_peaks(job, demand) != nullptr;
   try {
     if (added) replace_file(job.folder / peaks_file, peaks_as_json(job.peaks));
   } catch (const std::system_error& error) {

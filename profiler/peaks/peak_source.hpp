@@ -1,6 +1,8 @@
 // Gets the peaks that a report needs, from the cache or from the GPU.
 #pragma once
 
+#include <set>
+
 #include "analysis/job.hpp"
 
 namespace flopstat {
@@ -8,5 +10,9 @@ namespace flopstat {
 // Adds the peaks that the job's work is compared with and that it lacks, and stores them in its folder. What
 // cannot be measured becomes a note.
 void attach_peaks(Job& job);
+
+// The same for some GPUs alone, each in a file of its own, since other ranks store theirs meanwhile. A GPU
+// that one of them is measuring is skipped.
+void store_peaks_by_gpu(Job& job, const std::set<std::string>& uuids);
 
 }  // namespace flopstat

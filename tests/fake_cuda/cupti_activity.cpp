@@ -14,6 +14,7 @@ namespace {
 
 CUpti_BuffersCallbackRequestFunc request_buffer = nullptr;
 CUpti_BuffersCallbackCompleteFunc complete_buffer = nullptr;
+bool records_taken = false;
 
 void wait_for_a_gap_in_the_calls() {
   for (std::uint32_t seen = 0; seen != fake::machine().last_correlation;) {
@@ -23,6 +24,20 @@ void wait_for_a_gap_in_the_calls() {
 }
 
 }  // namespace
+
+void fake_take_records() {
+  const std::scoped_lock lock(fake::machine().mutex);
+  records_taken = true;
+}
+
+void fake_finalize_cupti() {
+  fake::Machine& state = fake::machine();
+  const std::scoped_lock lock(state.mutex);
+  state.enabled_callbacks.clear();
+  state.profilers.clear();
+  state.tracing = false;
+  state.finalized = true;
+}
 
 CUptiResult cuptiGetResultString(CUptiResult result, const char** name) {
   CUPTI_CALL;
@@ -90,6 +105,7 @@ CUptiResult cuptiActivityFlushAll(std::uint32_t /*flag*/) {
   CUPTI_CALL;
   if (fake::in_resource_callback) fake::die("a resource callback flushed, which hangs");
   state.advance();
+  if (records_taken) state.records.clear();
   // Records come nearly, but not quite, in order.
   if (state.records.size() > 2) std::swap(state.records[0], state.records[1]);
   for (std::size_t sent = 0; sent < state.records.size();) {

@@ -22,6 +22,7 @@ auto launching(CUfunction handle, unsigned blocks, unsigned threads, CUstream st
     if (threads > most_threads || (arguments == nullptr && extra == nullptr)) return CUDA_ERROR_INVALID_VALUE;
     if (fake::calls_entered > 1 && fake::fails("cuLaunchKernel")) return CUDA_ERROR_UNKNOWN;
     Machine& state = machine();
+    if (state.faulted) return CUDA_ERROR_ILLEGAL_ADDRESS;
     fake::Function* function = &fake::function_of(handle);
     state.load(*function);
     const auto* work = static_cast<const fake::Work*>(arguments != nullptr ? arguments[0] : extra[1]);
@@ -46,7 +47,7 @@ CUdeviceptr allocate() {
 CUresult cuInit(unsigned /*flags*/) {
   Machine& state = machine();
   state.pid = getpid();
-  if (const char* path = std::getenv("CUDA_INJECTION64_PATH")) {
+  if (const char* path = std::getenv("CUDA_INJECTION64_PATH"); path != nullptr && *path != 0) {
     void* library = dlopen(path, RTLD_NOW);
     if (library == nullptr) fake::die(dlerror());
     state.in_injection = true;
@@ -59,22 +60,43 @@ CUresult cuInit(unsigned /*flags*/) {
 }
 
 CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice device) {
-  const auto create = [&] {
-    *context = machine().context = reinterpret_cast<CUcontext>(new char);
-    machine().notify_resource(CUPTI_CBID_RESOURCE_CONTEXT_CREATED, nullptr);
+  CALL(cuDevicePrimaryCtxRetain, succeeding([&] { *context = fake_create_context(device); }), context,
+       device);
+}
+
+CUcontext fake_create_context(int device) {
+  Machine& state = machine();
+  {
+    const std::scoped_lock lock(state.mutex);
+    state.context = reinterpret_cast<CUcontext>(new char);
+    state.devices[state.context] = device;
+  }
+  state.notify_resource(CUPTI_CBID_RESOURCE_CONTEXT_CREATED, nullptr);
+  return state.context;
+}
+
+CUresult cuCtxSetCurrent(CUcontext context) {
+  machine().context = context;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuDriverGetVersion(int* version) {
+  const auto get = [&](std::uint32_t) {
+    *version = CUDA_VERSION;
+    return fake::fails("cuDriverGetVersion") ? CUDA_ERROR_UNKNOWN : CUDA_SUCCESS;
   };
-  CALL(cuDevicePrimaryCtxRetain, succeeding(create), context, device);
+  CALL(cuDriverGetVersion, get, version);
 }
 
 CUresult cuDevicePrimaryCtxReset(CUdevice device) {
   const auto destroy = [] {
     Machine& state = machine();
-    if (state.profiler != nullptr) fake::die("a context was destroyed with its profiler enabled");
+    if (state.profiler() != nullptr) fake::die("a context was destroyed with its profiler enabled");
     state.records.clear();
     state.mutex.unlock();
     state.notify_resource(CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING, nullptr);
     state.mutex.lock();
-    state.context = nullptr;
+    state.devices.erase(state.context.exchange(nullptr));
   };
   CALL(cuDevicePrimaryCtxReset_v2, succeeding(destroy), device);
 }
@@ -82,7 +104,7 @@ CUresult cuDevicePrimaryCtxReset(CUdevice device) {
 CUresult cuCtxSynchronize() {
   const std::scoped_lock lock(machine().mutex);
   if (!machine().advance()) fake::die("the program waited for a kernel that cannot end");
-  return CUDA_SUCCESS;
+  return machine().faulted ? CUDA_ERROR_ILLEGAL_ADDRESS : CUDA_SUCCESS;
 }
 
 void fake_switch_profiler(bool started) {

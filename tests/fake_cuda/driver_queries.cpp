@@ -1,4 +1,5 @@
 // The driver functions that only the injection library calls.
+#include <cstdlib>
 #include <cstring>
 
 #include "machine.hpp"
@@ -7,35 +8,33 @@
 
 using fake::function_of;
 
-CUresult cuDriverGetVersion(int* version) {
-  DRIVER_CALL;
-  *version = CUDA_VERSION;
-  return CUDA_SUCCESS;
-}
-
 CUresult cuGetErrorName(CUresult error, const char** name) {
   DRIVER_CALL;
   *name = "CUDA_ERROR_UNKNOWN";
   if (error == CUDA_ERROR_INVALID_VALUE) *name = "CUDA_ERROR_INVALID_VALUE";
+  if (error == CUDA_ERROR_ILLEGAL_ADDRESS) *name = "CUDA_ERROR_ILLEGAL_ADDRESS";
   if (error == CUDA_ERROR_NO_BINARY_FOR_GPU) *name = "CUDA_ERROR_NO_BINARY_FOR_GPU";
   return CUDA_SUCCESS;
 }
 
 CUresult cuCtxGetDevice(CUdevice* device) {
   DRIVER_CALL;
-  *device = 0;
+  *device = state.devices.at(state.current());
   return CUDA_SUCCESS;
 }
 
 CUresult cuCtxPushCurrent(CUcontext context) {
   DRIVER_CALL;
-  if (context != state.context) fake::die("a destroyed context was used");
+  if (!state.devices.contains(context)) fake::die("a destroyed context was used");
+  fake::pushed_context = context;
+  ++fake::pushes;
   return CUDA_SUCCESS;
 }
 
 CUresult cuCtxPopCurrent(CUcontext* context) {
+  *context = fake::pushed_context;
+  --fake::pushes;
   DRIVER_CALL;
-  *context = state.context;
   return CUDA_SUCCESS;
 }
 
@@ -48,6 +47,7 @@ CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice
                                             {CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE, 2619000},
                                             {CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH, 5120},
                                             {CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS, 1}};
+  h100[CU_DEVICE_ATTRIBUTE_MPS_ENABLED] = fake::trap("mps") ? 1 : 0;
   *value = h100[attribute];
   return CUDA_SUCCESS;
 }
@@ -58,15 +58,24 @@ CUresult cuDeviceGetName(char* name, int size, CUdevice /*device*/) {
   return CUDA_SUCCESS;
 }
 
-CUresult cuDeviceGetUuid_v2(CUuuid* uuid, CUdevice /*device*/) {
+CUresult cuDeviceGetUuid_v2(CUuuid* uuid, CUdevice device) {
   DRIVER_CALL;
   std::memset(uuid, 0xfa, sizeof *uuid);
+  const char* first = std::getenv("FAKE_GPU");
+  uuid->bytes[0] = static_cast<char>(0xfa - device - (first != nullptr ? std::stoi(first) : 0));
   return CUDA_SUCCESS;
 }
 
 CUresult cuDeviceTotalMem(std::size_t* bytes, CUdevice /*device*/) {
   DRIVER_CALL;
   *bytes = std::size_t{80} << 30U;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuMemGetInfo(std::size_t* free, std::size_t* total) {
+  DRIVER_CALL;
+  *total = std::size_t{80} << 30U;
+  *free = fake::trap("full") ? 0 : *total;
   return CUDA_SUCCESS;
 }
 
@@ -94,6 +103,7 @@ CUresult cuCtxRecordEvent(CUcontext /*context*/, CUevent /*event*/) {
 
 CUresult cuEventQuery(CUevent /*event*/) {
   DRIVER_CALL;
+  if (state.advance() && state.faulted) return CUDA_ERROR_ILLEGAL_ADDRESS;
   return state.advance() ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY;
 }
 

@@ -26,7 +26,7 @@ std::size_t index_of(CUgraphExec executable, CUgraphNode node) {
 }
 
 void copy_nodes(CUgraphExec executable, CUgraph graph) {
-  const fake::Profiler* profiler = machine().profiler;
+  const fake::Profiler* profiler = machine().profiler();
   if (profiler != nullptr && profiler->started) fake::die("a graph was instantiated in a counting window");
   executable->nodes = graph->nodes;
   number(executable->nodes);

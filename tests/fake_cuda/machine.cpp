@@ -45,6 +45,7 @@ Values counters_of(const Run& run, bool tracing) {
 
 void execute(const Run& run) {
   ++run.work.data->runs;
+  machine().faulted |= run.work.faults != 0;
   if (run.work.releases != 0) run.work.data->released = 1;
   if (const char* log = std::getenv("FAKE_LOG"))
     std::ofstream(log, std::ios::app) << run.function->name << '\n';
@@ -62,6 +63,7 @@ void record(Machine& state, const Run& run) {
     kernel.end = state.gpu_time = kernel.start + static_cast<std::uint64_t>(std::llround(seconds * 1e9));
   }
   kernel.correlationId = run.correlation;
+  kernel.deviceId = static_cast<std::uint32_t>(run.device);
   kernel.graphId = static_cast<std::uint32_t>(run.node >> 32U);
   kernel.graphNodeId = run.node + (run.node != 0 && trap("renumbered_nodes") ? 1000 : 0);
   if (run.node != 0 && run.correlation % 8 == 0 && trap("absurd_node_times")) kernel.end += 900'000'000;
@@ -73,8 +75,8 @@ void record(Machine& state, const Run& run) {
 }
 
 // Each pass but the last is undone, along with whatever else wrote to pinned memory meanwhile.
-void replay_extra_passes(const Machine& state, const Run& run) {
-  for (std::size_t pass = 1; pass < passes_for(state.profiler->metrics); ++pass) {
+void replay_extra_passes(Machine& state, const Run& run) {
+  for (std::size_t pass = 1; pass < passes_for(state.profiler()->metrics); ++pass) {
     const Data saved = *run.work.data;
     std::vector<int> pinned;
     pinned.reserve(state.pinned.size());
@@ -89,27 +91,30 @@ void replay_extra_passes(const Machine& state, const Run& run) {
 }  // namespace
 
 void Machine::submit(Run run) {
-  run.traced = tracing && (profiler == nullptr || !profiler->has_replayed);
-  if (profiler == nullptr || !profiler->started) {
+  Profiler* const counting = profiler();
+  ++launches;
+  run.device = devices[current()];
+  run.traced = tracing && (counting == nullptr || !counting->has_replayed);
+  if (counting == nullptr || !counting->started) {
     unfinished.push_back(run);
     advance();
     return;
   }
-  if (run.node != 0 && (!profiler->in_range || std::ranges::any_of(profiler->metrics, patches)))
+  if (run.node != 0 && (!counting->in_range || std::ranges::any_of(counting->metrics, patches)))
     die("a graph was launched in a window for kernels");
   if (!advance() || (run.work.waits != 0 && run.work.data->released == 0))
     die("a counted launch blocked for ever");
-  if (profiler->mode == CUPTI_KernelReplay) {
-    profiler->has_replayed = true;
+  if (counting->mode == CUPTI_KernelReplay) {
+    counting->has_replayed = true;
     replay_extra_passes(*this, run);
   }
   execute(run);
   std::this_thread::sleep_for(std::chrono::duration<double>(run.work.seconds * run.work.data->scale));
-  if (!trap("busy")) {
-    if (!profiler->user_ranges) profiler->collected.emplace_back();
-    for (const auto& [metric, value] : counters_of(run, tracing)) profiler->collected.back()[metric] += value;
+  if (!trap("no_ranges") && !faulted) {
+    if (!counting->user_ranges) counting->collected.emplace_back();
+    for (const auto& [metric, value] : counters_of(run, tracing)) counting->collected.back()[metric] += value;
   }
-  if (std::ranges::any_of(profiler->metrics, patches)) run.work.seconds *= 10;
+  if (std::ranges::any_of(counting->metrics, patches)) run.work.seconds *= 10;
   record(*this, run);
 }
 
@@ -129,14 +134,19 @@ bool Machine::advance() {
   return unfinished.empty();
 }
 
-void Machine::notify(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) const {
-  if (enabled_callbacks.contains({domain, id})) callback(callback_data, domain, id, data);
+void Machine::notify(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) {
+  std::unique_lock lock(mutex);
+  if (!enabled_callbacks.contains({domain, id})) return;
+  lock.unlock();
+  callback(callback_data, domain, id, data);
 }
 
+thread_local CUcontext pushed_context = nullptr;
+thread_local int pushes = 0;
 thread_local bool in_resource_callback = false;
 thread_local int calls_entered = 0;
 
-void Machine::notify_resource(CUpti_CallbackId id, void* descriptor) const {
+void Machine::notify_resource(CUpti_CallbackId id, void* descriptor) {
   CUpti_ResourceData resource{};
   resource.context = context;
   resource.resourceDescriptor = descriptor;
@@ -145,7 +155,7 @@ void Machine::notify_resource(CUpti_CallbackId id, void* descriptor) const {
   in_resource_callback = false;
 }
 
-void Machine::load(Function& function) const {
+void Machine::load(Function& function) {
   if (function.loaded) return;
   function.loaded = true;
   std::ostringstream file;
@@ -172,6 +182,8 @@ Machine& machine() {
 
 bool fails(const char* function) {
   static int calls = 0;
+  if (machine().finalized && std::string_view(function).starts_with("cupti"))
+    die("CUPTI was used after its end");
   const char* setting = std::getenv("FAKE_FAIL");
   const std::string chosen = setting != nullptr ? setting : "";
   const std::size_t colon = chosen.find(':');

@@ -2,10 +2,13 @@
 // abort with a message where the real ones would hang or crash.
 //
 //   FAKE_FAIL=function[:n]   that function fails, from its nth call on
-//   FAKE_TRAP=name           denied, busy, nan, no_records, zero_times, unknown_chip, second_subscriber,
-//                            absurd_node_times, renumbered_nodes, reversed_edges, cooperative_nodes, or
-//                            starved_flush
+//   FAKE_TRAP=name           denied, busy, no_ranges, nan, mps, full, no_records, zero_times, unknown_chip,
+//                            second_subscriber, absurd_node_times, renumbered_nodes, reversed_edges,
+//                            cooperative_nodes, or starved_flush
 //   FAKE_LOG=file            each run of a kernel appends its name
+//   FAKE_EPOCHS=file         each epoch appends the number of launches before it
+//   FAKE_GPU=n               which GPU device 0 is
+//   FAKE_COUNTERS=file       processes that name one file share one GPU's counters
 #pragma once
 
 #include <cuda.h>
@@ -46,6 +49,7 @@ struct Run {
   std::uint32_t correlation = 0;
   bool traced = false;
   std::uint64_t node = 0;  // its id, in a graph
+  int device = 0;
 };
 
 using Values = std::map<std::string, double>;
@@ -59,16 +63,24 @@ struct Profiler {
   bool spoiled = false;  // gives NaN
   bool started = false;
   bool has_replayed = false;
+  bool holds_counters = false;  // from its first start
   std::vector<Values> collected;
   std::vector<Values> decoded;
 };
+
+extern thread_local CUcontext pushed_context;
+extern thread_local int pushes;
 
 struct Machine {
   std::recursive_mutex mutex;
   int pid = 0;
   bool in_injection = false;
   std::atomic<std::uint32_t> last_correlation = 0;
-  CUcontext context = nullptr;
+  std::atomic<CUcontext> context = nullptr;  // current in every thread of the program
+  std::map<CUcontext, int> devices;          // of each live context
+  std::uint64_t launches = 0;
+  bool faulted = false;
+  bool finalized = false;
 
   CUpti_CallbackFunc callback = nullptr;
   void* callback_data = nullptr;
@@ -84,14 +96,18 @@ struct Machine {
   bool capture_invalidated = false;
   std::set<CUdeviceptr> allocations;
   std::vector<int*> pinned;
-  Profiler* profiler = nullptr;
+  std::map<CUcontext, Profiler*> profilers;
 
-  void load(Function& function) const;
+  [[nodiscard]] CUcontext current() const { return pushes == 0 ? context.load() : pushed_context; }
+  // The current context's, or null.
+  Profiler*& profiler() { return profilers[current()]; }
+
+  void load(Function& function);
   void submit(Run run);
   // Finishes what can finish, and says whether that is everything.
   bool advance();
-  void notify(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) const;
-  void notify_resource(CUpti_CallbackId id, void* descriptor) const;
+  void notify(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data);
+  void notify_resource(CUpti_CallbackId id, void* descriptor);
 };
 
 extern thread_local bool in_resource_callback;

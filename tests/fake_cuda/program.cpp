@@ -14,6 +14,7 @@
 #include <thread>
 #include <vector>
 
+#include "barrier.hpp"
 #include "graph_steps.hpp"
 
 namespace {
@@ -43,7 +44,7 @@ class Program {
  public:
   Program() {
     cuInit(0);
-    cuDevicePrimaryCtxRetain(&context_, 0);
+    cuDevicePrimaryCtxRetain(&contexts_.emplace_back(), 0);
     data_ = allocate(sizeof(fake::Data));
   }
 
@@ -66,7 +67,16 @@ class Program {
         {"runtime", [&] { fake_runtime_launches(step.number("times", 1)); }},
         {"no_code", [&] { fake_runtime_launch_without_code(step.number("loads", 0) != 0); }},
         {"traps", [] { feenableexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW); }},
-        {"fork", [] { fork_and_exit(); }},
+        {"fork", [&] { fork_and_exit(step.number("exec", 0) != 0); }},
+        {"context", [&] { contexts_.push_back(fake_create_context(step.number("device", 0))); }},
+        {"use", [&] { cuCtxSetCurrent(contexts_.at(step.number<std::size_t>("context", 0))); }},
+        {"join", [&] { background_.clear(); }},
+        {"barrier", [&] { barrier_.wait(step.number("ranks", 1)); }},
+        {"take_records", fake_take_records},
+        {"finalize", fake_finalize_cupti},
+        {"ready", [] { std::cout << "ready 1\n"
+                                 << std::flush; }},
+        {"_exit", [&] { _exit(step.number("status", 0)); }},
         {"chdir", [] { std::cout << "chdir " << chdir("/") << '\n'; }},
         {"sleep", [&] { std::this_thread::sleep_for(std::chrono::milliseconds(step.number("ms", 0))); }},
         {"exit", [&] { std::exit(step.number("status", 0)); }},
@@ -91,8 +101,9 @@ class Program {
     return data;
   }
 
-  static void fork_and_exit() {
+  static void fork_and_exit(bool exec) {
     const pid_t child = fork();
+    if (child == 0 && exec) execlp("sh", "sh", "-c", "exit 7", nullptr);
     if (child == 0) std::exit(7);
     int status = 0;
     waitpid(child, &status, 0);
@@ -118,7 +129,7 @@ class Program {
     config.blockDimX = step.number("threads", 32U);
     config.gridDimY = config.gridDimZ = config.blockDimY = config.blockDimZ = 1;
     config.hStream = streams_.at(step.number<std::size_t>("stream", 0));
-    const auto launch_all = [&] {
+    const auto launch_all = [=, this] {
       fake::Work work{data_,
                       step.number("us", 100.0) * 1e-6,
                       step.number("ffma", 0.0),
@@ -128,12 +139,17 @@ class Program {
                       step.number("fp64", 0.0),
                       0,
                       step.number("waits", 0),
-                      step.number("releases", 0)};
+                      step.number("releases", 0),
+                      step.number("faults", 0)};
       for (int time = 0; time < step.number("times", 1); ++time) {
         work.seed += step.number("seeds", 0U);
         launch_by(step.text("api", "plain"), kernel, config, work);
+        std::this_thread::sleep_for(std::chrono::milliseconds(step.number("gap_ms", 0)));
       }
     };
+    for (int thread = 0; thread < step.number("background", 0); ++thread)
+      background_.emplace_back(launch_all);
+    if (step.settings.contains("background")) return;
     std::vector<std::jthread> others(step.number<std::size_t>("launchers", 1) - 1);
     for (std::jthread& other : others) other = std::jthread(launch_all);
     launch_all();
@@ -141,7 +157,7 @@ class Program {
 
   void reset() {
     cuDevicePrimaryCtxReset(0);
-    cuDevicePrimaryCtxRetain(&context_, 0);
+    cuDevicePrimaryCtxRetain(contexts_.data(), 0);
   }
 
   // Counts in pinned memory, and notices when a count goes back.
@@ -156,7 +172,7 @@ class Program {
     });
   }
 
-  CUcontext context_ = nullptr;
+  std::vector<CUcontext> contexts_;
   fake::Data* data_ = nullptr;
   fake::Data pageable_;
   void* pinned_ = nullptr;
@@ -164,7 +180,9 @@ class Program {
   std::map<std::string, CUfunction> functions_;
   GraphSteps graphs_;
   int undone_ = 0;
+  Barrier barrier_;
   std::jthread loader_;
+  std::vector<std::jthread> background_;
 };
 
 }  // namespace

@@ -25,6 +25,7 @@ struct Work {
   std::uint64_t seed = 0;  // changes nothing
   int waits = 0;
   int releases = 0;
+  std::int64_t faults = 0;
 };
 
 }  // namespace fake
@@ -47,6 +48,11 @@ void fake_runtime_launches(int times);
 // A runtime launch that fails before it reaches the driver. At a kernel's first, loading it fails before
 // that.
 void fake_runtime_launch_without_code(bool loads_first);
+// As cuCtxCreate, whose parameters depend on the toolkit.
+CUcontext fake_create_context(int device);
+// What another profiler in the program does.
+void fake_take_records();
+void fake_finalize_cupti();
 // Unloads a module, and gives one of its handles to another kernel.
 void fake_reuse_handle(CUfunction handle, const char* name);
 }

@@ -1,22 +1,16 @@
 // Programs that a careless profiler would hang, corrupt or misreport.
-#include <sys/wait.h>
-#include <unistd.h>
-
 #include <atomic>
+#include <cfenv>
 #include <chrono>
-#include <cstdlib>
 #include <thread>
 #include <vector>
 
-#include "scenario.cuh"
+#include "small_chain.cuh"
 
 namespace workloads {
 namespace {
 
 using namespace std::chrono_literals;
-
-constexpr int threads = 64;
-constexpr int rounds = 1000;
 
 __global__ void greet() { printf("greeting 1\n"); }
 __global__ void increment(float* value) { *value += 1; }
@@ -32,12 +26,6 @@ __global__ void meet(unsigned* arrivals) {
   while (atomicAdd(arrivals, 0) < needed) {
   }
 }
-
-void launch_chain(const DeviceArray<float>& out, cudaStream_t stream = nullptr) {
-  chain<<<1, threads, 0, stream>>>(out.data(), 0.5F, 0.5F, rounds);
-}
-
-void say_chains(int launches) { say("fp32", chain_flops(threads, rounds) * launches); }
 
 void printing(int repeats) {
   for (int repeat = 0; repeat < repeats; ++repeat) greet<<<1, 1>>>();
@@ -150,50 +138,41 @@ void graph(int repeats) {
   say_chains(repeats + 1);
 }
 
-void reset(int repeats) {
-  for (int life = 0; life < 2; ++life) {
-    float* out = nullptr;
-    check(cudaMalloc(&out, threads * sizeof *out));
-    for (int repeat = 0; repeat < repeats; ++repeat) chain<<<1, threads>>>(out, 0.5F, 0.5F, rounds);
-    check(cudaDeviceReset());
-  }
-  say_chains(2 * repeats);
-}
-
-void many_threads(int repeats) {
-  constexpr int launchers = 8;
+// Leaves the counters almost no memory to work in.
+void nearly_full(int repeats) {
   const DeviceArray<float> out(threads);
-  std::vector<std::jthread> pool;
-  pool.reserve(launchers);
-  for (int launcher = 0; launcher < launchers; ++launcher) {
-    pool.emplace_back([&, stream = new_stream()] {
-      for (int repeat = 0; repeat < repeats; ++repeat) launch_chain(out, stream);
-    });
+  chain<<<1, 1>>>(out.data(), 0.5F, 0.5F, 0);  // loads the code while there is room
+  for (std::size_t size = std::size_t{1} << 36U; size >= std::size_t{1} << 20U; size /= 2) {
+    for (void* block = nullptr; cudaMalloc(&block, size) == cudaSuccess;) {
+    }
   }
-  say_chains(launchers * repeats);
-}
-
-void forking(int repeats) {
-  const DeviceArray<float> out(threads);
+  cudaGetLastError();
   for (int repeat = 0; repeat < repeats; ++repeat) launch_chain(out);
-  const pid_t child = fork();
-  if (child == 0) std::exit(7);
-  int status = 0;
-  waitpid(child, &status, 0);
-  say("result", WEXITSTATUS(status));
+  say("fp32", (chain_flops(threads, rounds) * repeats) + 1);
+}
+
+void traps(int repeats) {
+  const DeviceArray<float> out(threads);
+  feenableexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW);
+  for (int repeat = 0; repeat < repeats; ++repeat) launch_chain(out);
   say_chains(repeats);
 }
 
 }  // namespace
 
 Scenarios guest_scenarios() {
-  return {{"printing", printing},     {"mutual_wait", mutual_wait},
-          {"host_wait", host_wait},   {"pinned", pinned},
-          {"managed", managed},       {"pageable", pageable},
-          {"bad_launch", bad_launch}, {"loader_thread", loader_thread},
-          {"fault", fault},           {"graph", graph},
-          {"reset", reset},           {"many_threads", many_threads},
-          {"forking", forking}};
+  return {{"printing", printing},
+          {"mutual_wait", mutual_wait},
+          {"host_wait", host_wait},
+          {"pinned", pinned},
+          {"managed", managed},
+          {"pageable", pageable},
+          {"bad_launch", bad_launch},
+          {"loader_thread", loader_thread},
+          {"fault", fault},
+          {"graph", graph},
+          {"nearly_full", nearly_full},
+          {"traps", traps}};
 }
 
 }  // namespace workloads

@@ -22,6 +22,7 @@ Scenarios counting_scenarios();
 Scenarios tensor_scenarios();
 Scenarios graph_scenarios();
 Scenarios guest_scenarios();
+Scenarios lifetime_scenarios();
 
 inline void say(const char* name, double value) { std::printf("%s %.17g\n", name, value); }
 

@@ -1,3 +1,7 @@
+import signal
+import sys
+from pathlib import Path
+
 import pytest
 
 
@@ -64,10 +68,65 @@ def test_a_long_capture_is_unharmed(scenario):
 
 
 @pytest.mark.parametrize(
-    ("name", "repeats"), [("reset", 2), ("reset", 30), ("many_threads", 200), ("forking", 30)]
+    ("name", "repeats"),
+    [
+        ("reset", 2),
+        ("reset", 30),
+        ("two_contexts", 400),
+        ("many_threads", 50),
+        ("capture_beside_launches", 400),
+        ("traps", 50),
+        ("fork", 30),
+        ("fork_and_exec", 30),
+    ],
 )
 def test_every_launch_is_accounted_for(scenario, name, repeats):
     run = scenario(name, repeats, timeout=20)
     assert run.report["complete"]
     assert run.totals["untimed_launches"] == 0
     assert run.totals["flop"]["fp32"] == run.said["fp32"]
+
+
+def test_one_thread_exits_while_others_launch(scenario):
+    run = scenario("exit_among_threads", 1000, status=3, timeout=20)
+    assert run.totals["flop"]["fp32"] == run.said["fp32"] * run.totals["launches"]
+
+
+def test_a_full_gpu_is_counted_or_the_remedy_is_named(scenario):
+    run = scenario("nearly_full", 100)
+    assert run.totals["launches"] == 101
+    assert run.totals["flop"]["fp32"] == run.said["fp32"] or "leave some free" in run.text
+
+
+def test_an_exit_without_handlers_keeps_the_work(scenario):
+    run = scenario("sudden_end", 100, status=5)
+    assert (run.report["complete"], run.totals["flop"]["fp32"]) == (False, run.said["fp32"])
+
+
+def test_a_kill_loses_five_seconds_at_most(scenario):
+    run = scenario("killed_while_busy", 9, status=-signal.SIGKILL)
+    assert not run.report["complete"]
+    assert run.said["five_seconds_before"] <= run.totals["launches"] <= run.said["launches"]
+
+
+@pytest.mark.parametrize("when", ["before", "after"])
+@pytest.mark.parametrize("framework", ["torch", "jax"])
+def test_the_frameworks_own_profiler_gives_way(workspace, framework, when):
+    pytest.importorskip(framework)
+    env = {"XLA_FLAGS": "--xla_gpu_autotune_level=0 --xla_gpu_enable_triton_gemm=false"}
+    run = workspace.profile(
+        sys.executable, Path(__file__).parent / "other_profilers.py", framework, when, env=env
+    )
+    product = run.report["kernels"][0]
+    assert (run.report["complete"], product["launches"]) == (True, run.said["products"])
+    assert 1 <= product["flop"]["tensor_bf16"] / run.said["tensor_bf16"] <= 1.1  # tiles are padded
+
+
+def test_doctor_finds_nothing_to_fix(workspace):
+    run = workspace.run(workspace.flopstat, "doctor")
+    assert (run.status, "counted exactly" in run.stdout) == (0, True)
+
+
+def test_doctor_names_a_missing_cupti(workspace):
+    run = workspace.run(workspace.flopstat, "doctor", env={"FLOPSTAT_CUPTI": "/nowhere"})
+    assert (run.status, "FIX  CUPTI" in run.stdout) == (1, True)

@@ -13,7 +13,7 @@ RENAMED = {
     "cuEventDestroy",
     "cuGraphKernelNodeGetParams",
 }
-CALLED_ONLY_AFTER_A_FAILURE = {"cuptiGetResultString"}
+CALLED_ONLY_AFTER_A_FAILURE = {"cuptiGetResultString", "cuMemGetInfo"}
 FAILED_IN_TEST_UNROLLING = {
     "cuGraphExecGetFlags",
     "cuGraphGetEdges_v2",
@@ -76,7 +76,10 @@ def test_any_call_can_fail(fake, function):
     ("trap", "message"),
     [
         ("denied", "NVreg_RestrictProfilingToAdminUsers=0"),
-        ("busy", "another process may hold the counters"),
+        ("busy", "dcgmi profile --pause"),
+        ("no_ranges", "another process may hold the counters"),
+        ("mps", "under MPS; run without it"),
+        ("full", "memory is nearly full; leave some free"),
         ("nan", "values that are not counts"),
         ("unknown_chip", "no metric table for the chip GZ900"),
     ],
@@ -88,6 +91,36 @@ def test_without_counters_the_times_remain_and_the_cause_is_named(fake, trap, me
     assert run.kernel("plain")["seconds"] == pytest.approx(24 * 100e-6)
     assert run.totals["flop"]["fp32"] is None
     assert run.reasons("plain") == ["no_counters"]
+
+
+@pytest.mark.parametrize("function", ["cuptiGetResultString", "cuMemGetInfo_v2"])
+def test_the_calls_that_explain_a_failure_can_fail_too(fake, function):
+    run = fake(*STEPS, env={"FAKE_TRAP": "full", "FAKE_FAIL": function})
+    assert f"fake: failed {function}" in run.stderr
+    assert_right_or_unknown(run)
+    assert "Counting stopped" in run.text
+
+
+def test_an_old_cupti_gives_times_alone(fake, workspace):
+    old = workspace.bin.parent / "tests" / "fake" / "old" / "libcupti.so.12"
+    run = fake(*STEPS, env={"FLOPSTAT_CUPTI": old})
+    assert "counting needs CUDA 12.6 Update 2, and FLOPSTAT_CUPTI can name" in run.text
+    assert run.kernel("plain")["seconds"] == pytest.approx(24 * 100e-6)
+    assert run.totals["flop"]["fp32"] is None
+
+
+def test_another_profiler_that_takes_the_records_is_named(fake):
+    run = fake("launch ffma=1 times=20", "sleep ms=500", "take_records", "launch ffma=1 times=20")
+    assert (run.totals["launches"], run.totals["flop"]["fp32"]) == (40, 80)
+    assert run.totals["untimed_launches"] > 0
+    assert "If the program uses another profiler" in run.text
+
+
+@pytest.mark.parametrize("pause", [0, 600])
+def test_another_profiler_that_shuts_cupti_down_is_named(fake, pause):
+    run = fake("launch ffma=1 times=20", "sleep ms=900", "finalize", f"sleep ms={pause}", "launch times=20")
+    assert (run.said["runs"], run.totals["launches"], run.report["complete"]) == (40, 20, False)
+    assert "CUPTI was shut down" in run.text
 
 
 @pytest.mark.parametrize("trap", ["no_records", "zero_times"])

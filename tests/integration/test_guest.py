@@ -1,6 +1,5 @@
 """The program runs as it would unprofiled. The fake aborts where the real CUPTI would hang or crash."""
 
-import signal
 import subprocess
 
 import pytest
@@ -58,7 +57,9 @@ def test_a_kernel_that_waits_for_the_host_is_never_blocked(fake):
     assert run.reasons("waits") == ["waits"]
 
 
-@pytest.mark.parametrize(("setup", "kernel"), [([], "ncclDevKernel_AllReduce"), (["open_ipc"], "plain")])
+@pytest.mark.parametrize(
+    ("setup", "kernel"), [([], "ncclDevKernel_AllReduce"), ([], "nvshmemi_barrier"), (["open_ipc"], "plain")]
+)
 def test_communication_is_only_timed(fake, setup, kernel):
     run = fake(*setup, f"launch kernel={kernel} times=30")
     assert run.reasons(kernel) == ["communication"]
@@ -90,11 +91,12 @@ def test_a_legacy_launch_does_not_shift_other_counts(fake):
     [
         ["launch ffma=1 times=2", "reset", "launch ffma=1 times=398"],
         ["launch ffma=1 times=400", "reset"],
-        ["stream", "launch ffma=1 times=25 launchers=16"],
+        ["stream", "launch ffma=1 times=12 launchers=32", "launch ffma=1 times=16"],
         ["traps", "stream", "launch ffma=1 times=400"],
         ["launch ffma=1 times=200", "fork", "chdir", "launch ffma=1 times=200"],
+        ["launch ffma=1 times=200", "fork exec=1", "launch ffma=1 times=200"],
     ],
-    ids=["reset", "reset_at_end", "threads", "traps", "fork_and_chdir"],
+    ids=["reset", "reset_at_end", "threads", "traps", "fork_and_chdir", "fork_and_exec"],
 )
 def test_every_launch_is_accounted_for(fake, steps):
     run = fake(*steps)
@@ -109,11 +111,45 @@ def test_a_kernel_that_never_ends_does_not_keep_the_program_from_exiting(fake):
     assert run.totals["untimed_launches"] == 1
 
 
-def test_a_kill_leaves_a_profile_marked_incomplete(fake):
-    run = fake("launch ffma=1 times=50", "sleep ms=3500", "raise", status=-signal.SIGKILL)
-    assert not run.report["complete"]
-    assert run.totals["flop"]["fp32"] == 100
-    assert "Incomplete" in run.text
+def test_a_capture_is_unharmed_by_launches_on_another_thread(fake):
+    captures = ["capture", "launch kernel=other stream=1", "sleep ms=5", "end_capture", "sleep ms=5"] * 30
+    run = fake(
+        "stream", "stream", "launch ffma=1 stream=2 times=300 gap_ms=1 background=1", *captures, "join"
+    )
+    assert (run.said["runs"], run.totals["launches"], run.totals["flop"]["fp32"]) == (300, 300, 600)
+
+
+@pytest.mark.parametrize("milliseconds", [0, 30, 300])
+def test_one_thread_exits_while_others_launch(fake, milliseconds):
+    launching = "launch ffma=1 us=1 times=1e9 gap_ms=1 background=32"
+    run = fake(
+        "stream", "launch ffma=1 us=1", launching, f"sleep ms={milliseconds}", "exit status=3", status=3
+    )
+    assert run.report["complete"]
+    assert run.totals["flop"]["fp32"] in (2 * run.totals["launches"], None)
+
+
+@pytest.mark.parametrize(("device", "gpus"), [(0, 1), (1, 2)])
+def test_several_contexts_are_all_counted(fake, device, gpus):
+    round_ = ["use context=0", "launch ffma=1", "use context=1", "launch kernel=other ffma=10", "sleep ms=20"]
+    run = fake(f"context device={device}", *round_ * (200 // gpus**2))
+    assert len(run.report["devices"]) == gpus
+    assert (run.totals["flop"]["fp32"], run.totals["untimed_launches"]) == (22 * 200 // gpus**2, 0)
+    assert not any("counters" in note for note in run.report["notes"])
+
+
+@pytest.mark.parametrize("setup", [[], ["stream"]], ids=["replayed", "traced"])
+def test_a_fault_is_named_and_earlier_work_is_kept(fake, setup):
+    run = fake(*setup, "launch ffma=1 times=50", "launch kernel=other faults=1", "launch ffma=1 times=5")
+    assert run.kernel("plain")["flop"]["fp32"] == 100
+    assert run.kernel("other")["flop"]["fp32"] is None
+    assert "A kernel failed on the GPU with CUDA_ERROR_ILLEGAL_ADDRESS" in run.text
+
+
+def test_a_counted_launch_that_stalls_names_the_flag_that_skips_it(fake):
+    run = fake("launch kernel=_Z4slowIfEvv us=11e6", options=["--replay", "always"])
+    assert "still counting slow<float>" in run.stderr
+    assert "run again with --skip-kernel slow\n" in run.stderr
 
 
 def test_the_library_shows_one_symbol_and_needs_only_libc(workspace):

@@ -108,6 +108,35 @@ def test_one_process_has_no_ranks(fake, env):
     assert " rank" not in run.text
 
 
+def test_ranks_on_one_gpu_take_turns_at_its_counters(ranks, workspace):
+    workspace.env["FAKE_COUNTERS"] = "counters"
+    run = ranks({rank: f'stream "launch ffma={rank + 1} times=600 gap_ms=10"' for rank in range(4)})
+    assert (run.totals["flop"]["fp32"], run.totals["counted_fraction"]) == (10 * 1200, 1)
+    assert "held the counters" not in run.text
+
+
+def test_ranks_pause_at_the_same_steps_though_their_work_changes_at_others(workspace):
+    ranks, steps = 16, 330
+    step = ["launch ffma=1000", "sleep ms=8", f"barrier ranks={ranks}"]
+    changes = [130 + 7 * rank for rank in range(ranks)]
+    processes = [
+        workspace.start(
+            *[workspace.flopstat, "-o", "out", workspace.bin / "fake_program", "stream"],
+            *[*step * change, "scale by=2", *step * (steps - change)],
+            env={"RANK": rank, "WORLD_SIZE": ranks, "FAKE_GPU": rank, "FAKE_EPOCHS": "epochs"},
+        )
+        for rank, change in enumerate(changes)
+    ]
+    for process in processes:
+        process.communicate(timeout=120)
+    truth = 2000 * sum(2 * steps - change for change in changes)
+    assert workspace.report("out")["totals"]["flop"]["fp32"] == pytest.approx(truth, rel=0.005)
+    pauses = (workspace.folder / "epochs").read_text().split()
+    print(sorted(map(int, pauses)))
+    assert len(pauses) >= 3 * ranks
+    assert len(set(pauses)) <= ranks / 2
+
+
 def test_programs_that_run_in_turn_add_their_times(copies, alone):
     report = copies({}, {"later": 100})
     for key in ["run_seconds", "counting_seconds", "busy_seconds"]:

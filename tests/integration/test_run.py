@@ -114,6 +114,8 @@ def test_another_jobs_profile_is_kept_unless_forced(workspace, fake):
         (["--top", "-1", "echo"], 125, "--top: expected a whole number"),
         (["--forc", "echo"], 125, "'--forc'"),
         (["-o", "/proc/none", "echo"], 125, "cannot create the folder /proc/none"),
+        (["-o", "", "echo"], 125, "--output: the folder's name is empty"),
+        (["doctor", "now"], 2, "doctor takes no 'now'"),
         (["no-such-program"], 127, "cannot run 'no-such-program'"),
         (["/etc/passwd"], 126, "Permission denied"),
         (["diff", "a", "b"], 2, "flopstat run diff"),
@@ -187,6 +189,25 @@ def test_a_bad_variable_warns_and_the_program_runs(workspace, env, message):
     run = alone(workspace, LAUNCH, **env)
     assert (run.status, run.said["runs"]) == (0, 1)
     assert message in run.stderr
+
+
+def test_names_may_hold_any_bytes(workspace):
+    odd = b'a\xff\x1b[2J"\\\xc3\xa9'
+    program = [workspace.bin / "fake_program", b"launch ffma=1 times=20 kernel=" + odd]
+    run = subprocess.run(
+        [workspace.flopstat, "-o", odd, *program], cwd=workspace.folder, capture_output=True, check=True
+    )
+    assert b"\x1b" not in run.stderr
+    (kernel,) = workspace.report(odd)["kernels"]
+    assert (kernel["symbol"], kernel["flop"]["fp32"]) == (odd.decode(errors="replace"), 40)
+
+
+@pytest.mark.skipif(shutil.which("nvidia-smi") is not None, reason="needs a machine with no driver")
+def test_doctor_says_what_to_install(workspace):
+    run = workspace.run(workspace.flopstat, "doctor")
+    assert run.status == 1
+    assert run.stdout.startswith("ok   library")
+    assert "FIX  driver    There is no libcuda.so.1. Install NVIDIA's driver" in run.stdout
 
 
 def test_an_installation_can_be_moved(workspace):

@@ -131,7 +131,7 @@ std::optional<Obstacle> Simulation::replay_hazard(const Kernel& /*kernel*/) {
   return replayable_ ? std::nullopt : std::optional(Obstacle::many_streams);
 }
 
-bool Simulation::open_window(Epoch epoch) {
+Opening Simulation::open_window(Epoch epoch) {
   EXPECT_TRUE(!epoch_ || epoch_ == epoch) << "a profiler object takes one config";
   EXPECT_TRUE(epoch.replay || std::has_single_bit(epoch.passes));
   if (!epoch_) {
@@ -141,7 +141,7 @@ bool Simulation::open_window(Epoch epoch) {
   if (!epoch.replay) clock_ += epoch.passes == just(instruction_pass) ? 0.002 : 0.044;
   epoch_ = epoch;
   window_open_ = true;
-  return true;
+  return Opening::opened;
 }
 
 std::optional<std::vector<Sample>> Simulation::close_window(std::size_t launches) {

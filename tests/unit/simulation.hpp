@@ -57,7 +57,7 @@ class Simulation final : private Gpu {
   bool runs_alone() override { return true; }
   bool on_own_stream() override { return own_stream_; }
   std::optional<Obstacle> replay_hazard(const Kernel& kernel) override;
-  bool open_window(Epoch epoch) override;
+  Opening open_window(Epoch epoch) override;
   std::optional<std::vector<Sample>> close_window(std::size_t launches) override;
   void end_epoch() override;
 

@@ -1,0 +1,85 @@
+#include "flopstat/roster.hpp"
+
+#include <chrono>
+#include <thread>
+
+#include "flopstat/profile_folder.hpp"
+
+namespace flopstat {
+namespace {
+
+namespace fs = std::filesystem;
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+
+constexpr auto poll_period = 20ms;
+constexpr auto longest_claim = 10s;
+constexpr auto wait_for_latecomers = 2s;
+
+fs::path place_of(const Roster& roster) { return roster.folder / (std::string(roster_prefix) + roster.job); }
+
+bool mark(const Roster& roster, const std::string& event, std::int64_t number) {
+  std::error_code no_roster;
+  return fs::create_directory(place_of(roster) / (event + std::to_string(number)), no_roster);
+}
+
+bool claim_and_join(const Roster& roster, bool force) {
+  if (mark(roster, "joined-", roster.rank)) return true;
+  if (!claim_folder(roster.folder, roster.job, force)) return false;
+  make_folder(place_of(roster));
+  return mark(roster, "joined-", roster.rank);
+}
+
+struct Attendance {
+  std::int64_t joined = 0;
+  std::int64_t left = 0;
+};
+
+Attendance attendance(const Roster& roster) {
+  Attendance counts;
+  std::error_code error;
+  for (fs::directory_iterator entry(place_of(roster), error), end; entry != end; entry.increment(error)) {
+    const std::string name = entry->path().filename();
+    counts.joined += name.starts_with("joined-") ? 1 : 0;
+    counts.left += name.starts_with("left-") ? 1 : 0;
+  }
+  return counts;
+}
+
+}  // namespace
+
+bool Roster::join(bool force) const {
+  make_folder(folder);
+  const fs::path lock = folder / "flopstat-claiming";
+  // A lock that outlasts the deadline was left by a process that was killed.
+  for (const auto deadline = Clock::now() + longest_claim;; std::this_thread::sleep_for(poll_period)) {
+    const bool claimed = !force && fs::exists(folder / job_file) && !fs::exists(lock);
+    if (mark(*this, "joined-", rank)) return true;
+    if (claimed) return false;
+    if (make_folder(lock) || Clock::now() > deadline) break;
+  }
+  const RemovedAtEnd unlock(lock);
+  return claim_and_join(*this, force);
+}
+
+bool Roster::leave() const {
+  if (!mark(*this, "left-", rank))
+    return true;  // with no roster to tell, a report too many is the lesser harm
+  Attendance counts = attendance(*this);
+  const auto deadline = Clock::now() + wait_for_latecomers;
+  while (counts.left == counts.joined && counts.joined < ranks && Clock::now() < deadline) {
+    std::this_thread::sleep_for(poll_period);
+    counts = attendance(*this);
+  }
+  if (counts.left < counts.joined) return false;
+  // The roster stays for the latecomers.
+  if (counts.joined < ranks) return mark(*this, "reported-", counts.left);
+  const fs::path retired = place_of(*this).concat("-ended");
+  std::error_code another_was_first;
+  fs::rename(place_of(*this), retired, another_was_first);
+  if (another_was_first) return false;
+  const RemovedAtEnd tidy(retired);
+  return true;
+}
+
+}  // namespace flopstat

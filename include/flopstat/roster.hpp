@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+
+namespace flopstat {
+
+// How ranks that no flopstat started share one folder: the first claims it, and the last to end reports.
+// They tell each other by making folders, the one step that is atomic on every network file system.
+struct Roster {
+  std::filesystem::path folder;
+  std::string job;
+  std::int64_t rank;
+  std::int64_t ranks;
+
+  // False if the folder holds another job's profile, which `force` removes. A launcher can give two jobs one
+  // id, so the profile is also another's if this rank has joined it before.
+  [[nodiscard]] bool join(bool force) const;
+  // True for the one rank that is to report. It waits a little for ranks that have not yet joined.
+  [[nodiscard]] bool leave() const;
+};
+
+}  // namespace flopstat

@@ -1,0 +1,19 @@
+import shutil
+
+import pytest
+
+MPIRUN = ["mpirun", "--allow-run-as-root", "--oversubscribe", "-n", "4"]
+
+
+@pytest.mark.skipif(shutil.which("ompi_info") is None, reason="needs Open MPI")
+@pytest.mark.parametrize("flopstat_first", [True, False])
+def test_four_ranks_on_one_gpu_total_ten_units(workspace, flopstat_first):
+    flopstat = [workspace.flopstat, "-o", "out"]
+    launchers = [*flopstat, *MPIRUN] if flopstat_first else [*MPIRUN, *flopstat]
+    run = workspace.run(*launchers, workspace.bin / "gpu_workloads", "units_by_rank", 10)
+    assert (run.status, run.stderr.count("while busy")) == (0, 1)
+    report = workspace.report("out", "--by", "rank")
+    units = {row["rank"]: row["flop"]["fp32"] / run.said["unit"] for row in report["kernels"]}
+    assert units == {0: 1, 1: 2, 2: 3, 3: 4}
+    assert report["totals"]["flop"]["fp32"] == 10 * run.said["unit"]
+    assert "of measured peak" in run.text

@@ -1,0 +1,92 @@
+"""However the program ends, and whatever the disk does, what was measured survives."""
+
+import resource
+import shutil
+import signal
+import subprocess
+import time
+
+import pytest
+
+WORK = "launch ffma=1 times=50"
+
+
+def assert_incomplete_with_the_work(report):
+    assert (report["complete"], report["totals"]["flop"]["fp32"]) == (False, 100)
+
+
+def test_an_exit_without_handlers(fake):
+    run = fake(WORK, "sleep ms=3000", "_exit status=4", status=4)
+    assert_incomplete_with_the_work(run.report)
+    assert "Incomplete" in run.text
+
+
+def test_signals_that_kill(workspace):
+    command = [workspace.bin / "fake_program", WORK, "ready", "sleep ms=60000"]
+    processes = {
+        number: workspace.start(workspace.flopstat, "-o", number.name, *command)
+        for number in [signal.SIGTERM, signal.SIGINT, signal.SIGKILL]
+    }
+    for process in processes.values():
+        process.stdout.readline()
+    time.sleep(4)
+    for number, process in processes.items():
+        process.send_signal(number)
+        stderr = process.communicate(timeout=10)[1]
+        assert process.returncode == -number
+        assert ("Incomplete" in stderr) == (number != signal.SIGKILL)
+        assert_incomplete_with_the_work(workspace.report(number.name))
+
+
+def test_a_full_disk_gives_one_warning_and_keeps_the_last_good_file(workspace):
+    def room_for_one_kernel():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (8000, 8000))
+
+    more = [f"launch kernel=k{index}" for index in range(40)]
+    command = [workspace.bin / "fake_program", WORK, "sleep ms=3000", *more, "sleep ms=2500", "exit status=6"]
+    with workspace.start(
+        workspace.flopstat, "-o", "out", *command, preexec_fn=room_for_one_kernel
+    ) as process:
+        stderr = process.communicate(timeout=30)[1]
+    assert process.returncode == 6
+    assert stderr.count("File too large") == 1
+    assert_incomplete_with_the_work(workspace.report("out"))
+    assert not list(workspace.folder.glob("out/*.tmp"))
+
+
+def test_a_folder_that_goes_away_does_not_stop_the_program(workspace):
+    command = [workspace.bin / "fake_program", WORK, "ready", "sleep ms=500", "exit status=6"]
+    with workspace.start(workspace.flopstat, "-o", "out", *command) as process:
+        process.stdout.readline()
+        shutil.rmtree(workspace.folder / "out")
+        stderr = process.communicate(timeout=30)[1]
+    assert process.returncode == 6
+    assert stderr.count("the profile keeps what was last written") == 1
+
+
+def test_a_warning_to_a_closed_stderr_does_not_kill_the_program(workspace):
+    env = {"CUDA_INJECTION64_PATH": workspace.library, "FLOPSTAT_BUDGET": "lots"}
+    late = ["sh", "-c", 'read go; exec "$0" launch', workspace.bin / "fake_program"]
+    with workspace.start(*late, env=env, stdout=subprocess.DEVNULL) as process:
+        process.stderr.close()
+        process.stdin.close()
+        assert process.wait(30) == 0
+
+
+@pytest.mark.parametrize("change", [["-u", "CUDA_INJECTION64_PATH"], ["CUDA_INJECTION64_PATH="]])
+def test_a_library_that_was_not_loaded_is_told_from_no_cuda(workspace, change):
+    program = ["env", *change, workspace.bin / "fake_program", "launch", "sleep ms=400"]
+    run = workspace.run(workspace.flopstat, "sh", "-c", '"$@"; true', "sh", *program)
+    assert run.status == 0
+    assert "the library was not loaded: 'fake_program' used CUDA" in run.stderr
+
+
+def test_a_library_that_cannot_be_loaded_is_named(workspace):
+    for folder in ["bin", "lib"]:
+        (workspace.folder / folder).mkdir()
+    (workspace.folder / "lib" / workspace.library.name).write_text("not a library")
+    flopstat = shutil.copy(workspace.flopstat, workspace.folder / "bin")
+    assert "the library cannot be loaded" in workspace.run(flopstat, "true").stderr
+    doctor = workspace.run(flopstat, "doctor")
+    assert doctor.status == 1
+    assert doctor.stdout.startswith("FIX  library")
