@@ -90,7 +90,10 @@ void finish() {
     const std::unique_lock turn(attachment->helper_turn, 10s);
     if (!turn || attachment->finished) return;
     Session& session = *attachment->session;
+    const std::uint64_t launches_before = session.program().calls_returned;
     write_last(hooks_are_called(session.api()) ? session.finish() : session.cut_short());
+    // Other threads' launches have piled up behind ours. The runtime crashes if it ends while they are in it.
+    if (session.program().calls_returned != launches_before) std::this_thread::sleep_for(50ms);
   });
 }
 

@@ -66,12 +66,15 @@ void many_threads(int repeats) {
   say_chains(launchers * repeats);
 }
 
+// The pool is made before CUDA starts, so it is stopped after flopstat's exit handler. Threads that outlived
+// the CUDA runtime's would hang or crash with no profiler too.
 void exit_among_threads(int milliseconds) {
+  static std::vector<std::jthread> pool(launchers);
   const DeviceArray<float> out(threads);
-  for (int launcher = 0; launcher < launchers; ++launcher) {
-    std::thread([&, stream = new_stream()] {
-      while (cudaStreamSynchronize(stream) == cudaSuccess) launch_chain(out, stream);
-    }).detach();
+  for (std::jthread& launcher : pool) {
+    launcher = std::jthread([&, stream = new_stream()](const std::stop_token& stop) {
+      for (; !stop.stop_requested(); std::this_thread::sleep_for(100us)) launch_chain(out, stream);
+    });
   }
   std::this_thread::sleep_for(std::chrono::milliseconds(milliseconds));
   say_chains(1);

@@ -2,7 +2,8 @@ import shutil
 
 import pytest
 
-MPIRUN = ["mpirun", "--allow-run-as-root", "--oversubscribe", "-n", "4"]
+# It wants a remote shell even for one host.
+MPIRUN = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--mca", "plm_rsh_agent", "false", "-n", "4"]
 
 
 @pytest.mark.skipif(shutil.which("ompi_info") is None, reason="needs Open MPI")
