@@ -9,7 +9,7 @@ from pathlib import Path
 
 from runner import Command, Profilers, Result, argument_parser, run
 
-GROWTH = {"same": (1, 10), "changing": (1, 10), "graph": (1, 30)}  # millions of launches
+GROWTH = {"same": (1, 10), "changing": (1, 10), "graph": (1, 5, 30)}  # millions of launches
 
 
 def microseconds(result: Result) -> float:

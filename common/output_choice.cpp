@@ -46,9 +46,9 @@ std::optional<Claim> claim(const fs::path& folder, const Placement& placement, b
     return claim_folder(folder, job, force) ? std::optional(Claim{folder, job}) : std::nullopt;
   }
   const std::int64_t ranks = placement.ranks.value_or(0);
-  const std::string job = placement.job + "x" + std::to_string(ranks);
-  const Roster roster{fs::absolute(folder), job, placement.rank.value_or(0), ranks};
-  return roster.join(force) ? std::optional(Claim{folder, job, roster}) : std::nullopt;
+  const Roster roster{fs::absolute(folder), placement.job + "x" + std::to_string(ranks),
+                      placement.rank.value_or(0), ranks};
+  return roster.join(force) ? std::optional(Claim{folder, job_of(folder), roster}) : std::nullopt;
 }
 
 }  // namespace

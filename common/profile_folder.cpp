@@ -89,6 +89,14 @@ bool claim_folder(const fs::path& folder, const std::string& job, bool force) {
   return true;
 }
 
+std::string job_of(const fs::path& folder) {
+  try {
+    return read_json(folder / job_file).at("job");
+  } catch (const std::exception&) {
+    return "";
+  }
+}
+
 fs::path new_process_file(const fs::path& folder) {
   return first_free(folder / (host_prefix() + std::to_string(getpid())), process_suffix);
 }

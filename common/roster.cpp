@@ -25,7 +25,7 @@ bool mark(const Roster& roster, const std::string& event, std::int64_t number) {
 
 bool claim_and_join(const Roster& roster, bool force) {
   if (mark(roster, "joined-", roster.rank)) return true;
-  if (!claim_folder(roster.folder, roster.job, force)) return false;
+  if (!claim_folder(roster.folder, new_job_id(), force)) return false;
   make_folder(place_of(roster));
   return mark(roster, "joined-", roster.rank);
 }
@@ -56,11 +56,15 @@ bool Roster::join(bool force) const {
     const bool claimed = !force && fs::exists(folder / job_file) && !fs::exists(lock);
     if (mark(*this, "joined-", rank)) return true;
     if (claimed) return false;
-    if (make_folder(lock) || Clock::now() > deadline) break;
+    std::error_code error;
+    if (fs::create_directory(lock, error) || (error && error != std::errc::file_exists)) break;
+    if (Clock::now() > deadline) break;
   }
   const RemovedAtEnd unlock(lock);
   return claim_and_join(*this, force);
 }
+
+bool Roster::is_first(const std::string& event) const { return mark(*this, event, 0); }
 
 bool Roster::leave() const {
   if (!mark(*this, "left-", rank))

@@ -54,6 +54,13 @@ void warn_of_stall(const Kernel& kernel) {
        flag);
 }
 
+// One call can go unheard while another thread's launch is being counted.
+bool cupti_is_gone(const Session& session) {
+  if (hooks_are_called(session.api())) return false;
+  std::this_thread::sleep_for(tick_period);
+  return session.blocking_kernel() == nullptr && !hooks_are_called(session.api());
+}
+
 // Call in the helper's turn.
 void write_last(const std::optional<Profile>& profile) {
   attachment->finished = true;
@@ -70,7 +77,7 @@ void keep_profile_fresh() {
     if (const Kernel* blocking = session.blocking_kernel()) {
       if (session.time_blocked() > stall && std::exchange(warned_of, blocking) != blocking)
         warn_of_stall(*blocking);
-    } else if (hooks_are_called(session.api())) {
+    } else if (!cupti_is_gone(session)) {
       session.tick();
     } else {
       write_last(session.cut_short());
@@ -91,7 +98,7 @@ void finish() {
     if (!turn || attachment->finished) return;
     Session& session = *attachment->session;
     const std::uint64_t launches_before = session.program().calls_returned;
-    write_last(hooks_are_called(session.api()) ? session.finish() : session.cut_short());
+    write_last(cupti_is_gone(session) ? session.cut_short() : session.finish());
     // Other threads' launches have piled up behind ours. The runtime crashes if it ends while they are in it.
     if (session.program().calls_returned != launches_before) std::this_thread::sleep_for(50ms);
   });

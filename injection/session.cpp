@@ -16,7 +16,7 @@ Program::Capture capture_of(CUstream stream) {
 bool misses_a_turn(const Profile& profile) {
   std::set<std::size_t> refused;
   for (const WorkRecord& work : profile.work) {
-    if (work.obstacle == Obstacle::no_counters) refused.insert(work.kernel);
+    if (work.obstacle == Obstacle::no_counters || work.node) refused.insert(work.kernel);
   }
   for (const WorkRecord& work : profile.work) {
     if (work.readings[Group::vector] && work.readings[Group::tensor]) refused.erase(work.kernel);
@@ -243,7 +243,8 @@ Profile Session::describe() {
   profile.notes = program_.notes;
   if (program_.counters_were_taken && misses_a_turn(profile)) {
     profile.notes.emplace_back(
-        "Another process held the counters. Profiled ones take turns, so a longer run counts more. If it is "
+        "Another process held the counters. Processes that share a GPU take turns when sampling, so a longer "
+        "run counts more. If it is "
         "DCGM, run dcgmi profile --pause first.");
   }
   std::ranges::move(program_.selection.notes(), std::back_inserter(profile.notes));

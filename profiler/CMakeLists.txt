@@ -14,6 +14,7 @@ add_library(flopstat_profiler STATIC
   analysis/profile_reader.cpp
   analysis/ranks.cpp
   analysis/report_builder.cpp
+  analysis/shared_gpus.cpp
   analysis/work_figures.cpp
   exact/join.cpp
   exact/matching.cpp

@@ -42,6 +42,7 @@ add_executable(unit_tests
   unit/settings_test.cpp
   unit/simulation.cpp
   unit/timeline_test.cpp
+  unit/turns_test.cpp
   unit/validation_test.cpp
   unit/words_test.cpp)
 set_target_properties(unit_tests PROPERTIES CUDA_ARCHITECTURES 75-virtual)  # none of it runs on a GPU

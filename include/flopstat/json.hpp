@@ -2,8 +2,11 @@
 
 #include <cmath>
 #include <cstdint>
+#include <filesystem>
+#include <fstream>
 #include <nlohmann/json.hpp>
 #include <optional>
+#include <stdexcept>
 #include <string>
 
 namespace flopstat {
@@ -19,6 +22,15 @@ inline Json number(double value) {
 template <class T>
 Json or_null(const std::optional<T>& value) {
   return value ? Json(*value) : Json();
+}
+
+// For a small file. Copying a value recurses, so one that is nested too deeply is refused.
+inline Json read_json(const std::filesystem::path& file) {
+  return Json::parse(std::ifstream(file), [](int depth, Json::parse_event_t, const Json&) {
+    constexpr int deepest = 16;
+    if (depth > deepest) throw std::runtime_error("it is nested too deeply");
+    return true;
+  });
 }
 
 inline std::string to_text(const Json& value, int indent = -1) {

@@ -45,6 +45,9 @@ bool make_folder(const std::filesystem::path& folder);
 // removes.
 bool claim_folder(const std::filesystem::path& folder, const std::string& job, bool force);
 
+// The id under which the folder was claimed; empty if that cannot be read.
+std::string job_of(const std::filesystem::path& folder);
+
 // A free name for this process's file.
 std::filesystem::path new_process_file(const std::filesystem::path& folder);
 

@@ -10,13 +10,15 @@ namespace flopstat {
 // They tell each other by making folders, the one step that is atomic on every network file system.
 struct Roster {
   std::filesystem::path folder;
-  std::string job;
+  std::string job;  // the launcher's id
   std::int64_t rank;
   std::int64_t ranks;
 
   // False if the folder holds another job's profile, which `force` removes. A launcher can give two jobs one
   // id, so the profile is also another's if this rank has joined it before.
   [[nodiscard]] bool join(bool force) const;
+  // True for one rank alone, the first to ask about this event.
+  [[nodiscard]] bool is_first(const std::string& event) const;
   // True for the one rank that is to report. It waits a little for ranks that have not yet joined.
   [[nodiscard]] bool leave() const;
 };

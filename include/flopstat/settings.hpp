@@ -39,7 +39,7 @@ inline constexpr const char* plan = "FLOPSTAT_PLAN";
 
 // The first word after `flopstat report`, when the library runs it as its process ends.
 inline constexpr std::string_view as_rank = "--as-rank";                      // then a Roster's members
-inline constexpr std::string_view as_remote_process = "--as-remote-process";  // then its file
+inline constexpr std::string_view as_remote_process = "--as-remote-process";  // then the folder
 
 enum class CountMode : std::uint8_t { sample, exact, off };
 enum class ReplayMode : std::uint8_t { automatic, always, never };

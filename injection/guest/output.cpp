@@ -30,6 +30,7 @@ bool is_under_run() { return !environment(variable::job).empty() && !environment
 
 Claim claim_for_this_process(const Placement& placement) {
   if (is_under_run()) return {environment(variable::output), std::string(environment(variable::job))};
+  const HarmlessWrites harmless;
   const OutputName name = output_from_environment();
   if (std::optional<Claim> claim = claim_output(name, placement, force_from_environment()))
     return *std::move(claim);
@@ -58,7 +59,7 @@ std::vector<std::string> closing_command(const Claim& claim, const fs::path& fil
   if (!is_under_run()) return {reporter, "report", "--measure-peaks", "--", file.parent_path()};
   const std::string_view reporting_host = environment(variable::host);
   if (reporting_host.empty() || reporting_host == host_name()) return {};
-  return {reporter, "report", std::string(as_remote_process), file};
+  return {reporter, "report", std::string(as_remote_process), file.parent_path()};
 }
 
 }  // namespace

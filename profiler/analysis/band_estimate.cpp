@@ -75,7 +75,8 @@ bool is_erratic(const Records& kind) {
 }
 
 // The kind's counts agreed, so each launch takes their mean.
-Estimate from_steady_kind(const WorkRecord& work, const Records& kind, const Reading& pooled, Group group) {
+Estimate from_steady_kind(const WorkRecord& work, const Kin& kin, const Reading& pooled, Group group) {
+  const Records& kind = kin.kind;
   const auto& own = work.readings[group];
   const Reading& source = own ? *own : pooled;
   const Counts counts = source.per_launch() * launches(work);
@@ -94,7 +95,7 @@ Estimate from_steady_kind(const WorkRecord& work, const Records& kind, const Rea
   }
   // The duration moved and nothing was counted there. Whichever guess is made, the error reaches the other.
   const double ratio = seconds / anchor_seconds;
-  if (work.launches >= launches_of_a_lasting_change &&
+  if (!kin.on_shared_gpu && work.launches >= launches_of_a_lasting_change &&
       !within_factor(seconds, anchor_seconds, largest_change_without_work)) {
     return sampled(counts * ratio, group, error + (beyond_the_guess * std::abs(1 - (1 / ratio))), false);
   }
@@ -136,7 +137,7 @@ Estimate from_kind(const WorkRecord& work, const Kin& kin, const Reading& pooled
   if (tracks_time(kind) && pooled.seconds > 0) {
     return work.time.count > 0 ? from_varying_kind(work, kind, pooled, group) : Estimate{};
   }
-  return from_steady_kind(work, kind, pooled, group);
+  return from_steady_kind(work, kin, pooled, group);
 }
 
 // No launch with these arguments was counted, but some with the same kernel and geometry were.

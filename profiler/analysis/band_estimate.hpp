@@ -11,7 +11,8 @@ using Records = std::vector<const WorkRecord*>;
 struct Kin {
   const Records& kind;
   const Records& shape;
-  bool whole_graph = false;  // no count then has a duration of its own
+  bool whole_graph = false;    // no count then has a duration of its own
+  bool on_shared_gpu = false;  // other processes' turns then lengthen launches by any amount
 };
 
 Estimate estimate_band(const WorkRecord& work, const Kin& kin, Group group);

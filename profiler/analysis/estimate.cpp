@@ -45,7 +45,7 @@ std::string_view name(Basis basis) {
   return names.at(static_cast<std::size_t>(basis));
 }
 
-std::vector<WorkEstimate> estimate_work(const Profile& profile) {
+std::vector<WorkEstimate> estimate_work(const Profile& profile, bool on_shared_gpu) {
   std::map<std::uint64_t, Records> kinds;
   std::map<std::pair<std::size_t, std::optional<Geometry>>, Records> shapes;
   for (const WorkRecord& work : profile.work) {
@@ -61,14 +61,14 @@ std::vector<WorkEstimate> estimate_work(const Profile& profile) {
     WorkEstimate& result = estimates[index];
     kernels[work.kernel].push_back(&result);
     const Records& kind = kinds[work.kind];
-    const Records& shape = shapes[{work.kernel, work.geometry}];
+    const Kin kin{
+        .kind = kind, .shape = shapes[{work.kernel, work.geometry}], .on_shared_gpu = on_shared_gpu};
     if (work.time.count > 0) result.seconds = seconds_of(work, kind);
     result.obstacle = work.obstacle;
     if (work.node) {
-      estimate_node(work, {kind, shape}, work.node->twin ? kinds[*work.node->twin] : none, result);
+      estimate_node(work, kin, work.node->twin ? kinds[*work.node->twin] : none, result);
     } else {
-      for (const Group group : all_of<Group>)
-        result.groups[group] = estimate_band(work, {kind, shape}, group);
+      for (const Group group : all_of<Group>) result.groups[group] = estimate_band(work, kin, group);
     }
     if (profile.kernels[work.kernel].half == HalfCode::no_arithmetic)
       drop_phantom_halves(result.groups[Group::vector]);

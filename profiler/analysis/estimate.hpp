@@ -31,6 +31,6 @@ struct WorkEstimate {
 };
 
 // One for each of the profile's work records.
-std::vector<WorkEstimate> estimate_work(const Profile& profile);
+std::vector<WorkEstimate> estimate_work(const Profile& profile, bool on_shared_gpu = false);
 
 }  // namespace flopstat

@@ -118,7 +118,7 @@ void estimate_node(const WorkRecord& node, const Kin& kin, const Records& twin, 
     const bool counted = any_counted(same_work, group);
     if (node.readings[group] || counted_near(node, counted ? same_work : kin.shape, group,
                                              counted ? reach_of_a_twin : reach_of_other_arguments)) {
-      result.groups[group] = estimate_band(node, {same_work, kin.shape}, group);
+      result.groups[group] = estimate_band(node, {same_work, kin.shape, false, kin.on_shared_gpu}, group);
     } else if (counted && group != Group::memory && node.time.count > 0 && node.obstacle == Obstacle::graph) {
       result.obstacle = Obstacle::graph_changed;
     }

@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <fstream>
 #include <stdexcept>
 
+#include "analysis/shared_gpus.hpp"
 #include "flopstat/json.hpp"
 #include "flopstat/profile_folder.hpp"
 #include "peaks/peaks_file.hpp"
@@ -16,7 +16,7 @@ namespace {
 namespace fs = std::filesystem;
 
 void read_ending(Job& job, const fs::path& file) {
-  const Json stored = Json::parse(std::ifstream(file));
+  const Json stored = read_json(file);
   if (!stored.contains("command")) return;
   job.command = stored["command"].get<std::vector<std::string>>();
   if (!stored.at("exit_status").is_null()) job.ending.exit_status = stored["exit_status"].get<int>();
@@ -33,19 +33,20 @@ void read_more_peaks(Job& job, const fs::path& file) {
 
 }  // namespace
 
-Job load_job(const fs::path& folder) {
+Job load_job(const fs::path& folder, Hosts hosts) {
   if (fs::is_regular_file(folder)) {
     throw std::runtime_error(folder.string() + " is a file; give the profile's folder");
   }
   Job job;
   job.folder = folder;
-  job.files = process_files(folder);
+  job.files = hosts == Hosts::all ? process_files(folder) : process_files_of_this_host(folder);
   if (job.files.empty()) throw std::runtime_error(folder.string() + " holds no flopstat profile");
+  job.on_shared_gpus = processes_on_shared_gpus(job.files);
 
   const auto read_if_present = [&](const fs::path& file, void (*read)(Job&, const fs::path&)) {
     try {
       if (fs::exists(file)) read(job, file);
-    } catch (const Json::exception&) {
+    } catch (const std::exception&) {
       job.notes.push_back(fmt::format("Left out: {} is damaged.", file.string()));
     }
   };
@@ -56,9 +57,7 @@ Job load_job(const fs::path& folder) {
   return job;
 }
 
-bool has_ending(const fs::path& folder) {
-  return Json::parse(std::ifstream(folder / job_file), nullptr, false).contains("command");
-}
+bool has_ending(const fs::path& folder) { return read_json(folder / job_file).contains("command"); }
 
 void store_ending(const fs::path& folder, const std::string& job, const std::vector<std::string>& command,
                   Ending ending, const std::vector<double>& counting_runs) {

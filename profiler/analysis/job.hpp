@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -23,15 +24,18 @@ struct Job {
   std::filesystem::path folder;
   std::vector<std::string> command;  // empty unless `flopstat run` ran it
   Ending ending;
-  std::vector<double> counting_runs;         // the seconds of each further run of --count exact
-  std::vector<std::filesystem::path> files;  // one for each process
+  std::vector<double> counting_runs;               // the seconds of each further run of --count exact
+  std::vector<std::filesystem::path> files;        // one for each process
+  std::set<std::filesystem::path> on_shared_gpus;  // of those
   std::vector<DevicePeaks> peaks;
   std::vector<GivenFlops> given;  // on the command line; not stored
   std::vector<std::string> notes;
 };
 
+enum class Hosts : std::uint8_t { all, only_this };
+
 // A damaged file becomes a note. Throws std::runtime_error if there is no process's file.
-Job load_job(const std::filesystem::path& folder);
+Job load_job(const std::filesystem::path& folder, Hosts hosts = Hosts::all);
 
 bool has_ending(const std::filesystem::path& folder);
 

@@ -26,7 +26,8 @@ std::vector<std::string> for_each_process(const Job& job, const std::function<vo
   std::deque<std::future<Process>> reading;
   for (auto next = job.files.begin(); next != job.files.end() || !reading.empty(); reading.pop_front()) {
     for (; next != job.files.end() && reading.size() < readers; ++next)
-      reading.push_back(std::async([next] { return Process(load_process(*next)); }));
+      reading.push_back(
+          std::async([&, next] { return Process(load_process(*next), job.on_shared_gpus.contains(*next)); }));
     std::optional<Process> process;
     try {
       process = reading.front().get();

@@ -9,7 +9,8 @@
 namespace flopstat {
 
 struct Process {
-  explicit Process(Profile stored) : profile(std::move(stored)), estimates(estimate_work(profile)) {}
+  explicit Process(Profile stored, bool on_shared_gpu = false)
+      : profile(std::move(stored)), estimates(estimate_work(profile, on_shared_gpu)) {}
 
   Profile profile;
   std::vector<WorkEstimate> estimates;

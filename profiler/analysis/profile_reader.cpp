@@ -206,7 +206,7 @@ bool read_line(std::istream& input, std::string& line) {
 
 }  // namespace
 
-Profile read_profile(std::istream& input, const std::string& source) {
+Profile read_profile(std::istream& input, const std::string& source, Extent extent) {
   Profile profile;
   std::optional<std::size_t> promised;
   std::size_t records = 0;
@@ -219,6 +219,7 @@ Profile read_profile(std::istream& input, const std::string& source) {
       if (promised) {
         read_record(line, profile);
         ++records;
+        if (extent == Extent::process_and_devices && records > profile.devices.size()) return profile;
       } else {
         profile.process = read_header(line);
         promised = field<std::size_t>(line, "records");

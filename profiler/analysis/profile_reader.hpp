@@ -7,7 +7,9 @@
 
 namespace flopstat {
 
+enum class Extent : std::uint8_t { whole, process_and_devices };
+
 // Throws std::runtime_error with `source`, the line and the cause.
-Profile read_profile(std::istream& input, const std::string& source);
+Profile read_profile(std::istream& input, const std::string& source, Extent extent = Extent::whole);
 
 }  // namespace flopstat

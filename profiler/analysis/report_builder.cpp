@@ -48,6 +48,7 @@ void ReportBuilder::add(const Process& process) {
   if (report_.command.empty()) report_.command = profile.process.command;
   if (report_.cupti.empty()) report_.cupti = profile.process.cupti;
   ++report_.processes;
+  jobs_.insert(profile.process.job);
   report_.complete &= profile.process.complete;
   for (const std::string& note : profile.notes) {
     if (notes_.insert(note).second) report_.notes.push_back(note);
@@ -111,6 +112,10 @@ Report ReportBuilder::finish(std::span<const std::string> damage) && {
   const std::vector<std::string> left_out = notes_on_damage(damage);
   report_.notes.insert(report_.notes.begin(), left_out.begin(), left_out.end());
   std::ranges::move(given_.notes(), std::back_inserter(report_.notes));
+  if (jobs_.size() > 1) {
+    report_.notes.push_back(
+        fmt::format("The folder holds processes of {} jobs, and all are summed.", jobs_.size()));
+  }
   // A process that stopped early may have launched anything.
   if (rows_.empty() && !report_.complete) report_.totals.basis = {};
   for (const auto& [key, count] : failures_)

@@ -29,6 +29,7 @@ class ReportBuilder {
   Report report_;
   std::map<std::string_view, const DevicePeaks*> peaks_by_uuid_;
   std::set<std::string> uuids_;
+  std::set<std::string> jobs_;
   std::set<std::string> notes_;
   std::map<RowKey, Figures> rows_;
   std::map<std::int64_t, Figures> by_rank_;

@@ -119,21 +119,23 @@ fs::path injection_library() {
   return library;
 }
 
+void survive_failed_writes() {
+  // A handler, unlike SIG_IGN, is not passed on to the program.
+  for (const int signal : {SIGPIPE, SIGXFSZ}) {
+    if (std::signal(signal, [](int) {}) == SIG_IGN) static_cast<void>(std::signal(signal, SIG_IGN));
+  }
+}
+
 Ending run_child(const fs::path& program, const Arguments& command, const Variables& variables, Look look) {
   const sigset_t signals = watched_signals();
   sigset_t callers_mask;
   sigprocmask(SIG_BLOCK, &signals, &callers_mask);
   // With SIGCHLD ignored, the program's status would be thrown away.
   static const auto callers_child_handler = std::signal(SIGCHLD, SIG_DFL);
-  // A closed stderr, or a limit on file size, must not replace the program's status with a signal.
-  static const auto callers_pipe_handler = std::signal(SIGPIPE, SIG_IGN);
-  static const auto callers_size_handler = std::signal(SIGXFSZ, SIG_IGN);
 
   const pid_t child = fork_tied_child();
   if (child == 0) {
     static_cast<void>(std::signal(SIGCHLD, callers_child_handler));
-    static_cast<void>(std::signal(SIGPIPE, callers_pipe_handler));
-    static_cast<void>(std::signal(SIGXFSZ, callers_size_handler));
     sigprocmask(SIG_SETMASK, &callers_mask, nullptr);
     become(program, command, variables);
   }

@@ -27,6 +27,9 @@ std::filesystem::path find_program(const std::string& name);
 // The one that was installed with this flopstat.
 std::filesystem::path injection_library();
 
+// A closed stderr, or a limit on file size, must not replace the program's status with a signal.
+void survive_failed_writes();
+
 // The program inherits our streams, and gets the signals that are sent to us. Our stdin and stdout are then
 // /dev/null. `look` is called now and then while the program runs, until it returns false.
 using Look = std::function<bool(pid_t)>;

@@ -25,9 +25,9 @@ bool has(const std::string& text, const std::string& part) { return text.find(pa
 
 }  // namespace
 
-bool CudaWatch::look(pid_t command) {
+bool CudaWatch::look(pid_t command) noexcept try {
+  if (!process_files(folder_).empty()) return false;
   std::error_code gone;
-  if (!fs::is_directory(folder_, gone) || !process_files(folder_).empty()) return false;
   std::vector<std::string> processes = {std::to_string(command)};
   while (!processes.empty()) {
     const fs::path process = "/proc/" + processes.back();
@@ -39,6 +39,8 @@ bool CudaWatch::look(pid_t command) {
     }
   }
   return !library_seen_;
+} catch (const std::exception&) {
+  return false;  // the command would die with us
 }
 
 void CudaWatch::look_at(const fs::path& process) {

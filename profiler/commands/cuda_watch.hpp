@@ -15,7 +15,7 @@ class CudaWatch {
       : library_(std::move(library)), folder_(std::move(folder)) {}
 
   // Looks at the command's processes. False once there is no need to look again.
-  bool look(pid_t command);
+  bool look(pid_t command) noexcept;
 
   // Why there is no profile, and what to do.
   [[nodiscard]] std::string explanation() const;

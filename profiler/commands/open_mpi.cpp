@@ -1,15 +1,15 @@
 #include "commands/open_mpi.hpp"
 
 #include <algorithm>
+#include <cstdio>
+#include <memory>
 
-#include "flopstat/settings.hpp"
+#include "reporters/words.hpp"
 
 namespace flopstat {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr const char* list_variable = "OMPI_MCA_mca_base_env_list";
 
 // Up to version 4, mpirun is a link to orterun. MPICH's is a link to mpiexec.hydra, and takes no -x.
 bool is_open_mpi(const fs::path& program) {
@@ -18,10 +18,28 @@ bool is_open_mpi(const fs::path& program) {
          (real.stem() == "mpirun" && fs::exists(real.parent_path() / "ompi_info"));
 }
 
-std::string with_names(std::string list, const Variables& variables) {
-  const std::string_view chosen = environment("OMPI_MCA_mca_base_env_list_delimiter");
-  for (const auto& [name, value] : variables) list.append(chosen.empty() ? ";" : chosen).append(name);
-  return list;
+// The list of variables that the environment and Open MPI's own files tell it to forward.
+struct Forwarded {
+  std::string list;
+  std::string delimiter;
+};
+
+Forwarded ask_ompi_info(const fs::path& program) {
+  const std::string tool = fs::canonical(program).parent_path() / "ompi_info";
+  const std::string command =
+      shell_words({&tool, 1}) + " --param mca base --level 9 --parsable 2>/dev/null </dev/null";
+  // NOLINTNEXTLINE(cert-env33-c,bugprone-command-processor): its one variable word is quoted
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> answer(popen(command.c_str(), "re"), pclose);
+  std::string text;
+  for (int next = 0; answer && (next = std::fgetc(answer.get())) != EOF;) text += static_cast<char>(next);
+  const auto value_of = [&](const std::string& parameter, const std::string& otherwise) {
+    const std::string key = ":" + parameter + ":value:";
+    const std::size_t found = text.find(key);
+    if (found == std::string::npos) return otherwise;
+    std::string value = text.substr(found + key.size(), text.find('\n', found) - found - key.size());
+    return value.starts_with('"') ? value.substr(1, value.size() - 2) : value;  // quoted if it has a colon
+  };
+  return {value_of("mca_base_env_list", ""), value_of("mca_base_env_list_delimiter", ";")};
 }
 
 }  // namespace
@@ -29,14 +47,16 @@ std::string with_names(std::string list, const Variables& variables) {
 Arguments forward_through_open_mpi(const fs::path& program, const Arguments& command, Variables& variables) {
   if (!is_open_mpi(program)) return command;
   // It refuses -x beside a list, so the user's list is made longer.
+  const Forwarded forwarded = ask_ompi_info(program);
+  std::string more;
+  for (const auto& [name, value] : variables) more += forwarded.delimiter + name;
   Arguments words = command;
   if (const auto option = std::ranges::find(words, "mca_base_env_list"); words.end() - option > 1) {
-    option[1] = with_names(option[1], variables);
+    option[1] += more;
     return words;
   }
-  if (const std::string_view list = environment(list_variable); !list.empty()) {
-    const std::string longer = with_names(std::string(list), variables);
-    variables[list_variable] = longer;
+  if (!forwarded.list.empty()) {
+    variables["OMPI_MCA_mca_base_env_list"] = forwarded.list + more;
     return words;
   }
   words.clear();

@@ -104,13 +104,22 @@ void record_ending(const Claim& claim, const Arguments& command, Ending ending,
   }
 }
 
-// True if this flopstat is to report. A job of several ranks has ended as a rank that failed did.
+// True if this flopstat is to report. A job of several ranks ends as the first that failed did, and its
+// launcher may then kill the others before one of them reports.
 bool conclude(const Claim& claim, const Arguments& command, Ending ending, const View& view) {
-  if (!claim.roster || ending.exit_status != 0) record_ending(claim, command, ending);
-  if (!claim.roster) return true;
-  if (!end_rank(*claim.roster, view)) return false;
-  if (!has_ending(claim.folder)) record_ending(claim, command, ending);
-  return true;
+  if (!claim.roster) {
+    record_ending(claim, command, ending);
+    return true;
+  }
+  const Roster& roster = *claim.roster;
+  const bool failed = ending.exit_status != 0;
+  const bool first_to_fail = failed && roster.is_first("failed-");
+  if (first_to_fail) record_ending(claim, command, ending);
+  if (!failed) store_peaks_of_idle_gpus(claim.folder, view);
+  const bool last = roster.leave();
+  if (first_to_fail && !last) say_who_reports(claim.folder);
+  if (last && !has_ending(claim.folder)) record_ending(claim, command, ending);
+  return last;
 }
 
 void withdraw(const fs::path& folder, bool created, const CudaWatch& watch) {
@@ -136,6 +145,7 @@ int run_command(const Arguments& arguments) {
   const Arguments& command = line->operands;
   if (command.empty()) throw std::invalid_argument("no command to profile; see flopstat --help");
 
+  survive_failed_writes();
   // Everything that can be refused comes before --force removes anything.
   const fs::path program = find_program(command.front());
   const fs::path library = injection_library();

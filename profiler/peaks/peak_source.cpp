@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 #include "analysis/processes.hpp"
 #include "flopstat/profile_folder.hpp"
@@ -16,12 +17,15 @@ namespace {
 struct Demand {
   DeviceRecord device;
   std::set<std::string_view> peaks;
+  bool in_use = false;
 };
 
 std::map<std::string, Demand> demands_by_uuid(const Job& job) {
   std::map<std::string, Demand> demands;
   for_each_process(job, [&](const Process& process) {
     const auto& [profile, estimates] = process;
+    for (const DeviceRecord& device : profile.devices)
+      demands[device.uuid].in_use |= !profile.process.complete;
     for (std::size_t index = 0; index < estimates.size(); ++index) {
       const DeviceRecord& device = profile.devices[profile.work[index].device];
       Demand& demand = demands[device.uuid];
@@ -35,6 +39,7 @@ std::map<std::string, Demand> demands_by_uuid(const Job& job) {
       }
     }
   });
+  std::erase_if(demands, [](const auto& entry) { return entry.second.peaks.empty(); });
   return demands;
 }
 
@@ -58,13 +63,18 @@ Cases cases_to_try(const Demand& demand, DevicePeaks known) {
   return cases;
 }
 
+std::optional<kernels::Gpu> visible_gpu(const std::string& uuid) {
+  const std::vector<kernels::Gpu> gpus = kernels::list_gpus();
+  const auto gpu = std::ranges::find(gpus, uuid, &kernels::Gpu::uuid);
+  return gpu == gpus.end() ? std::nullopt : std::optional(*gpu);
+}
+
 // Throws at the first failure, and leaves what was measured before it.
 void measure_the_rest(const Demand& demand, DevicePeaks& known) {
   const Cases cases = cases_to_try(demand, known);
   if (cases.empty()) return;
-  const std::vector<kernels::Gpu> gpus = kernels::list_gpus();
-  const auto gpu = std::ranges::find(gpus, demand.device.uuid, &kernels::Gpu::uuid);
-  if (gpu == gpus.end()) throw std::runtime_error("that GPU is not visible from here");
+  const std::optional<kernels::Gpu> gpu = visible_gpu(demand.device.uuid);
+  if (!gpu) throw std::runtime_error("that GPU is not visible from here");
   const Setup setup{.gpu = *gpu, .largest_array_bytes = std::size_t{2} << 30U};
   const auto measure = [&](const Case& each) {
     const DevicePeaks fresh = run_cases({&each}, {&setup, 1}, 0).front();
@@ -81,40 +91,45 @@ void measure_the_rest(const Demand& demand, DevicePeaks& known) {
   }
 }
 
-// Null if nothing was added.
-const DevicePeaks* add_peaks(Job& job, const Demand& demand) {
-  auto known = std::ranges::find(job.peaks, demand.device.uuid, &DevicePeaks::uuid);
-  if (known == job.peaks.end()) known = job.peaks.insert(known, {demand.device.uuid, demand.device.name, {}});
-  const std::size_t before = known->peaks.size();
-  take_from_cache(demand, *known);
-  try {
-    measure_the_rest(demand, *known);
-  } catch (const std::runtime_error& error) {
-    const std::string note =
-        fmt::format("Some peaks of {} were not measured: {}.", known->name, error.what());
-    if (std::ranges::count(job.notes, note) == 0) job.notes.push_back(note);
-  }
-  const bool added = known->peaks.size() > before;
-  fill_in_peaks(*known);
-  return added ? &*known : nullptr;
+DevicePeaks& peaks_of(const DeviceRecord& device, Job& job) {
+  const auto known = std::ranges::find(job.peaks, device.uuid, &DevicePeaks::uuid);
+  return known != job.peaks.end() ? *known
+                                  : job.peaks.emplace_back(DevicePeaks{device.uuid, device.name, {}});
 }
 
 }  // namespace
 
-void store_peaks_by_gpu(Job& job, const std::set<std::string>& uuids) {
+void store_peaks_by_gpu(Job& job) {
   for (const auto& [uuid, demand] : demands_by_uuid(job)) {
-    if (!uuids.contains(uuid) || uuid.find('/') != std::string::npos) continue;
+    DevicePeaks& known = peaks_of(demand.device, job);
+    if (demand.in_use || cases_to_try(demand, known).empty() || uuid.find('/') != std::string::npos) continue;
+    take_from_cache(demand, known);
+    if (!cases_to_try(demand, known).empty() && !visible_gpu(uuid)) continue;
     const std::string stem = job.folder / (std::string(gpu_peaks_prefix) + uuid);
     if (!make_folder(stem + ".measuring")) continue;
     const RemovedAtEnd turn(stem + ".measuring");
-    if (const DevicePeaks* peaks = add_peaks(job, demand))
-      replace_file(stem + ".json", peaks_as_json({peaks, 1}));
+    measure_the_rest(demand, known);
+    fill_in_peaks(known);
+    replace_file(stem + ".json", peaks_as_json({&known, 1}));
   }
 }
 
 void attach_peaks(Job& job) {
   bool added = false;
-  for (const auto& [uuid, demand] : demands_by_uuid(job)) added |= add_peaks(job, demand) != nullptr;
+  for (const auto& [uuid, demand] : demands_by_uuid(job)) {
+    DevicePeaks& known = peaks_of(demand.device, job);
+    const std::size_t before = known.peaks.size();
+    take_from_cache(demand, known);
+    try {
+      measure_the_rest(demand, known);
+    } catch (const std::runtime_error& error) {
+      const std::string note =
+          fmt::format("Some peaks of {} were not measured: {}.", known.name, error.what());
+      if (std::ranges::count(job.notes, note) == 0) job.notes.push_back(note);
+    }
+    added |= known.peaks.size() > before;
+    fill_in_peaks(known);
+  }
   try {
     if (added) replace_file(job.folder / peaks_file, peaks_as_json(job.peaks));
   } catch (const std::system_error& error) {

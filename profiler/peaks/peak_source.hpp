@@ -1,8 +1,6 @@
 // Gets the peaks that a report needs, from the cache or from the GPU.
 #pragma once
 
-#include <set>
-
 #include "analysis/job.hpp"
 
 namespace flopstat {
@@ -11,8 +9,8 @@ namespace flopstat {
 // cannot be measured becomes a note.
 void attach_peaks(Job& job);
 
-// The same for some GPUs alone, each in a file of its own, since other ranks store theirs meanwhile. A GPU
-// that one of them is measuring is skipped.
-void store_peaks_by_gpu(Job& job, const std::set<std::string>& uuids);
+// The same for the GPUs that the job has left and that this process sees, each in a file of its own, since
+// other ranks store theirs meanwhile. A GPU that one of them is measuring is skipped.
+void store_peaks_by_gpu(Job& job);
 
 }  // namespace flopstat

@@ -1,7 +1,5 @@
 #include "peaks/peaks_file.hpp"
 
-#include <fstream>
-
 #include "flopstat/json.hpp"
 
 namespace flopstat {
@@ -55,7 +53,7 @@ std::string peaks_as_json(std::span<const DevicePeaks> devices) {
 }
 
 std::vector<DevicePeaks> read_peaks(const std::filesystem::path& file) {
-  const Json stored = Json::parse(std::ifstream(file));
+  const Json stored = read_json(file);
   std::vector<DevicePeaks> devices;
   for (const Json& entry : stored.at("devices")) {
     DevicePeaks& device = devices.emplace_back();

@@ -19,8 +19,10 @@ std::string missing(const RankSummary& ranks) {
     list += (list.empty() ? "" : ", ") +
             (first == last ? std::to_string(first) : fmt::format("{}-{}", first, last));
   if (ranks.missing.size() > most_named) list += " and more";
-  return fmt::format("Ranks missing, of {}: {}. They did not start CUDA, or left no readable file here.",
-                     ranks.expected.value_or(0), list);
+  return fmt::format(
+      "Ranks missing, of {}: {}. They did not start CUDA, or left no readable file here; give every rank the "
+      "same -o.",
+      ranks.expected.value_or(0), list);
 }
 
 }  // namespace

@@ -67,6 +67,7 @@ void record(Machine& state, const Run& run) {
   kernel.graphId = static_cast<std::uint32_t>(run.node >> 32U);
   kernel.graphNodeId = run.node + (run.node != 0 && trap("renumbered_nodes") ? 1000 : 0);
   if (run.node != 0 && run.correlation % 8 == 0 && trap("absurd_node_times")) kernel.end += 900'000'000;
+  if (run.correlation % 100 == 0 && trap("preempted")) kernel.end = state.gpu_time += 2'000'000;
   kernel.name = state.names.insert(run.function->name).first->c_str();
   kernel.gridX = static_cast<int>(run.size[0]);
   kernel.blockX = static_cast<int>(run.size[1]);

@@ -4,7 +4,7 @@
 //   FAKE_FAIL=function[:n]   that function fails, from its nth call on
 //   FAKE_TRAP=name           denied, busy, no_ranges, nan, mps, full, no_records, zero_times, unknown_chip,
 //                            second_subscriber, absurd_node_times, renumbered_nodes, reversed_edges,
-//                            cooperative_nodes, or starved_flush
+//                            cooperative_nodes, preempted, or starved_flush
 //   FAKE_LOG=file            each run of a kernel appends its name
 //   FAKE_EPOCHS=file         each epoch appends the number of launches before it
 //   FAKE_GPU=n               which GPU device 0 is

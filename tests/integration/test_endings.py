@@ -54,6 +54,21 @@ def test_a_full_disk_gives_one_warning_and_keeps_the_last_good_file(workspace):
     assert not list(workspace.folder.glob("out/*.tmp"))
 
 
+def test_no_room_at_all_is_refused_or_for_the_library_alone_passed_over(workspace):
+    limited = ["sh", "-c", 'ulimit -f 0; exec "$@"', "sh"]
+    refused = workspace.run(*limited, workspace.flopstat, "true")
+    assert (refused.status, "File too large" in refused.stderr) == (125, True)
+    alone = workspace.run(
+        *limited, workspace.bin / "fake_program", WORK, env={"CUDA_INJECTION64_PATH": workspace.library}
+    )
+    assert (alone.status, alone.said["runs"], alone.stderr.count("File too large")) == (0, 50, 1)
+
+
+def test_a_folder_that_goes_away_before_cuda_starts_does_not_stop_the_program(workspace):
+    run = workspace.run(workspace.flopstat, "-o", "out", "sh", "-c", "rm -r out; sleep 0.3; exit 6")
+    assert run.status == 6
+
+
 def test_a_folder_that_goes_away_does_not_stop_the_program(workspace):
     command = [workspace.bin / "fake_program", WORK, "ready", "sleep ms=500", "exit status=6"]
     with workspace.start(workspace.flopstat, "-o", "out", *command) as process:

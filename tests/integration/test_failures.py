@@ -101,9 +101,17 @@ def test_the_calls_that_explain_a_failure_can_fail_too(fake, function):
     assert "Counting stopped" in run.text
 
 
-def test_an_old_cupti_gives_times_alone(fake, workspace):
+def test_a_graph_that_is_refused_the_counters_names_the_remedy(fake):
+    run = fake(
+        "stream", "capture", "launch stream=1", "end_capture", "graph times=50", env={"FAKE_TRAP": "busy"}
+    )
+    assert (run.totals["flop"]["fp32"], "dcgmi profile --pause" in run.text) == (None, True)
+
+
+@pytest.mark.parametrize("variable", ["FLOPSTAT_CUPTI", "LD_PRELOAD"], ids=["chosen", "the_programs_own"])
+def test_an_old_cupti_gives_times_alone(workspace, variable):
     old = workspace.bin.parent / "tests" / "fake" / "old" / "libcupti.so.12"
-    run = fake(*STEPS, env={"FLOPSTAT_CUPTI": old})
+    run = workspace.profile("env", f"{variable}={old}", workspace.bin / "fake_program", *STEPS)
     assert "counting needs CUDA 12.6 Update 2, and FLOPSTAT_CUPTI can name" in run.text
     assert run.kernel("plain")["seconds"] == pytest.approx(24 * 100e-6)
     assert run.totals["flop"]["fp32"] is None

@@ -95,6 +95,36 @@ def test_each_rank_keeps_its_status_and_the_job_has_the_failure(workspace, launc
     assert (statuses, workspace.report("out")["exit_status"]) == ([0, 0, 9, 0], 9)
 
 
+def test_the_first_failure_is_the_jobs_and_says_how_to_report_if_others_are_killed(workspace):
+    def start(rank, step):
+        command = [workspace.flopstat, "-o", "out", workspace.bin / "fake_program", "ready", step]
+        process = workspace.start(*command, env={"RANK": rank, "WORLD_SIZE": 3})
+        process.stdout.readline()
+        return process
+
+    with start(1, "sleep ms=60000") as stopped, start(2, "sleep ms=60000") as killed:
+        assert (
+            "If one is killed, run: flopstat report" in start(0, "exit status=3").communicate(timeout=30)[1]
+        )
+        stopped.terminate()
+        killed.kill()
+    assert (workspace.report("out")["exit_status"], workspace.report("out")["complete"]) == (3, False)
+
+
+def test_the_library_alone_says_how_to_report_if_a_rank_vanishes(workspace, launch):
+    _, stderr = launch(env={"CUDA_INJECTION64_PATH": workspace.library}, last_step="_exit")
+    assert stderr.count("If one is killed, run: flopstat report") == 1
+
+
+def test_a_job_that_still_writes_in_a_replaced_folder_is_named(workspace, fake):
+    command = [workspace.flopstat, "-o", "out", workspace.bin / "fake_program", "ready", "sleep ms=1500"]
+    with workspace.start(*command) as earlier:
+        earlier.stdout.readline()
+        fake("launch")
+        earlier.communicate(timeout=30)
+    assert "The folder holds processes of 2 jobs, and all are summed." in workspace.report("out")["notes"]
+
+
 def test_a_batch_script_is_not_a_rank_among_others(fake):
     run = fake("launch", env={"SLURM_PROCID": 0, "SLURM_NTASKS": 4, "SLURM_JOB_ID": 81})
     assert run.report["ranks"] is None
@@ -129,7 +159,11 @@ def cache_with_peak(workspace, tmp_path_factory):
     version = workspace.run(workspace.flopstat, "--version").stdout.split()[1]
     cache = tmp_path_factory.mktemp("host")
     (cache / "flopstat").mkdir()
-    device = {"name": "Fake GPU", "uuid": uuid, "peaks": {"fp32": {"burst": 40e12}}}
+    device = {
+        "name": "Fake GPU",
+        "uuid": uuid,
+        "peaks": {"fp32": {"burst": 40e12}, "dram_read": {"burst": 3e12}},
+    }
     (cache / "flopstat" / f"peaks-{version}-{uuid}-132.json").write_text(json.dumps({"devices": [device]}))
     return cache
 
@@ -180,6 +214,15 @@ def test_open_mpi_takes_the_settings_to_other_hosts(workspace, mpirun, words, en
     run = workspace.profile(*mpirun, *words, *program, ":", *program, options=["--kernel", "plain"], env=env)
     assert (run.report["ranks"]["found"], run.totals["launches"], run.totals["flop"]["fp32"]) == (4, 40, 80)
     assert run.report["command"].count("-x") == words.count("-x")
+
+
+@needs_open_mpi
+def test_a_list_in_open_mpis_own_file_is_kept(workspace, mpirun):
+    (workspace.folder / ".openmpi").mkdir()
+    (workspace.folder / ".openmpi" / "mca-params.conf").write_text("mca_base_env_list=MINE=a:b\n")
+    program = ["sh", "-c", 'echo "$MINE"; "$0" launch', workspace.bin / "fake_program"]
+    run = workspace.profile(*mpirun, "-n", "1", *program, env={"HOME": workspace.folder})
+    assert (run.stdout.split()[0], run.totals["launches"]) == ("a:b", 1)
 
 
 @needs_open_mpi

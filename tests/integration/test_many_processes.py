@@ -115,6 +115,14 @@ def test_ranks_on_one_gpu_take_turns_at_its_counters(ranks, workspace):
     assert "held the counters" not in run.text
 
 
+def test_another_processes_turns_on_the_gpu_are_not_taken_for_work(ranks, workspace):
+    workspace.env["FAKE_TRAP"] = "preempted"
+    steps = '"launch ffma=500 times=1000" "sleep ms=500"'
+    totals = ranks({0: steps, 1: steps}).totals
+    assert totals["gpu_seconds"] > 1.1 * 2000 * 100e-6
+    assert (totals["flop"]["fp32"], totals["basis"]) == (2000 * 1000, "sampled")
+
+
 def test_ranks_pause_at_the_same_steps_though_their_work_changes_at_others(workspace):
     ranks, steps = 16, 330
     step = ["launch ffma=1000", "sleep ms=8", f"barrier ranks={ranks}"]

@@ -158,3 +158,15 @@ def test_a_kernels_name_cannot_drive_the_terminal(workspace, stored):
     assert "\x1b" not in text
     assert r"\x1b[2Jwipe" in text
     assert workspace.report("demo")["kernels"][-1]["name"] == name
+
+
+@pytest.mark.parametrize("name", ["flopstat-job.json", "flopstat-peaks.json", "flopstat-peaks-GPU-0.json"])
+@pytest.mark.parametrize("text", ["[" * 10**6 + "]" * 10**6, None], ids=["nested", "folder"])
+def test_a_side_file_that_cannot_be_read_is_named_and_left_out(workspace, name, text):
+    folder = shutil.copytree(workspace.data / "gpt2-h100", workspace.folder / "job")
+    (folder / name).unlink(missing_ok=True)
+    if text is None:
+        (folder / name).mkdir()
+    else:
+        (folder / name).write_text(text)
+    assert workspace.report("job")["notes"] == [f"Left out: job/{name} is damaged."]
