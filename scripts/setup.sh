@@ -48,13 +48,24 @@ is_usable_toolkit() {
   return 1
 }
 
+# CUPTI 12 counts nothing with the driver of CUDA 13.
+toolkit_version() {
+  if [[ $(nvidia-smi 2>/dev/null) =~ CUDA\ Version:\ ([0-9]+) ]] && ((BASH_REMATCH[1] >= 13)); then
+    echo 13.1
+  else
+    echo 12.9
+  fi
+}
+
 fetch_toolkit() {
-  local conda packages=(cuda-version=12.9 cuda-nvcc-tools cuda-nvcc-impl cuda-cudart-dev cuda-cupti-dev)
+  local conda version
+  version=$(toolkit_version)
+  local packages=("cuda-version=$version" cuda-nvcc-tools cuda-nvcc-impl cuda-cudart-dev cuda-cupti-dev)
   conda=$(command -v micromamba mamba conda | head -n 1) || true
   [[ -n $conda ]] || die \
     "flopstat needs the CUDA toolkit and its CUPTI, 12.6 Update 2 or later. Do one of these, then run this again:" \
     "  - Add NVIDIA's package repository (https://developer.nvidia.com/cuda-downloads), then:" \
-    "      sudo apt-get install cuda-nvcc-12-9 cuda-cudart-dev-12-9 cuda-cupti-dev-12-9" \
+    "      sudo apt-get install cuda-nvcc-${version/./-} cuda-cudart-dev-${version/./-} cuda-cupti-dev-${version/./-}" \
     "  - Put micromamba, mamba or conda on the PATH; the toolkit then comes from conda-forge." \
     "  - Set CUDACXX to the nvcc of a toolkit that you have."
   say "No CUDA toolkit with a recent CUPTI was found. Fetching one from conda-forge into $tools_dir/cuda"

@@ -66,8 +66,9 @@ target_link_libraries(fake_cuda PUBLIC cupti_headers Threads::Threads ${CMAKE_DL
 target_link_libraries(fake_cupti PUBLIC fake_cuda)
 
 # As before 12.6 Update 2, it can trace and cannot count.
+math(EXPR older_major "${CUDAToolkit_VERSION_MAJOR} - 1")
 add_library(fake_old_cupti SHARED fake_cuda/cupti_activity.cpp)
-set_target_properties(fake_old_cupti PROPERTIES OUTPUT_NAME cupti SOVERSION 12
+set_target_properties(fake_old_cupti PROPERTIES OUTPUT_NAME cupti SOVERSION ${older_major}
                       LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/fake/old)
 target_link_libraries(fake_old_cupti PUBLIC fake_cuda)
 

@@ -13,22 +13,29 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::string loaded_cupti() {
-  std::string path;
+std::string cupti_name(int major) { return "libcupti.so." + std::to_string(major); }
+
+// The path of a library in this process whose name starts so; empty if there is none.
+fs::path loaded(const std::string& name) {
+  std::pair<const std::string&, fs::path> search{name, {}};
   dl_iterate_phdr(
-      [](dl_phdr_info* library, std::size_t, void* found) {
-        if (!fs::path(library->dlpi_name).filename().string().starts_with("libcupti.so")) return 0;
-        *static_cast<std::string*>(found) = library->dlpi_name;
+      [](dl_phdr_info* library, std::size_t, void* data) {
+        auto& [wanted, found] = *static_cast<decltype(search)*>(data);
+        if (!fs::path(library->dlpi_name).filename().string().starts_with(wanted)) return 0;
+        found = library->dlpi_name;
         return 1;
       },
-      &path);
-  return path;
+      &search);
+  return search.second;
 }
 
-// CUPTI may not be newer than the driver's major version, and a copy that the program has loaded comes first.
-std::vector<fs::path> cupti_candidates(int driver_version) {
+// CUPTI may not be newer than the driver's major version, and an older one may only time. Within a version,
+// the program's own copy comes first.
+std::vector<fs::path> cupti_candidates(int driver_major) {
   if (const std::string_view chosen = environment(variable::cupti); !chosen.empty()) return {chosen};
-  if (std::string loaded = loaded_cupti(); !loaded.empty()) return {std::move(loaded)};
+  const fs::path programs_own = loaded("libcupti.so");
+  // Any other copy would be given the program's nvperf libraries, and crash.
+  if (!programs_own.empty() && !loaded("libnvperf_").empty()) return {programs_own};
   std::vector<fs::path> folders = {"", FLOPSTAT_CUPTI_FOLDER};
   for (const fs::path toolkit : {environment("CUDA_HOME"), std::string_view("/usr/local/cuda")}) {
     if (toolkit.empty()) continue;
@@ -37,10 +44,12 @@ std::vector<fs::path> cupti_candidates(int driver_version) {
   }
   std::vector<fs::path> candidates;
   constexpr int oldest_major = 12;
-  for (int major = driver_version / 1000; major >= oldest_major; --major) {
-    for (const fs::path& folder : folders)
-      candidates.push_back(folder / ("libcupti.so." + std::to_string(major)));
+  for (int major = driver_major; major >= oldest_major; --major) {
+    candidates.push_back(loaded(cupti_name(major)));
+    for (const fs::path& folder : folders) candidates.push_back(folder / cupti_name(major));
   }
+  candidates.push_back(programs_own);
+  std::erase(candidates, fs::path());
   return candidates;
 }
 
@@ -49,8 +58,8 @@ fs::path path_of(void* library) {
   return dlinfo(library, RTLD_DI_LINKMAP, static_cast<void*>(&map)) == 0 ? map->l_name : "";
 }
 
-void* open_cupti(int driver_version) {
-  for (const fs::path& candidate : cupti_candidates(driver_version)) {
+void* open_cupti(int driver_major) {
+  for (const fs::path& candidate : cupti_candidates(driver_major)) {
     void* library = dlopen(candidate.c_str(), RTLD_NOW | RTLD_LOCAL);
     if (library == nullptr) continue;
     // CUPTI opens these two by name, and crashes on copies from another version.
@@ -60,8 +69,7 @@ void* open_cupti(int driver_version) {
   }
   const std::string chosen(environment(variable::cupti));
   throw CudaError(chosen.empty()
-                      ? "found no libcupti that suits this driver (CUDA " +
-                            std::to_string(driver_version / 1000) +
+                      ? "found no libcupti that suits this driver (CUDA " + std::to_string(driver_major) +
                             "); install the CUDA toolkit, or set FLOPSTAT_CUPTI to the library's path"
                       : "cannot load FLOPSTAT_CUPTI=" + chosen);
 }
@@ -92,13 +100,21 @@ Api Api::load() {
 
   int driver_version = 0;
   FLOPSTAT_CHECK(api, cuDriverGetVersion, &driver_version);
-  library = open_cupti(driver_version);
+  api.driver_major = driver_version / 1000;
+  library = open_cupti(api.driver_major);
   api.cupti_path = path_of(library);
   FLOPSTAT_CUPTI_FOR_TIMING(FLOPSTAT_REQUIRE)
   FLOPSTAT_CUPTI_FOR_COUNTING(FLOPSTAT_WANT)
   if (!missing.empty())
     throw CudaError("libcupti is too old: it lacks " + missing + "; set FLOPSTAT_CUPTI to a newer one");
   return api;
+}
+
+std::string Api::cause_of_missing_ranges() const {
+  const std::string suited = cupti_name(driver_major);
+  if (fs::path(cupti_path).filename().string().starts_with(suited))
+    return "another process may hold the counters";
+  return cupti_path + " may be too old for this driver; set FLOPSTAT_CUPTI to a " + suited;
 }
 
 std::string Api::error_name(CUresult result) const {

@@ -110,10 +110,12 @@ struct Api {
   // The first function that counting needs and this driver or CUPTI lacks; empty if there is none.
   std::string missing_for_counting;
   std::string cupti_path;
+  int driver_major = 0;
 
   // Throws CudaError if even timing is impossible.
   static Api load();
 
+  [[nodiscard]] std::string cause_of_missing_ranges() const;
   [[nodiscard]] std::string error_name(CUresult result) const;
   void check(CUresult result, const char* function) const;
   void check(CUptiResult result, const char* function) const;

@@ -64,7 +64,7 @@ std::vector<Sample> RangeProfiler::stop(std::size_t launches) {
   // Ranges are only numbered, so one too many or too few would give every later launch another's counts.
   if (info.numTotalRanges != launches || decode.numOfRangeDropped != 0) {
     throw CudaError("CUPTI gave " + std::to_string(info.numTotalRanges) + " results for " +
-                    std::to_string(launches) + " launches; another process may hold the counters");
+                    std::to_string(launches) + " launches; " + api_.cause_of_missing_ranges());
   }
 
   std::vector<Sample> samples;

@@ -1,6 +1,7 @@
 """Whatever CUPTI does, the program is unharmed and each figure is right or unknown."""
 
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -108,10 +109,26 @@ def test_a_graph_that_is_refused_the_counters_names_the_remedy(fake):
     assert (run.totals["flop"]["fp32"], "dcgmi profile --pause" in run.text) == (None, True)
 
 
-@pytest.mark.parametrize("variable", ["FLOPSTAT_CUPTI", "LD_PRELOAD"], ids=["chosen", "the_programs_own"])
-def test_an_old_cupti_gives_times_alone(workspace, variable):
-    old = workspace.bin.parent / "tests" / "fake" / "old" / "libcupti.so.12"
-    run = workspace.profile("env", f"{variable}={old}", workspace.bin / "fake_program", *STEPS)
+@pytest.fixture
+def old_cupti(workspace):
+    (library,) = workspace.bin.parent.glob("tests/fake/old/libcupti.so.*")
+    return library
+
+
+def test_a_cupti_of_the_drivers_version_comes_before_the_programs_older_one(workspace, old_cupti):
+    run = workspace.profile("env", f"LD_PRELOAD={old_cupti}", workspace.bin / "fake_program", *STEPS)
+    assert run.kernel("plain")["flop"]["fp32"] == TRUTH["plain"][1]
+
+
+def test_a_cupti_of_another_version_that_gives_no_ranges_is_named(fake, workspace):
+    (library,) = workspace.bin.parent.glob("tests/fake/libcupti.so.*")
+    other = shutil.copy(library, workspace.folder / "libcupti.so.1")
+    run = fake(*STEPS, env={"FLOPSTAT_CUPTI": other, "FAKE_TRAP": "no_ranges"})
+    assert f"may be too old for this driver; set FLOPSTAT_CUPTI to a {library.name}" in run.text
+
+
+def test_an_old_cupti_gives_times_alone(fake, old_cupti):
+    run = fake(*STEPS, env={"FLOPSTAT_CUPTI": old_cupti})
     assert "counting needs CUDA 12.6 Update 2, and FLOPSTAT_CUPTI can name" in run.text
     assert run.kernel("plain")["seconds"] == pytest.approx(24 * 100e-6)
     assert run.totals["flop"]["fp32"] is None
