@@ -26,6 +26,13 @@ bool points_to_pageable_memory(const Api& api, const Words& arguments) {
   return false;
 }
 
+// A program that has made one stream may be about to make another. Cooperative and tensor kernels poll for
+// their own blocks.
+bool may_wait_for_a_later_stream(const Program& program, const Kernel& kernel, const LaunchCall& call) {
+  return kernel.code.polls && !kernel.code.uses_tensor && !call.cooperative &&
+         program.streams.contains(call.stream);
+}
+
 }  // namespace
 
 bool has_one_stream(const Program& program, const LaunchCall& call) {
@@ -38,7 +45,8 @@ std::optional<Obstacle> replay_hazard(const Api& api, const Program& program, co
                                       const Kernel& kernel, const LaunchCall& call, const Words& arguments) {
   const MemoryMap& memory = program.memory;
   if (memory.is_shared()) return Obstacle::shared_memory;
-  if (!has_one_stream(program, call)) return Obstacle::many_streams;
+  if (!has_one_stream(program, call) || may_wait_for_a_later_stream(program, kernel, call))
+    return Obstacle::many_streams;
   if (memory.total_bytes() > std::min(most_bytes_replayed, device.memory_bytes / 2))
     return Obstacle::large_memory;
   const bool host_visible = memory.bytes(MemoryType::pinned) > 0 || memory.bytes(MemoryType::managed) > 0 ||

@@ -213,8 +213,7 @@ std::optional<Profile> Session::finish() {
   if (all_ended && timekeeper_.has_given_up()) {
     program_.note(
         "CUPTI gave no record of some launches that ran. If the program uses another profiler, run it "
-        "without "
-        "that one.");
+        "without that one.");
   }
   process_.complete = true;
   return describe();
@@ -244,8 +243,7 @@ Profile Session::describe() {
   if (program_.counters_were_taken && misses_a_turn(profile)) {
     profile.notes.emplace_back(
         "Another process held the counters. Processes that share a GPU take turns when sampling, so a longer "
-        "run counts more. If it is "
-        "DCGM, run dcgmi profile --pause first.");
+        "run counts more. If it is DCGM, run dcgmi profile --pause first.");
   }
   std::ranges::move(program_.selection.notes(), std::back_inserter(profile.notes));
   return profile;

@@ -13,7 +13,11 @@ bool read_plain(const void* raw, bool per_thread, LaunchCall& call) {
   call.geometry = geometry_of(from);
   call.stream = explicit_stream(from.hStream, per_thread);
   call.arguments = from.kernelParams;
-  if constexpr (requires { from.extra; }) call.extra = from.extra;
+  if constexpr (requires { from.extra; }) {
+    call.extra = from.extra;
+  } else {
+    call.cooperative = true;
+  }
   return true;
 }
 
@@ -28,6 +32,7 @@ bool read_extended(const void* raw, bool per_thread, LaunchCall& call) {
   call.extra = from.extra;
   if (from.config->attrs == nullptr) return true;
   for (const CUlaunchAttribute& attribute : std::span(from.config->attrs, from.config->numAttrs)) {
+    call.cooperative |= attribute.id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE && attribute.value.cooperative != 0;
     if (attribute.id != CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION) continue;
     call.cluster = {attribute.value.clusterDim.x, attribute.value.clusterDim.y, attribute.value.clusterDim.z};
   }

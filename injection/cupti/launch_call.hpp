@@ -13,6 +13,7 @@ struct LaunchCall {
   CUfunction function = nullptr;  // may be a CUkernel
   Geometry geometry;
   std::array<std::uint32_t, 3> cluster{};
+  bool cooperative = false;
   CUstream stream = nullptr;  // CU_STREAM_LEGACY or CU_STREAM_PER_THREAD, never null, for a default stream
   void** arguments = nullptr;
   void** extra = nullptr;

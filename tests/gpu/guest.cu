@@ -31,12 +31,17 @@ void printing(int repeats) {
   for (int repeat = 0; repeat < repeats; ++repeat) greet<<<1, 1>>>();
 }
 
+// If `late`, the second stream is made only after the first launch.
+template <bool late>
 void mutual_wait(int repeats) {
   const DeviceArray<unsigned> arrivals(1);
   check(cudaDeviceSynchronize());
-  const std::vector<cudaStream_t> streams = {new_stream(), new_stream()};
+  std::vector<cudaStream_t> streams = {new_stream(), late ? nullptr : new_stream()};
   for (int repeat = 0; repeat < repeats; ++repeat) {
-    for (cudaStream_t stream : streams) meet<<<1, 1, 0, stream>>>(arrivals.data());
+    for (cudaStream_t& stream : streams) {
+      if (stream == nullptr) stream = new_stream();
+      meet<<<1, 1, 0, stream>>>(arrivals.data());
+    }
     check(cudaDeviceSynchronize());
   }
   say("result", arrivals.to_host().front());
@@ -162,7 +167,8 @@ void traps(int repeats) {
 
 Scenarios guest_scenarios() {
   return {{"printing", printing},
-          {"mutual_wait", mutual_wait},
+          {"mutual_wait", mutual_wait<false>},
+          {"late_stream", mutual_wait<true>},
           {"host_wait", host_wait},
           {"pinned", pinned},
           {"managed", managed},

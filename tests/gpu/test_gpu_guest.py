@@ -13,7 +13,8 @@ def test_device_printf_is_not_repeated(scenario, repeats):
 
 
 @pytest.mark.parametrize(
-    ("name", "kernel", "result"), [("mutual_wait", "meet", 100), ("host_wait", "wait_for", 50)]
+    ("name", "kernel", "result"),
+    [("mutual_wait", "meet", 100), ("late_stream", "meet", 100), ("host_wait", "wait_for", 50)],
 )
 def test_kernels_that_wait_are_timed_and_never_blocked(scenario, name, kernel, result):
     run = scenario(name, 50, timeout=20)

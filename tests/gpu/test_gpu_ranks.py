@@ -1,4 +1,5 @@
 import shutil
+import sys
 
 import pytest
 
@@ -18,3 +19,15 @@ def test_four_ranks_on_one_gpu_total_ten_units(workspace, flopstat_first):
     assert units == {0: 1, 1: 2, 2: 3, 3: 4}
     assert report["totals"]["flop"]["fp32"] == 10 * run.said["unit"]
     assert "of measured peak" in run.text
+
+
+@pytest.mark.parametrize("flopstat_first", [True, False])
+def test_torchrun_gives_one_profile(workspace, flopstat_first):
+    pytest.importorskip("torch")
+    flopstat = [workspace.flopstat, "-o", "out"]
+    torchrun = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node", "2", "--no-python"]
+    launchers = [*flopstat, *torchrun] if flopstat_first else [*torchrun, *flopstat]
+    run = workspace.run(*launchers, workspace.bin / "gpu_workloads", "fork", 30)
+    report = workspace.report("out")
+    assert (run.status, run.stderr.count("2 processes")) == (0, 1)
+    assert (report["ranks"]["found"], report["totals"]["launches"]) == (2, 60)

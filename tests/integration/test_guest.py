@@ -49,6 +49,17 @@ def test_a_kernel_that_waits_for_a_later_one_is_never_blocked(fake):
     assert run.reasons("plain") == ["gpu_busy"]
 
 
+def test_nor_is_it_if_the_later_ones_stream_is_not_yet_made(fake):
+    run = fake(
+        "stream", "launch kernel=waits waits=1 stream=1", "stream", "launch releases=1 stream=2", "sync"
+    )
+    assert (run.said["runs"], run.reasons("waits")) == (2, ["many_streams"])
+
+
+def test_a_cooperative_launch_on_the_only_stream_is_replayed(fake):
+    assert fake("stream", "launch kernel=waits api=cooperative stream=1 ffma=1").totals["flop"]["fp32"] == 2
+
+
 def test_a_kernel_that_waits_for_the_host_is_never_blocked(fake):
     harmless_warm_up = "launch kernel=waits times=10 blocks=2"
     round_ = ["release to=0", "launch kernel=waits waits=1", "launch ffma=1", "release", "sync"]
