@@ -23,8 +23,10 @@ def test_an_exit_without_handlers(fake):
 
 def test_signals_that_kill(workspace):
     command = [workspace.bin / "fake_program", WORK, "ready", "sleep ms=60000"]
+    # A shell's background job inherits an ignored SIGINT.
+    flopstat = ["env", "--default-signal", workspace.flopstat]
     processes = {
-        number: workspace.start(workspace.flopstat, "-o", number.name, *command)
+        number: workspace.start(*flopstat, "-o", number.name, *command)
         for number in [signal.SIGTERM, signal.SIGINT, signal.SIGKILL]
     }
     for process in processes.values():
