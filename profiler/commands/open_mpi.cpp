@@ -36,7 +36,7 @@ Forwarded ask_ompi_info(const fs::path& program) {
     const std::string key = ":" + parameter + ":value:";
     const std::size_t found = text.find(key);
     if (found == std::string::npos) return otherwise;
-    std::string value = text.substr(found + key.size(), text.find('\n', found) - found - key.size());
+    const std::string value = text.substr(found + key.size(), text.find('\n', found) - found - key.size());
     return value.starts_with('"') ? value.substr(1, value.size() - 2) : value;  // quoted if it has a colon
   };
   return {value_of("mca_base_env_list", ""), value_of("mca_base_env_list_delimiter", ";")};
