@@ -57,7 +57,8 @@ def test_a_full_disk_gives_one_warning_and_keeps_the_last_good_file(workspace):
 
 
 def test_no_room_at_all_is_refused_or_for_the_library_alone_passed_over(workspace):
-    limited = ["sh", "-c", 'ulimit -f 0; exec "$@"', "sh"]
+    # Given a temporary folder, TSan writes to it before main.
+    limited = ["sh", "-c", 'ulimit -f 0; TMPDIR=/nowhere exec "$@"', "sh"]
     refused = workspace.run(*limited, workspace.flopstat, "true")
     assert (refused.status, "File too large" in refused.stderr) == (125, True)
     alone = workspace.run(
