@@ -56,9 +56,9 @@ void warn_of_stall(const Kernel& kernel) {
 
 // One call can go unheard while another thread's launch is being counted.
 bool cupti_is_gone(const Session& session) {
-  if (hooks_are_called(session.api())) return false;
+  if (!hooks_have_gone_quiet(session.api())) return false;
   std::this_thread::sleep_for(tick_period);
-  return session.blocking_kernel() == nullptr && !hooks_are_called(session.api());
+  return session.blocking_kernel() == nullptr && hooks_have_gone_quiet(session.api());
 }
 
 // Call in the helper's turn.

@@ -54,6 +54,7 @@ struct ThreadState {
 };
 
 std::atomic<bool> enabled = false;
+std::atomic<bool> ever_called = false;
 constinit thread_local ThreadState this_thread;
 
 void on_launch(Session& session, CUpti_CallbackId id, const CUpti_CallbackData& call, bool runs_kernels) {
@@ -138,6 +139,7 @@ void on_callback(void* user_data, CUpti_CallbackDomain domain, CUpti_CallbackId 
       on_resource(hooks.session, id, *static_cast<const CUpti_ResourceData*>(data));
       return;
     }
+    if (!ever_called.load(std::memory_order_relaxed)) ever_called = true;
     if (this_thread.inside) {
       this_thread.own_call_heard = true;
       return;
@@ -171,12 +173,14 @@ void install_hooks(Session& session) {
   enabled = true;
 }
 
-bool hooks_are_called(const Api& api) {
+bool hooks_have_gone_quiet(const Api& api) {
+  // None is called until cuInit has ended, which can take seconds.
+  const bool were_called = ever_called;
   const OwnCalls own;
   this_thread.own_call_heard = false;
   int version = 0;
   api.cuDriverGetVersion(&version);
-  return this_thread.own_call_heard;
+  return were_called && !this_thread.own_call_heard;
 }
 
 void disable_hooks() { enabled = false; }

@@ -7,8 +7,8 @@ namespace flopstat {
 // Subscribes the session to the program's CUDA calls, or throws CudaError and leaves the hooks inert.
 void install_hooks(Session& session);
 
-// False once CUPTI has been finalized, by the program or after a fatal error. No call tells of that.
-bool hooks_are_called(const Api& api);
+// True once CUPTI has been finalized, by the program or after a fatal error. No call tells of that.
+bool hooks_have_gone_quiet(const Api& api);
 
 // Makes every hook inert, as in a forked child.
 void disable_hooks();

@@ -55,7 +55,9 @@ CUresult cuInit(unsigned /*flags*/) {
     state.in_injection = false;
   }
   // Fake kernels take no real time, and none may seem longer than the process has run.
-  std::this_thread::sleep_for(std::chrono::milliseconds(20));
+  std::this_thread::sleep_for(std::chrono::milliseconds(fake::trap("slow_init") ? 900 : 20));
+  const std::scoped_lock lock(state.mutex);
+  state.initialized = true;
   return CUDA_SUCCESS;
 }
 

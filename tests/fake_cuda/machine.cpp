@@ -137,7 +137,7 @@ bool Machine::advance() {
 
 void Machine::notify(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) {
   std::unique_lock lock(mutex);
-  if (!enabled_callbacks.contains({domain, id})) return;
+  if (!initialized || !enabled_callbacks.contains({domain, id})) return;
   lock.unlock();
   callback(callback_data, domain, id, data);
 }

@@ -4,7 +4,7 @@
 //   FAKE_FAIL=function[:n]   that function fails, from its nth call on
 //   FAKE_TRAP=name           denied, busy, no_ranges, nan, mps, full, no_records, zero_times, unknown_chip,
 //                            second_subscriber, absurd_node_times, renumbered_nodes, reversed_edges,
-//                            cooperative_nodes, preempted, or starved_flush
+//                            cooperative_nodes, preempted, slow_init, or starved_flush
 //   FAKE_LOG=file            each run of a kernel appends its name
 //   FAKE_EPOCHS=file         each epoch appends the number of launches before it
 //   FAKE_GPU=n               which GPU device 0 is
@@ -80,6 +80,7 @@ struct Machine {
   std::map<CUcontext, int> devices;          // of each live context
   std::uint64_t launches = 0;
   bool faulted = false;
+  bool initialized = false;  // no callback comes before cuInit has ended
   bool finalized = false;
 
   CUpti_CallbackFunc callback = nullptr;

@@ -18,7 +18,7 @@ def test_four_ranks_on_one_gpu_total_ten_units(workspace, flopstat_first):
     units = {row["rank"]: row["flop"]["fp32"] / run.said["unit"] for row in report["kernels"]}
     assert units == {0: 1, 1: 2, 2: 3, 3: 4}
     assert report["totals"]["flop"]["fp32"] == 10 * run.said["unit"]
-    assert "of measured peak" in run.text
+    assert (report["complete"], "of measured peak" in run.text) == (True, True)
 
 
 @pytest.mark.parametrize("flopstat_first", [True, False])
@@ -29,5 +29,5 @@ def test_torchrun_gives_one_profile(workspace, flopstat_first):
     launchers = [*flopstat, *torchrun] if flopstat_first else [*torchrun, *flopstat]
     run = workspace.run(*launchers, workspace.bin / "gpu_workloads", "fork", 30)
     report = workspace.report("out")
-    assert (run.status, run.stderr.count("2 processes")) == (0, 1)
+    assert (run.status, run.text.count("The slowest of 2")) == (0, 1)
     assert (report["ranks"]["found"], report["totals"]["launches"]) == (2, 60)

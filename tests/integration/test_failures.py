@@ -148,6 +148,11 @@ def test_another_profiler_that_shuts_cupti_down_is_named(fake, pause):
     assert "CUPTI was shut down" in run.text
 
 
+def test_a_driver_that_is_slow_to_start_is_not_taken_for_a_shutdown(fake):
+    run = fake("launch ffma=1 times=20", env={"FAKE_TRAP": "slow_init"})
+    assert (run.report["complete"], run.totals["flop"]["fp32"]) == (True, 40)
+
+
 @pytest.mark.parametrize("trap", ["no_records", "zero_times"])
 def test_launches_without_times_are_reported(fake, trap):
     run = fake(*STEPS, env={"FAKE_TRAP": trap})
