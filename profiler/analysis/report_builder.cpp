@@ -74,7 +74,7 @@ void ReportBuilder::add(const Process& process) {
   if (const std::optional<std::int64_t> rank = profile.process.rank) {
     by_rank_[*rank].merge(own);
     expected_ranks_ = std::max(expected_ranks_, profile.process.ranks);
-  } else {
+  } else if (!profile.work.empty()) {  // mpirun and torchrun start CUDA too
     (without_rank_ ? *without_rank_ : without_rank_.emplace()).merge(own);
   }
 }

@@ -60,6 +60,12 @@ def test_ranks_share_one_folder_and_one_report(workspace, launch, launcher, only
         assert_whole_job(workspace, folders(workspace)[-1])
 
 
+def test_a_launcher_that_starts_cuda_gets_no_row_among_the_ranks(workspace):
+    workspace.profile("sh", "-c", '"$0" sync; RANK=0 "$0" "launch ffma=1"', workspace.bin / "fake_program")
+    report = workspace.report("out", "--by", "rank")
+    assert (report["processes"], [row["rank"] for row in report["kernels"]]) == (2, [0])
+
+
 def test_a_slurm_jobs_folder_has_its_number(workspace, launch):
     launch(workspace.flopstat)
     assert folders(workspace) == ["flopstat-81.2"]
