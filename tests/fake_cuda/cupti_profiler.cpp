@@ -53,7 +53,7 @@ bool take_counters(fake::Machine& state) {
 
 CUptiResult cuptiProfilerInitialize(CUpti_Profiler_Initialize_Params* /*params*/) {
   CUPTI_CALL;
-  if (state.in_injection) return CUPTI_ERROR_NOT_INITIALIZED;
+  if (!state.initialized) return CUPTI_ERROR_NOT_INITIALIZED;
   if (fake::trap("denied")) return CUPTI_ERROR_INSUFFICIENT_PRIVILEGES;
   initialized = true;
   return CUPTI_SUCCESS;

@@ -50,9 +50,7 @@ CUresult cuInit(unsigned /*flags*/) {
   if (const char* path = std::getenv("CUDA_INJECTION64_PATH"); path != nullptr && *path != 0) {
     void* library = dlopen(path, RTLD_NOW);
     if (library == nullptr) fake::die(dlerror());
-    state.in_injection = true;
     reinterpret_cast<int (*)()>(dlsym(library, "InitializeInjection"))();
-    state.in_injection = false;
   }
   // Fake kernels take no real time, and none may seem longer than the process has run.
   std::this_thread::sleep_for(std::chrono::milliseconds(fake::trap("slow_init") ? 900 : 20));

@@ -74,13 +74,12 @@ extern thread_local int pushes;
 struct Machine {
   std::recursive_mutex mutex;
   int pid = 0;
-  bool in_injection = false;
   std::atomic<std::uint32_t> last_correlation = 0;
   std::atomic<CUcontext> context = nullptr;  // current in every thread of the program
   std::map<CUcontext, int> devices;          // of each live context
   std::uint64_t launches = 0;
   bool faulted = false;
-  bool initialized = false;  // no callback comes before cuInit has ended
+  bool initialized = false;  // until cuInit has ended, no callback comes and the profiler cannot start
   bool finalized = false;
 
   CUpti_CallbackFunc callback = nullptr;
