@@ -32,9 +32,10 @@ def test_words_after_the_program_are_its_own(workspace, before):
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT, signal.SIGUSR1, signal.SIGHUP])
 def test_a_signal_reaches_the_program_which_may_handle_it(workspace, number):
+    # Python handles a signal that comes just before a sleep only after it, so the sleeps are short.
     program = (
         f"import signal, sys, time; signal.signal({number:d}, lambda *_: sys.exit(9));"
-        "print(flush=True); time.sleep(30)"
+        "print(flush=True); [time.sleep(0.01) for _ in range(3000)]"
     )
     with workspace.start(workspace.flopstat, sys.executable, "-c", program) as process:
         process.stdout.readline()
