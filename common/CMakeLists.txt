@@ -1,6 +1,9 @@
 add_library(flopstat_common STATIC
   chips.cpp
   counters.cpp
+  estimate/band_estimate.cpp
+  estimate/estimate.cpp
+  estimate/graph_estimate.cpp
   exact_plan.cpp
   launcher.cpp
   output_choice.cpp

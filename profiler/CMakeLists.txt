@@ -1,11 +1,8 @@
 # All but the commands, so that the unit tests can link it.
 add_library(flopstat_profiler STATIC
   analysis/advice.cpp
-  analysis/band_estimate.cpp
-  analysis/estimate.cpp
   analysis/figures.cpp
   analysis/given_flops.cpp
-  analysis/graph_estimate.cpp
   analysis/job.cpp
   analysis/job_time.cpp
   analysis/json_line.cpp

@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "analysis/estimate.hpp"
+#include "flopstat/estimate.hpp"
 
 namespace flopstat {
 

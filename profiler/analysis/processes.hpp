@@ -3,8 +3,8 @@
 
 #include <functional>
 
-#include "analysis/estimate.hpp"
 #include "analysis/job.hpp"
+#include "flopstat/estimate.hpp"
 
 namespace flopstat {
 

@@ -1,4 +1,4 @@
-#include "analysis/band_estimate.hpp"
+#include "band_estimate.hpp"
 
 #include <algorithm>
 #include <cmath>

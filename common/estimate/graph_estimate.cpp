@@ -1,4 +1,4 @@
-#include "analysis/graph_estimate.hpp"
+#include "graph_estimate.hpp"
 
 #include <algorithm>
 #include <cmath>

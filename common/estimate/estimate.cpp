@@ -1,10 +1,10 @@
-#include "analysis/estimate.hpp"
+#include "flopstat/estimate.hpp"
 
 #include <algorithm>
 #include <map>
 #include <span>
 
-#include "analysis/graph_estimate.hpp"
+#include "graph_estimate.hpp"
 
 namespace flopstat {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "analysis/band_estimate.hpp"
+#include "band_estimate.hpp"
 
 namespace flopstat {
 
