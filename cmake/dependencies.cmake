@@ -2,6 +2,7 @@ find_package(CUDAToolkit 12.6 REQUIRED)
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json 3.10 REQUIRED)
+find_package(RapidJSON REQUIRED)  # reads profiles in half the time
 set(Boost_USE_STATIC_LIBS ON)
 find_package(Boost CONFIG REQUIRED COMPONENTS program_options)
 

@@ -41,6 +41,7 @@ add_library(flopstat_profiler STATIC
   validation/diagnosis.cpp
   validation/references.cpp)
 target_include_directories(flopstat_profiler PUBLIC .)
+target_include_directories(flopstat_profiler SYSTEM PRIVATE ${RAPIDJSON_INCLUDE_DIRS})
 target_link_libraries(flopstat_profiler PUBLIC flopstat_common flopstat_kernels fmt::fmt-header-only Threads::Threads
                       ${CMAKE_DL_LIBS})
 

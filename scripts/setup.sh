@@ -91,7 +91,7 @@ find_toolkit() {
 
 # configure CMAKE_OPTION...
 configure() {
-  install_packages cmake g++ ninja-build libboost-program-options-dev libfmt-dev nlohmann-json3-dev
+  install_packages cmake g++ ninja-build libboost-program-options-dev libfmt-dev nlohmann-json3-dev rapidjson-dev
   find_toolkit
   CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja} cmake -S . -B "$build_dir" --log-level=WARNING "$@" >&2
 }

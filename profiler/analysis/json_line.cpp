@@ -1,8 +1,11 @@
 #include "analysis/json_line.hpp"
 
 #include <fmt/format.h>
+#include <rapidjson/encodedstream.h>
+#include <rapidjson/memorystream.h>
+#include <rapidjson/reader.h>
 
-#include <nlohmann/json.hpp>
+#include <charconv>
 #include <stdexcept>
 
 namespace flopstat {
@@ -10,33 +13,37 @@ namespace {
 
 using Type = JsonValue::Type;
 
-// nlohmann's SAX interface.
-class Flattener {
+// RapidJSON's SAX interface.
+class Flattener : public rapidjson::BaseReaderHandler<> {
  public:
   explicit Flattener(std::vector<JsonValue>& values) : values_(values) {}
 
-  bool null() { return add(Type::null); }
-  bool boolean(bool value) { return add(Type::boolean, value ? 1 : 0); }
-  bool number_unsigned(std::uint64_t value) { return add(Type::whole, value, static_cast<double>(value)); }
-  bool number_integer(std::int64_t value) { return add(Type::other_number, 0, static_cast<double>(value)); }
-  bool number_float(double value, const std::string& /*text*/) { return add(Type::other_number, 0, value); }
-  bool string(const std::string& text) {
-    next().text = text;
+  // NOLINTBEGIN(readability-identifier-naming)
+  bool Null() { return add(Type::null); }
+  bool Bool(bool value) { return add(Type::boolean, value ? 1 : 0); }
+  // RapidJSON 1.1's own conversion is either inexact, or reads out of bounds for a tiny number.
+  bool RawNumber(const char* text, unsigned size, bool /*copy*/) {
+    const auto reads_as = [&](auto& value) {
+      const auto [stop, error] = std::from_chars(text, text + size, value);
+      return error == std::errc{} && stop == text + size;
+    };
+    if (std::uint64_t whole = 0; reads_as(whole)) return add(Type::whole, whole, static_cast<double>(whole));
+    double number = 0;
+    return reads_as(number) && add(Type::other_number, 0, number);
+  }
+  bool String(const char* text, unsigned size, bool /*copy*/) {
+    next().text.assign(text, size);
     return add(Type::text);
   }
-  bool key(const std::string& name) {
-    next().key = name;
+  bool Key(const char* text, unsigned size, bool /*copy*/) {
+    next().key.assign(text, size);
     return true;
   }
-  bool start_object(std::size_t /*size*/) { return open(Type::object); }
-  bool start_array(std::size_t /*size*/) { return open(Type::array); }
-  bool end_object() { return close(); }
-  bool end_array() { return close(); }
-  static bool binary(const nlohmann::json::binary_t& /*bytes*/) { return false; }
-  static bool parse_error(std::size_t /*position*/, const std::string& /*token*/,
-                          const std::exception& /*error*/) {
-    return false;
-  }
+  bool StartObject() { return open(Type::object); }
+  bool StartArray() { return open(Type::array); }
+  bool EndObject(unsigned /*size*/) { return close(); }
+  bool EndArray(unsigned /*size*/) { return close(); }
+  // NOLINTEND(readability-identifier-naming)
 
  private:
   JsonValue& next() {
@@ -86,7 +93,10 @@ const JsonValue* JsonValue::find(std::string_view name) const {
 
 const JsonValue& JsonLine::parse(std::string_view text) {
   Flattener flattener(values_);
-  if (!nlohmann::json::sax_parse(text, &flattener) || values_.front().type != Type::object)
+  rapidjson::MemoryStream bytes(text.data(), text.size());
+  rapidjson::EncodedInputStream<rapidjson::UTF8<>, rapidjson::MemoryStream> after_any_mark(bytes);
+  constexpr unsigned flags = rapidjson::kParseNumbersAsStringsFlag | rapidjson::kParseValidateEncodingFlag;
+  if (!rapidjson::Reader().Parse<flags>(after_any_mark, flattener) || values_.front().type != Type::object)
     throw std::runtime_error("not a whole JSON object; the file is cut short or damaged");
   return values_.front();
 }
