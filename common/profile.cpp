@@ -151,6 +151,16 @@ std::string_view name(HalfCode half) {
   return names[half];
 }
 
+std::string_view name(Route route) {
+  constexpr EnumArray<Route, std::string_view> names{{"to_device", "to_host", "within_device", "to_peer"}};
+  return names[route];
+}
+
+std::string_view name(Throttle throttle) {
+  constexpr EnumArray<Throttle, std::string_view> names{{"power", "thermal", "hardware", "settings"}};
+  return names[throttle];
+}
+
 void Reading::merge(const Reading& other) {
   amounts.merge(other.amounts);
   seconds += other.seconds;

@@ -3,6 +3,7 @@ add_library(flopstat_profiler STATIC
   analysis/advice.cpp
   analysis/figures.cpp
   analysis/given_flops.cpp
+  analysis/history.cpp
   analysis/job.cpp
   analysis/job_time.cpp
   analysis/json_line.cpp
@@ -12,6 +13,7 @@ add_library(flopstat_profiler STATIC
   analysis/ranks.cpp
   analysis/report_builder.cpp
   analysis/shared_gpus.cpp
+  analysis/verdict.cpp
   analysis/work_figures.cpp
   exact/join.cpp
   exact/matching.cpp

@@ -119,6 +119,34 @@ struct Series {
   std::vector<double> dram_bytes;
 };
 
+// Where a copy goes.
+enum class Route : std::uint8_t { to_device, to_host, within_device, to_peer, count_ };
+std::string_view name(Route route);
+
+struct Transfers {
+  std::uint64_t copies = 0;
+  double bytes = 0;
+  double seconds = 0;  // summed over the copies
+};
+
+// Why the GPU holds its clock down.
+enum class Throttle : std::uint8_t { power, thermal, hardware, settings, count_ };
+std::string_view name(Throttle throttle);
+
+// Two readings of the GPU's energy counter, which covers every process that uses it.
+struct EnergySpan {
+  double first_joules = 0;
+  double last_joules = 0;
+};
+
+// What NVML said of the GPU while the process used it.
+struct Vitals {
+  std::optional<EnergySpan> energy;
+  Stats clock_hz;                                // read now and then, while the process's kernels ran
+  EnumArray<Throttle, std::uint64_t> throttled;  // of those readings
+  std::optional<double> link_ceiling;            // bytes a second to or from the host
+};
+
 struct DeviceRecord {
   std::string uuid;
   std::string name;
@@ -128,6 +156,8 @@ struct DeviceRecord {
   double max_clock_hz = 0;
   double dram_ceiling = 0;  // bytes per second
   Series series;
+  std::optional<EnumArray<Route, Transfers>> transfers;  // absent unless every copy was traced
+  Vitals vitals;
 };
 
 struct FailureRecord {

@@ -32,6 +32,7 @@ void Figures::merge(const Figures& other) {
     against_ceiling[precision] |= other.against_ceiling[precision];
   }
   peak_unknown |= other.peak_unknown;
+  judgement.merge(other.judgement);
 }
 
 double Figures::counted_fraction() const {

@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "analysis/verdict.hpp"
 #include "flopstat/estimate.hpp"
 
 namespace flopstat {
@@ -35,6 +36,7 @@ struct Figures {
   Operations best_rate;        // of any one launch
   EnumArray<Precision, bool> against_ceiling;
   bool peak_unknown = false;
+  Judgement judgement;
 
   void merge(const Figures& other);
 
@@ -51,6 +53,7 @@ struct Figures {
   [[nodiscard]] std::optional<double> relative_error() const;
   [[nodiscard]] std::optional<double> percent_of_peak() const;
   [[nodiscard]] bool uses_a_ceiling() const;
+  [[nodiscard]] std::optional<Verdict> verdict() const { return verdict_on(judgement, seconds); }
   // The precisions with any operations, the one that would take longest at peak first.
   [[nodiscard]] std::vector<Precision> precisions() const;
   // Those of them that are known for all the work.

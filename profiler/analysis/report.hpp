@@ -5,13 +5,15 @@
 #include <string>
 #include <vector>
 
+#include "analysis/gpu_use.hpp"
+#include "analysis/history.hpp"
 #include "analysis/job.hpp"
 #include "analysis/ranks.hpp"
 #include "analysis/work_figures.hpp"
 
 namespace flopstat {
 
-enum class Grouping : std::uint8_t { kernel, size, rank };
+enum class Grouping : std::uint8_t { kernel, size, rank, range };
 
 struct Row {
   std::string name;
@@ -19,6 +21,7 @@ struct Row {
   std::optional<Geometry> geometry;  // with Grouping::size, except for rare sizes folded together
   Figures figures;
   std::optional<std::int64_t> rank;  // with Grouping::rank
+  std::string range;  // with Grouping::range: the open NVTX ranges, outermost first; empty for none
 };
 
 struct ReportedDevice {
@@ -26,6 +29,7 @@ struct ReportedDevice {
   std::string uuid;
   Roofs roofs;
   std::optional<Roof> dram_roof;
+  std::optional<Roof> l2_roof;
 };
 
 struct Failure {
@@ -50,7 +54,12 @@ struct Report {
   std::vector<double> counting_runs;  // see Job
   std::vector<Row> rows;              // by time, longest first
   std::vector<Row> kernel_rows;       // what `rows` would be, with Grouping::rank
+  std::vector<Row> rank_rows;         // in the order of the ranks, with any grouping; empty without ranks
   std::optional<RankSummary> ranks;
+  std::vector<Track> tracks;
+  Series history;  // the tracks, merged
+  GpuUse use;
+  std::optional<double> model_flops;  // what the user says that the whole run needed
   std::vector<Failure> failures;
   std::vector<std::string> notes;
 
