@@ -90,16 +90,44 @@ Json describe_graph(const WorkRecord& replays) {
   return line;
 }
 
+Json describe(const EnumArray<Route, Transfers>& transfers) {
+  Json object = Json::object();
+  for (const Route route : all_of<Route>) {
+    const auto& [copies, bytes, seconds] = transfers[route];
+    if (copies > 0)
+      object[name(route)] = {{"copies", copies}, {"bytes", number(bytes)}, {"seconds", seconds}};
+  }
+  return object;
+}
+
+Json describe(const Vitals& vitals) {
+  Json object = Json::object();
+  if (vitals.energy) {
+    object["energy"] = {{"first_joules", vitals.energy->first_joules},
+                        {"last_joules", vitals.energy->last_joules}};
+  }
+  if (vitals.clock_hz.count > 0) {
+    object["clock_hz"] = describe(vitals.clock_hz);
+    for (const Throttle throttle : all_of<Throttle>)
+      object["throttled"][name(throttle)] = vitals.throttled[throttle];
+  }
+  if (vitals.link_ceiling) object["link_ceiling"] = number(*vitals.link_ceiling);
+  return object;
+}
+
 Json describe(const DeviceRecord& device, std::size_t id) {
-  return {{"type", "device"},
-          {"id", id},
-          {"uuid", device.uuid},
-          {"name", device.name},
-          {"chip", device.chip},
-          {"compute_capability", device.compute_capability},
-          {"multiprocessors", device.multiprocessors},
-          {"max_clock_hz", number(device.max_clock_hz)},
-          {"dram_ceiling", number(device.dram_ceiling)}};
+  Json line = {{"type", "device"},
+               {"id", id},
+               {"uuid", device.uuid},
+               {"name", device.name},
+               {"chip", device.chip},
+               {"compute_capability", device.compute_capability},
+               {"multiprocessors", device.multiprocessors},
+               {"max_clock_hz", number(device.max_clock_hz)},
+               {"dram_ceiling", number(device.dram_ceiling)}};
+  if (device.transfers) line["transfers"] = describe(*device.transfers);
+  if (Json vitals = describe(device.vitals); !vitals.empty()) line["vitals"] = std::move(vitals);
+  return line;
 }
 
 Json describe(const Series& series, std::size_t device) {

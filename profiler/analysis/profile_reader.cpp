@@ -107,11 +107,38 @@ WorkRecord read_work(const Json& line, const Profile& profile) {
   return work;
 }
 
+EnumArray<Route, Transfers> read_transfers(const Json& line) {
+  EnumArray<Route, Transfers> transfers;
+  for_each_member(line, "transfers", [&](const Json& route) {
+    transfers[named<Route>(route.key)] = {field<std::uint64_t>(route, "copies"),
+                                          field<double>(route, "bytes"), field<double>(route, "seconds")};
+  });
+  return transfers;
+}
+
+Vitals read_vitals(const Json& from) {
+  Vitals vitals{.link_ceiling = optional_field<double>(from, "link_ceiling")};
+  if (const Json* energy = from.find("energy")) {
+    vitals.energy = {field<double>(*energy, "first_joules"), field<double>(*energy, "last_joules")};
+    if (vitals.energy->last_joules < vitals.energy->first_joules)
+      throw std::runtime_error("'last_joules' is less than 'first_joules'");
+  }
+  if (const Json* clock = from.find("clock_hz")) {
+    vitals.clock_hz = read_stats(*clock);
+    for (const Throttle throttle : all_of<Throttle>)
+      vitals.throttled[throttle] = field<std::uint64_t>(member(from, "throttled"), name(throttle));
+  }
+  return vitals;
+}
+
 DeviceRecord read_device(const Json& line) {
-  return {field<std::string>(line, "uuid"),    field<std::string>(line, "name"),
-          field<std::string>(line, "chip"),    field<int>(line, "compute_capability"),
-          field<int>(line, "multiprocessors"), field<double>(line, "max_clock_hz"),
-          field<double>(line, "dram_ceiling"), {}};
+  DeviceRecord device{field<std::string>(line, "uuid"),    field<std::string>(line, "name"),
+                      field<std::string>(line, "chip"),    field<int>(line, "compute_capability"),
+                      field<int>(line, "multiprocessors"), field<double>(line, "max_clock_hz"),
+                      field<double>(line, "dram_ceiling")};
+  if (line.find("transfers") != nullptr) device.transfers = read_transfers(line);
+  if (const Json* vitals = line.find("vitals")) device.vitals = read_vitals(*vitals);
+  return device;
 }
 
 Series read_series(const Json& line) {

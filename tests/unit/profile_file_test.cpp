@@ -14,6 +14,8 @@ Profile example() {
   profile.devices.push_back(
       {"GPU-1", "name", "GH100", 90, 132, 1.98e9, 3.35e12, {0.5, {0.1, 0.2}, {0, 0.1}}});
   profile.devices[0].series.operations[Precision::fp32] = {10, 20};
+  profile.devices[0].transfers.emplace()[Route::to_host] = {3, 4096, 0.5};
+  profile.devices[0].vitals = {EnergySpan{1000.125, 1700.5}, Stats{2, 3e9, 0, 1.5e9, 1.5e9}, {{1}}, 63e9};
   profile.kernels.push_back({"kernel", HalfCode::only_arithmetic});
   WorkRecord& work = profile.work.emplace_back();
   work.range = "step";
@@ -56,6 +58,25 @@ TEST(ProfileFile, ReadsBackAsItWasWritten) {
   EXPECT_EQ(work.readings[Group::vector].value_or(Reading{}).counts[Counter::ffma], 9007199254740991);
   EXPECT_TRUE(std::isnan(work.readings[Group::memory].value_or(Reading{}).counts[Counter::dram_read]));
   EXPECT_FALSE(work.readings[Group::tensor]);
+}
+
+TEST(ProfileFile, KeepsCopiesAndVitals) {
+  const DeviceRecord device = read(serialize(example())).devices.at(0);
+  EXPECT_EQ(device.transfers.value_or(EnumArray<Route, Transfers>{})[Route::to_host].bytes, 4096);
+  EXPECT_EQ(device.vitals.energy.value_or(EnergySpan{}).last_joules, 1700.5);
+  EXPECT_EQ(device.vitals.clock_hz.mean(), 1.5e9);
+  EXPECT_EQ(device.vitals.throttled[Throttle::power], 1U);
+  EXPECT_EQ(device.vitals.link_ceiling, 63e9);
+}
+
+TEST(ProfileFile, NoCopiesDiffersFromCopiesThatWereNotTraced) {
+  Profile profile = example();
+  profile.devices[0].transfers.emplace();
+  profile.devices.emplace_back();
+  profile = read(serialize(profile));
+  EXPECT_TRUE(profile.devices.at(0).transfers);
+  EXPECT_FALSE(profile.devices.at(1).transfers);
+  EXPECT_FALSE(profile.devices.at(1).vitals.energy);
 }
 
 TEST(ProfileFile, ACutAnywhereIsNoticed) {
