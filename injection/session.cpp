@@ -54,7 +54,7 @@ void Session::begin_other(const CUpti_CallbackData& data, bool runs_kernels, con
   std::unique_lock lock(gate_);
   const Context* context = process_.complete ? nullptr : context_of(data.context);
   step_aside();
-  if (!runs_kernels) tracer_.trace_copies();
+  if (!runs_kernels) tracer_.trace_memsets();
   if (runs_kernels && context != nullptr && context->is_wanted() && !program_.selection.wants_next_launch())
     timekeeper_.leave_out_unseen(launch.correlation);
   admit(launch, lock);
@@ -236,7 +236,9 @@ Profile Session::describe() {
   profile.process.seconds = tracer_.now();
   profile.process.paused_seconds = budget_.spent();
   for (const auto& [ordinal, device] : devices_) {
-    if (device.wanted) export_ledger(device.ledger, device.record, profile);
+    if (!device.wanted) continue;
+    export_ledger(device.ledger, device.record, profile);
+    profile.devices.back().transfers = timekeeper_.transfers(ordinal);
   }
   for (const auto& [key, launches] : failures_) profile.failures.push_back({key.first, key.second, launches});
   profile.notes = program_.notes;

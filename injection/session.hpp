@@ -68,7 +68,7 @@ class Session {
   // As `finish`, but with no call to CUPTI, which is gone.
   std::optional<Profile> cut_short();
   // Stops tracing, for a session that will never be asked for its records.
-  void abandon() { tracer_.set_enabled(false); }
+  void abandon() { tracer_.stop(); }
 
  private:
   struct ContextEntry {

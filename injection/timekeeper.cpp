@@ -74,14 +74,33 @@ bool Timekeeper::file_node(KernelRun run, Replay& replay) {
   return true;
 }
 
+void Timekeeper::file_run(const KernelRun& run) {
+  const auto replay = run.in_graph ? replays_.find(run.correlation) : replays_.end();
+  if (replay == replays_.end()) {
+    file(run, launch_of(run));
+  } else if (file_node(run, replay->second)) {
+    replays_.erase(replay);
+  }
+}
+
+void Timekeeper::file_copy(const Copy& copy) {
+  Transfers& sum = transfers_[copy.device][copy.route];
+  // One without a time is taken to be as fast as those before it.
+  sum.seconds += copy.seconds.value_or(sum.bytes > 0 ? copy.bytes * sum.seconds / sum.bytes : 0);
+  sum.bytes += copy.bytes;
+  ++sum.copies;
+}
+
+std::optional<EnumArray<Route, Transfers>> Timekeeper::transfers(int device) const {
+  // Where launches lack their records, copies may too.
+  if (!tracer_.traces_copies() || gave_up_) return std::nullopt;
+  return transfers_.contains(device) ? transfers_.at(device) : EnumArray<Route, Transfers>{};
+}
+
 void Timekeeper::collect() {
-  for (const KernelRun& run : tracer_.take_runs()) {
-    const auto replay = run.in_graph ? replays_.find(run.correlation) : replays_.end();
-    if (replay == replays_.end()) {
-      file(run, launch_of(run));
-    } else if (file_node(run, replay->second)) {
-      replays_.erase(replay);
-    }
+  for (const Records& records : tracer_.take_records()) {
+    for (const KernelRun& run : records.runs) file_run(run);
+    for (const Copy& copy : records.copies) file_copy(copy);
   }
   in_flight_.compact();
   for (auto& [ordinal, device] : devices_) device.ledger.digest();

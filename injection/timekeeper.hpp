@@ -44,6 +44,8 @@ class Timekeeper {
 
   // The expected seconds of the launches without a record. Kernels that wait have no expected length.
   [[nodiscard]] double backlog(const Ledger& ledger) const;
+  // Nothing unless every copy was traced.
+  [[nodiscard]] std::optional<EnumArray<Route, Transfers>> transfers(int device) const;
 
  private:
   // A launch of a graph whose nodes are known.
@@ -59,6 +61,8 @@ class Timekeeper {
   void file(const KernelRun& run, std::optional<Launch> launch);
   // True if that was the replay's last record.
   bool file_node(KernelRun run, Replay& replay);
+  void file_run(const KernelRun& run);
+  void file_copy(const Copy& copy);
 
   Tracer& tracer_;
   Devices& devices_;
@@ -66,6 +70,7 @@ class Timekeeper {
   InFlight<Launch> in_flight_;
   std::unordered_map<std::uint32_t, Replay> replays_;
   std::set<std::uint32_t> left_out_;
+  std::map<int, EnumArray<Route, Transfers>> transfers_;  // by device
   bool gave_up_ = false;
 };
 

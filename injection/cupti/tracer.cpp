@@ -5,6 +5,8 @@
 #include <new>
 #include <utility>
 
+#include "guest/manners.hpp"
+
 namespace flopstat {
 namespace {
 
@@ -22,9 +24,7 @@ std::int64_t steady_nanoseconds() {
   return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
 
-std::array<std::uint32_t, 3> extent(std::int32_t x, std::int32_t y, std::int32_t z) {
-  return {static_cast<std::uint32_t>(x), static_cast<std::uint32_t>(y), static_cast<std::uint32_t>(z)};
-}
+std::uint8_t* bytes_of(std::uint64_t* words) { return reinterpret_cast<std::uint8_t*>(words); }
 
 }  // namespace
 
@@ -34,6 +34,14 @@ Tracer::Tracer(const Api& api) : api_(api) {
   steady_origin_ = steady_nanoseconds();
   FLOPSTAT_CHECK(api_, cuptiActivityRegisterCallbacks, lend_buffer, take_buffer);
   set_enabled(true);
+  traces_copies_ = api_.cuptiActivityEnable(CUPTI_ACTIVITY_KIND_MEMCPY) == CUPTI_SUCCESS &&
+                   api_.cuptiActivityEnable(CUPTI_ACTIVITY_KIND_MEMCPY2) == CUPTI_SUCCESS;
+}
+
+void Tracer::stop() {
+  for (const CUpti_ActivityKind kind : {CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMCPY2})
+    api_.cuptiActivityDisable(kind);
+  set_enabled(false);
 }
 
 double Tracer::now() const { return static_cast<double>(steady_nanoseconds() - steady_origin_) * 1e-9; }
@@ -47,34 +55,39 @@ void Tracer::set_enabled(bool enabled) {
     FLOPSTAT_CHECK(api_, cuptiActivityDisable, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
   }
   enabled_ = enabled;
-  if (with_copies_) switch_copies(enabled);
+  if (with_memsets_) switch_memsets(enabled);
 }
 
-void Tracer::trace_copies() {
+void Tracer::trace_memsets() {
   const std::scoped_lock lock(control_);
-  if (!std::exchange(with_copies_, true) && enabled_) switch_copies(true);
+  if (!std::exchange(with_memsets_, true) && enabled_) switch_memsets(true);
 }
 
 // No figure comes from their records, so a failure stops nothing.
-void Tracer::switch_copies(bool enabled) const {
-  for (const CUpti_ActivityKind kind : {CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMSET})
-    (enabled ? api_.cuptiActivityEnable : api_.cuptiActivityDisable)(kind);
+void Tracer::switch_memsets(bool enabled) const {
+  (enabled ? api_.cuptiActivityEnable : api_.cuptiActivityDisable)(CUPTI_ACTIVITY_KIND_MEMSET);
 }
 
 void Tracer::flush(bool unfinished) {
   const std::scoped_lock lock(control_);
   // A failure shows later, as launches without records.
   if (enabled_ || unfinished) api_.cuptiActivityFlushAll(unfinished ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0);
-  read_delivered();
+  wait_for_readers();
+  has_news_ = false;
 }
 
 void Tracer::flush_in_background() {
   const std::scoped_lock lock(control_);
-  if (read_delivered() || !enabled_) return;
+  if (has_news_.exchange(false) || !enabled_) return;
   flush_due_ = steady_nanoseconds() + usual_flush.count();
   api_.cuptiActivityFlushAll(0);
   flush_due_ = 0;
-  read_delivered();
+  has_news_ = false;
+}
+
+// CUPTI's own thread may have been given a buffer just before a flush.
+void Tracer::wait_for_readers() const {
+  for (int readers = readers_; readers > 0; readers = readers_) readers_.wait(readers);
 }
 
 void Tracer::wait_for_flush(std::int64_t due) {
@@ -83,43 +96,9 @@ void Tracer::wait_for_flush(std::int64_t due) {
   flush_due_.compare_exchange_strong(due, steady_nanoseconds() + time_between_waits.count());
 }
 
-bool Tracer::read_delivered() {
-  std::vector<Buffer> buffers;
-  {
-    const std::scoped_lock delivery(buffers_);
-    buffers.swap(filled_);
-  }
-  for (const Buffer& buffer : buffers) read(buffer);
-  return !buffers.empty();
-}
-
-std::vector<KernelRun> Tracer::take_runs() {
-  const std::scoped_lock lock(control_);
-  return std::exchange(runs_, {});
-}
-
-void Tracer::read(const Buffer& buffer) {
-  const double present = now();
-  CUpti_Activity* record = nullptr;
-  while (api_.cuptiActivityGetNextRecord(buffer.bytes(), buffer.valid_bytes, &record) == CUPTI_SUCCESS) {
-    if (record->kind != CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) continue;
-    // Later versions of the record only add fields.
-    const auto& kernel = *reinterpret_cast<const CUpti_ActivityKernel9*>(record);
-    const double seconds = static_cast<double>(kernel.end - kernel.start) * 1e-9;
-    const bool plausible = kernel.start != 0 && kernel.end > kernel.start && seconds <= present;
-    const double start = static_cast<double>(static_cast<std::int64_t>(kernel.start - cupti_origin_)) * 1e-9;
-    runs_.push_back({.correlation = kernel.correlationId,
-                     .device = static_cast<int>(kernel.deviceId),
-                     .in_graph = kernel.graphId != 0,
-                     .node = node_number(kernel.graphNodeId),
-                     .symbol = kernel.name != nullptr ? kernel.name : "",
-                     .geometry = {extent(kernel.gridX, kernel.gridY, kernel.gridZ),
-                                  extent(kernel.blockX, kernel.blockY, kernel.blockZ),
-                                  static_cast<std::uint32_t>(kernel.dynamicSharedMemory)},
-                     .start = start,
-                     .seconds = plausible ? std::optional(seconds) : std::nullopt,
-                     .delivered = present});
-  }
+std::vector<Records> Tracer::take_records() {
+  const std::scoped_lock lock(buffers_);
+  return std::exchange(records_, {});
 }
 
 void Tracer::lend_buffer(std::uint8_t** buffer, std::size_t* size, std::size_t* max_records) noexcept {
@@ -127,10 +106,13 @@ void Tracer::lend_buffer(std::uint8_t** buffer, std::size_t* size, std::size_t* 
   *size = 0;
   *max_records = 0;
   try {
-    // NOLINTNEXTLINE(*-avoid-c-arrays)
-    Buffer fresh{std::make_unique_for_overwrite<std::uint64_t[]>(buffer_bytes / sizeof(std::uint64_t))};
     const std::scoped_lock lock(the_tracer->buffers_);
-    *buffer = the_tracer->lent_.emplace_back(std::move(fresh)).bytes();
+    std::vector<Buffer>& spare = the_tracer->spare_;
+    // NOLINTNEXTLINE(*-avoid-c-arrays)
+    if (spare.empty())
+      spare.push_back(std::make_unique_for_overwrite<std::uint64_t[]>(buffer_bytes / sizeof(std::uint64_t)));
+    *buffer = bytes_of(the_tracer->lent_.emplace_back(std::move(spare.back())).get());
+    spare.pop_back();
     *size = buffer_bytes;
   } catch (const std::bad_alloc&) {
     return;  // CUPTI drops the records, and their launches are reported as lost
@@ -139,18 +121,31 @@ void Tracer::lend_buffer(std::uint8_t** buffer, std::size_t* size, std::size_t* 
 
 void Tracer::take_buffer(CUcontext /*context*/, std::uint32_t /*stream*/, std::uint8_t* buffer,
                          std::size_t /*size*/, std::size_t valid) noexcept {
-  const std::scoped_lock lock(the_tracer->buffers_);
-  std::vector<Buffer>& lent = the_tracer->lent_;
-  const auto ours = std::ranges::find(lent, buffer, &Buffer::bytes);
-  if (ours == lent.end()) return;  // another tool's
-  Buffer returned = std::move(*ours);
-  lent.erase(ours);
-  returned.valid_bytes = valid;
+  ++the_tracer->readers_;
   try {
-    the_tracer->filled_.push_back(std::move(returned));
+    the_tracer->read_buffer({buffer, valid});
   } catch (const std::bad_alloc&) {
-    return;
+    warn("out of memory; some launches will lack their times");
   }
+  --the_tracer->readers_;
+  the_tracer->readers_.notify_all();
+}
+
+// At once, so that a few buffers serve the whole run.
+void Tracer::read_buffer(std::span<std::uint8_t> filled) {
+  const ThreadStateGuard guard;
+  std::unique_lock lock(buffers_);
+  const auto ours =
+      std::ranges::find(lent_, filled.data(), [](const Buffer& each) { return bytes_of(each.get()); });
+  if (ours == lent_.end()) return;  // another tool's
+  Buffer returned = std::move(*ours);
+  lent_.erase(ours);
+  lock.unlock();
+  Records records = read_records(api_, filled, cupti_origin_, now());
+  lock.lock();
+  records_.push_back(std::move(records));
+  spare_.push_back(std::move(returned));
+  has_news_ = true;
 }
 
 }  // namespace flopstat

@@ -15,6 +15,7 @@ namespace {
 CUpti_BuffersCallbackRequestFunc request_buffer = nullptr;
 CUpti_BuffersCallbackCompleteFunc complete_buffer = nullptr;
 bool records_taken = false;
+bool tracing_copies = false;
 
 void wait_for_a_gap_in_the_calls() {
   for (std::uint32_t seen = 0; seen != fake::machine().last_correlation;) {
@@ -28,6 +29,22 @@ void wait_for_a_gap_in_the_calls() {
 void fake_take_records() {
   const std::scoped_lock lock(fake::machine().mutex);
   records_taken = true;
+}
+
+void fake_copy(bool to_host, std::uint64_t bytes, std::uint64_t nanoseconds) {
+  fake::Machine& state = fake::machine();
+  const std::scoped_lock lock(state.mutex);
+  if (!tracing_copies) return;
+  const std::uint64_t start = fake::nanoseconds_now() - nanoseconds;
+  const CUpti_ActivityMemcpy5 copy{
+      .kind = CUPTI_ACTIVITY_KIND_MEMCPY,
+      .copyKind = static_cast<std::uint8_t>(to_host ? CUPTI_ACTIVITY_MEMCPY_KIND_DTOH
+                                                    : CUPTI_ACTIVITY_MEMCPY_KIND_HTOD),
+      .bytes = bytes,
+      .start = start,
+      .end = start + nanoseconds};
+  // Every record here takes the room of a kernel's.
+  std::memcpy(&state.records.emplace_back(), &copy, sizeof copy);
 }
 
 void fake_finalize_cupti() {
@@ -88,6 +105,7 @@ CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc requ
 CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
   CUPTI_CALL;
   state.tracing |= kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL;
+  tracing_copies |= kind == CUPTI_ACTIVITY_KIND_MEMCPY;
   state.tracing_memsets |= kind == CUPTI_ACTIVITY_KIND_MEMSET;
   return CUPTI_SUCCESS;
 }
@@ -95,6 +113,7 @@ CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
 CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) {
   CUPTI_CALL;
   state.tracing &= kind != CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL;
+  tracing_copies &= kind != CUPTI_ACTIVITY_KIND_MEMCPY;
   state.tracing_memsets &= kind != CUPTI_ACTIVITY_KIND_MEMSET;
   return CUPTI_SUCCESS;
 }

@@ -72,6 +72,11 @@ class Program {
         {"use", [&] { cuCtxSetCurrent(contexts_.at(step.number<std::size_t>("context", 0))); }},
         {"join", [&] { background_.clear(); }},
         {"barrier", [&] { barrier_.wait(step.number("ranks", 1)); }},
+        {"copy",
+         [&] {
+           fake_copy(step.number("to_host", 0) != 0, step.number<std::uint64_t>("bytes", 0),
+                     1000 * step.number<std::uint64_t>("us", 1));
+         }},
         {"take_records", fake_take_records},
         {"finalize", fake_finalize_cupti},
         {"ready", [] { std::cout << "ready 1\n"

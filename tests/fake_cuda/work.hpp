@@ -50,6 +50,8 @@ void fake_runtime_launches(int times);
 void fake_runtime_launch_without_code(bool loads_first);
 // As cuCtxCreate, whose parameters depend on the toolkit.
 CUcontext fake_create_context(int device);
+// A copy that has just ended.
+void fake_copy(bool to_host, std::uint64_t bytes, std::uint64_t nanoseconds);
 // What another profiler in the program does.
 void fake_take_records();
 void fake_finalize_cupti();

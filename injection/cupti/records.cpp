@@ -1,0 +1,73 @@
+#include "cupti/records.hpp"
+
+namespace flopstat {
+namespace {
+
+std::array<std::uint32_t, 3> extent(std::int32_t x, std::int32_t y, std::int32_t z) {
+  return {static_cast<std::uint32_t>(x), static_cast<std::uint32_t>(y), static_cast<std::uint32_t>(z)};
+}
+
+template <class Record>
+std::optional<double> seconds_of(const Record& record, double present) {
+  const double seconds = static_cast<double>(record.end - record.start) * 1e-9;
+  const bool plausible = record.start != 0 && record.end > record.start && seconds <= present;
+  return plausible ? std::optional(seconds) : std::nullopt;
+}
+
+KernelRun read_kernel(const CUpti_ActivityKernel9& kernel, std::uint64_t origin, double present) {
+  return {.correlation = kernel.correlationId,
+          .device = static_cast<int>(kernel.deviceId),
+          .in_graph = kernel.graphId != 0,
+          .node = node_number(kernel.graphNodeId),
+          .symbol = kernel.name != nullptr ? kernel.name : "",
+          .geometry = {extent(kernel.gridX, kernel.gridY, kernel.gridZ),
+                       extent(kernel.blockX, kernel.blockY, kernel.blockZ),
+                       static_cast<std::uint32_t>(kernel.dynamicSharedMemory)},
+          .start = static_cast<double>(static_cast<std::int64_t>(kernel.start - origin)) * 1e-9,
+          .seconds = seconds_of(kernel, present),
+          .delivered = present};
+}
+
+std::optional<Route> route_of(std::uint8_t kind) {
+  switch (kind) {
+    case CUPTI_ACTIVITY_MEMCPY_KIND_HTOD:
+    case CUPTI_ACTIVITY_MEMCPY_KIND_HTOA:
+      return Route::to_device;
+    case CUPTI_ACTIVITY_MEMCPY_KIND_DTOH:
+    case CUPTI_ACTIVITY_MEMCPY_KIND_ATOH:
+      return Route::to_host;
+    case CUPTI_ACTIVITY_MEMCPY_KIND_ATOA:
+    case CUPTI_ACTIVITY_MEMCPY_KIND_ATOD:
+    case CUPTI_ACTIVITY_MEMCPY_KIND_DTOA:
+    case CUPTI_ACTIVITY_MEMCPY_KIND_DTOD:
+      return Route::within_device;
+    case CUPTI_ACTIVITY_MEMCPY_KIND_PTOP:
+      return Route::to_peer;
+    default:
+      return std::nullopt;
+  }
+}
+
+}  // namespace
+
+// Later versions of each record only add fields, and that of a copy between peers starts like any other's.
+Records read_records(const Api& api, std::span<std::uint8_t> buffer, std::uint64_t origin, double present) {
+  Records records;
+  records.runs.reserve(buffer.size() / sizeof(CUpti_ActivityKernel9));
+  CUpti_Activity* record = nullptr;
+  while (api.cuptiActivityGetNextRecord(buffer.data(), buffer.size(), &record) == CUPTI_SUCCESS) {
+    if (record->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) {
+      records.runs.push_back(
+          read_kernel(*reinterpret_cast<const CUpti_ActivityKernel9*>(record), origin, present));
+    } else if (record->kind == CUPTI_ACTIVITY_KIND_MEMCPY || record->kind == CUPTI_ACTIVITY_KIND_MEMCPY2) {
+      const auto& copy = *reinterpret_cast<const CUpti_ActivityMemcpy5*>(record);
+      if (const std::optional<Route> route = route_of(copy.copyKind)) {
+        records.copies.push_back({static_cast<int>(copy.deviceId), *route, static_cast<double>(copy.bytes),
+                                  seconds_of(copy, present)});
+      }
+    }
+  }
+  return records;
+}
+
+}  // namespace flopstat

@@ -1,0 +1,44 @@
+// What CUPTI's activity records say.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "cupti/api.hpp"
+#include "flopstat/profile.hpp"
+
+namespace flopstat {
+
+// The upper half of a node's id is its graph's, and changes on instantiation.
+inline std::uint32_t node_number(std::uint64_t id) { return static_cast<std::uint32_t>(id); }
+
+struct KernelRun {
+  std::uint32_t correlation;
+  int device;
+  bool in_graph;
+  std::uint32_t node;  // see node_number
+  const char* symbol;
+  Geometry geometry;
+  double start;                   // seconds since the tracer started
+  std::optional<double> seconds;  // absent if the record's times are missing or absurd
+  double delivered;
+};
+
+struct Copy {
+  int device;
+  Route route;
+  double bytes;
+  std::optional<double> seconds;  // as a kernel's
+};
+
+struct Records {
+  std::vector<KernelRun> runs;
+  std::vector<Copy> copies;
+};
+
+// `origin` is CUPTI's time when the tracer started, and `present` the seconds since.
+Records read_records(const Api& api, std::span<std::uint8_t> buffer, std::uint64_t origin, double present);
+
+}  // namespace flopstat
