@@ -3,15 +3,19 @@ add_library(flopstat_profiler STATIC
   analysis/advice.cpp
   analysis/figures.cpp
   analysis/given_flops.cpp
+  analysis/gpu_use.cpp
+  analysis/hints.cpp
   analysis/history.cpp
   analysis/job.cpp
   analysis/job_time.cpp
   analysis/json_line.cpp
+  analysis/judge.cpp
   analysis/kernel_names.cpp
   analysis/processes.cpp
   analysis/profile_reader.cpp
   analysis/ranks.cpp
   analysis/report_builder.cpp
+  analysis/run_figures.cpp
   analysis/shared_gpus.cpp
   analysis/verdict.cpp
   analysis/work_figures.cpp
@@ -32,9 +36,13 @@ add_library(flopstat_profiler STATIC
   peaks/peaks_file.cpp
   peaks/suite.cpp
   reporters/json.cpp
+  reporters/json_run.cpp
   reporters/peaks_text.cpp
+  reporters/headline.cpp
+  reporters/remarks.cpp
   reporters/table.cpp
   reporters/text.cpp
+  reporters/text_details.cpp
   reporters/text_kernels.cpp
   reporters/text_ranks.cpp
   reporters/validation.cpp

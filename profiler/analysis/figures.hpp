@@ -50,6 +50,9 @@ struct Figures {
   [[nodiscard]] double counted_fraction() const;
   // The seconds for which that precision was counted or given.
   [[nodiscard]] double known_seconds(Precision precision) const;
+  [[nodiscard]] bool mostly_known(Precision precision) const {
+    return known_seconds(precision) >= 0.99 * seconds;
+  }
   [[nodiscard]] std::optional<double> relative_error() const;
   [[nodiscard]] std::optional<double> percent_of_peak() const;
   [[nodiscard]] bool uses_a_ceiling() const;

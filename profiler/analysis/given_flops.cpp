@@ -44,6 +44,13 @@ GivenFlops parse_given_flops(std::string_view text) {
           colon == std::string_view::npos ? Precision::fp32 : parse_precision(value.substr(colon + 1))};
 }
 
+ModelFlops parse_model_flops(std::string_view text) {
+  const std::size_t colon = text.find(':');
+  return {parse_count(text.substr(0, colon)), colon == std::string_view::npos
+                                                  ? std::nullopt
+                                                  : std::optional(parse_precision(text.substr(colon + 1)))};
+}
+
 std::optional<Operations> GivenFlopsTable::per_launch(const std::string& symbol) {
   if (given_.empty()) return std::nullopt;
   const auto [entry, added] = by_symbol_.try_emplace(symbol);

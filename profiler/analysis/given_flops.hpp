@@ -18,6 +18,15 @@ struct GivenFlops {
 // KERNEL=COUNT[:PRECISION]. Throws std::invalid_argument.
 GivenFlops parse_given_flops(std::string_view text);
 
+// What the user says that the whole run needed, as counted on paper.
+struct ModelFlops {
+  double count = 0;
+  std::optional<Precision> precision;  // by default, the run's main one
+};
+
+// "COUNT" or "COUNT:PRECISION". Throws std::invalid_argument.
+ModelFlops parse_model_flops(std::string_view text);
+
 class GivenFlopsTable {
  public:
   explicit GivenFlopsTable(std::span<const GivenFlops> given) : given_(given), matched_(given.size()) {}

@@ -30,7 +30,38 @@ void add_bins(std::vector<double>& into, const Series& whole, const std::vector<
   }
 }
 
+double sum(const std::vector<double>& bins) { return std::reduce(bins.begin(), bins.end()); }
+
+// Much that is missing is that of the kernels which the library could not count, such as a graph's.
+void fit(std::vector<double>& bins, double total, const Series& series) {
+  if (!(total > 0)) {
+    bins.clear();
+    return;
+  }
+  bins.resize(series.busy.size());
+  const double missing = total - sum(bins);
+  const std::vector<double>& uncounted = series.uncounted;
+  if (const double seconds = sum(uncounted); seconds > 0 && missing > 0.05 * total) {
+    for (std::size_t bin = 0; bin < bins.size(); ++bin) bins[bin] += missing * uncounted[bin] / seconds;
+  }
+  if (sum(bins) == 0) bins = series.busy;
+  if (sum(bins) == 0) std::ranges::fill(bins, 1);
+  const double factor = total / sum(bins);
+  for (double& bin : bins) bin *= factor;
+}
+
 }  // namespace
+
+Series fitted(Series series, const Operations& done, double dram_bytes) {
+  if (series.bin_seconds == 0 || series.busy.empty()) return {};
+  for (std::vector<double>* bins : {&series.paused, &series.uncounted}) {
+    if (!bins->empty()) bins->resize(series.busy.size());
+  }
+  for (const Precision precision : all_of<Precision>)
+    fit(series.operations[precision], done[precision], series);
+  fit(series.dram_bytes, dram_bytes, series);
+  return series;
+}
 
 Series merged(std::span<const Track> tracks) {
   Series whole;

@@ -26,6 +26,10 @@ struct Interval {
   double rate;
 };
 
+// The library draws a series from its samples alone. This makes it add up to the work of the same process and
+// GPU.
+Series fitted(Series series, const Operations& done, double dram_bytes);
+
 // The tracks on one time axis. Operations, bytes and seconds are summed, but for `paused`, which is the mean.
 Series merged(std::span<const Track> tracks);
 

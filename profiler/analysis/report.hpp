@@ -30,6 +30,7 @@ struct ReportedDevice {
   Roofs roofs;
   std::optional<Roof> dram_roof;
   std::optional<Roof> l2_roof;
+  int multiprocessors = 0;
 };
 
 struct Failure {
@@ -55,11 +56,12 @@ struct Report {
   std::vector<Row> rows;              // by time, longest first
   std::vector<Row> kernel_rows;       // what `rows` would be, with Grouping::rank
   std::vector<Row> rank_rows;         // in the order of the ranks, with any grouping; empty without ranks
+  std::vector<Row> range_rows;        // with Grouping::range: the sums of each range, longest first
   std::optional<RankSummary> ranks;
   std::vector<Track> tracks;
   Series history;  // the tracks, merged
   GpuUse use;
-  std::optional<double> model_flops;  // what the user says that the whole run needed
+  std::optional<ModelFlops> model_flops;
   std::vector<Failure> failures;
   std::vector<std::string> notes;
 

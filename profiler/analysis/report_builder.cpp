@@ -5,12 +5,13 @@
 #include <algorithm>
 #include <utility>
 
+#include "analysis/judge.hpp"
 #include "analysis/kernel_names.hpp"
 
 namespace flopstat {
 namespace {
 
-// The clock moves by a percent or so, which takes no explaining.
+// A percent or so above is no cause for alarm, and has a hint of its own.
 bool far_above_measured_peak(const Row& row) {
   return !row.figures.uses_a_ceiling() && row.figures.given_seconds == 0 &&
          row.figures.percent_of_peak() > 105;
@@ -28,6 +29,13 @@ std::vector<std::string> notes_on_damage(std::span<const std::string> damage) {
   if (damage.size() > most_named)
     notes.push_back(fmt::format("Left out: {} more files that cannot be read.", damage.size() - most_named));
   return notes;
+}
+
+// It starts at a Unix time, until the job's start is known.
+Track track_of(const ProcessRecord& process, const DeviceRecord& device, const Figures& work) {
+  const double bytes = work.counts[Counter::dram_read] + work.counts[Counter::dram_write];
+  return {process.host, process.pid,     process.rank,
+          device.uuid,  process.started, fitted(device.series, work.done(), bytes)};
 }
 
 }  // namespace
@@ -57,17 +65,24 @@ void ReportBuilder::add(const Process& process) {
     failures_[{failure.symbol, failure.error}] += failure.launches;
   clock_.add(profile);
 
-  std::vector<Roofs> roofs;
-  roofs.reserve(profile.devices.size());
-  for (const DeviceRecord& record : profile.devices) roofs.push_back(add_device(record));
-  Figures own;
+  std::vector<ReportedDevice> devices;
+  devices.reserve(profile.devices.size());
+  for (const DeviceRecord& record : profile.devices) devices.push_back(add_device(record));
+  std::vector<Figures> by_device(devices.size());
   for (std::size_t index = 0; index < profile.work.size(); ++index) {
     const WorkRecord& work = profile.work[index];
     const KernelRecord& kernel = profile.kernels[work.kernel];
-    const Figures figures = figures_of(work, process.estimates[index], kernel, roofs[work.device],
-                                       given_.per_launch(kernel.symbol));
-    rows_[{kernel.symbol, report_.grouping == Grouping::size ? work.geometry : std::nullopt}].merge(figures);
-    own.merge(figures);
+    const ReportedDevice& device = devices[work.device];
+    Figures figures =
+        figures_of(work, process.estimates[index], kernel, device.roofs, given_.per_launch(kernel.symbol));
+    figures.judgement = judge(figures, work.geometry, device);
+    rows_[key_of(work, kernel)].merge(figures);
+    by_device[work.device].merge(figures);
+  }
+  Figures own;
+  for (std::size_t index = 0; index < devices.size(); ++index) {
+    own.merge(by_device[index]);
+    report_.tracks.push_back(track_of(profile.process, profile.devices[index], by_device[index]));
   }
   own.sharing_error = 0;
   report_.totals.merge(own);
@@ -79,32 +94,64 @@ void ReportBuilder::add(const Process& process) {
   }
 }
 
-Roofs ReportBuilder::add_device(const DeviceRecord& record) {
+ReportBuilder::RowKey ReportBuilder::key_of(const WorkRecord& work, const KernelRecord& kernel) const {
+  return {kernel.symbol, report_.grouping == Grouping::size ? work.geometry : std::nullopt,
+          report_.grouping == Grouping::range ? work.range : ""};
+}
+
+ReportedDevice ReportBuilder::add_device(const DeviceRecord& record) {
   const auto found = peaks_by_uuid_.find(record.uuid);
   const auto peaks =
       found == peaks_by_uuid_.end() ? std::span<const DevicePeaks>() : std::span(found->second, 1);
-  Roofs roofs;
-  for (const Precision precision : all_of<Precision>) roofs[precision] = roof(record, precision, peaks);
-  if (uuids_.insert(record.uuid).second)
-    report_.devices.push_back({record.name, record.uuid, roofs, dram_roof(record, peaks)});
-  return roofs;
+  ReportedDevice device{
+      record.name, record.uuid, {}, dram_roof(record, peaks), l2_roof(record, peaks), record.multiprocessors};
+  for (const Precision precision : all_of<Precision>)
+    device.roofs[precision] = roof(record, precision, peaks);
+  if (uuids_.insert(record.uuid).second) report_.devices.push_back(device);
+  use_.add(record, peaks);
+  return device;
 }
 
 void ReportBuilder::add_kernel_rows() {
   std::vector<std::string> symbols;
   symbols.reserve(rows_.size());
-  for (const auto& [key, figures] : rows_) symbols.push_back(key.first);
+  for (const auto& [key, figures] : rows_) symbols.push_back(std::get<0>(key));
   const std::vector<std::string> names = readable_names(symbols);
-  for (const auto& [key, figures] : rows_)
-    report_.rows.push_back({names[report_.rows.size()], key.first, key.second, figures});
+  for (const auto& [key, figures] : rows_) {
+    const auto& [symbol, geometry, range] = key;
+    report_.rows.push_back({names[report_.rows.size()], symbol, geometry, figures, std::nullopt, range});
+  }
   sort_by_time(report_.rows);
 }
 
 void ReportBuilder::add_rank_rows() {
+  std::vector<Row> rows;
+  rows.reserve(by_rank_.size() + 1);
   for (const auto& [rank, figures] : by_rank_)
-    report_.rows.push_back({.name = fmt::format("rank {}", rank), .figures = figures, .rank = rank});
-  if (without_rank_) report_.rows.push_back({.name = "no rank", .figures = *without_rank_});
+    rows.push_back({.name = fmt::format("rank {}", rank), .figures = figures, .rank = rank});
+  if (without_rank_) rows.push_back({.name = "no rank", .figures = *without_rank_});
+  if (!by_rank_.empty()) report_.rank_rows = rows;
+  if (report_.grouping != Grouping::rank || rows_.empty()) return;
+  report_.kernel_rows = std::exchange(report_.rows, std::move(rows));
   sort_by_time(report_.rows);
+}
+
+void ReportBuilder::add_range_rows() {
+  std::map<std::string, Figures> by_range;
+  for (const Row& row : report_.rows) by_range[row.range].merge(row.figures);
+  for (const auto& [range, figures] : by_range)
+    report_.range_rows.push_back(
+        {.name = range.empty() ? "no range" : range, .figures = figures, .range = range});
+  sort_by_time(report_.range_rows);
+  if (by_range.size() == 1 && by_range.contains(""))
+    report_.notes.emplace_back("No kernel was launched in an NVTX range.");
+}
+
+void ReportBuilder::add_history() {
+  if (report_.tracks.empty()) return;
+  const double first = std::ranges::min_element(report_.tracks, {}, &Track::start)->start;
+  for (Track& track : report_.tracks) track.start -= first;
+  report_.history = merged(report_.tracks);
 }
 
 Report ReportBuilder::finish(std::span<const std::string> damage) && {
@@ -132,10 +179,10 @@ Report ReportBuilder::finish(std::span<const std::string> damage) && {
   }
 
   add_kernel_rows();
-  if (report_.grouping == Grouping::rank && !rows_.empty()) {
-    report_.kernel_rows = std::exchange(report_.rows, {});
-    add_rank_rows();
-  }
+  add_rank_rows();
+  if (report_.grouping == Grouping::range) add_range_rows();
+  add_history();
+  report_.use = use_.total();
   if (std::ranges::any_of(report_.kernels(), far_above_measured_peak)) {
     report_.notes.emplace_back(
         "A kernel ran faster than the measured peak. Sparse or mostly zero data can. If the GPU's clocks or "

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <set>
+#include <tuple>
 
 #include "analysis/job_time.hpp"
 #include "analysis/processes.hpp"
@@ -20,11 +21,14 @@ class ReportBuilder {
   Report finish(std::span<const std::string> damage = {}) &&;
 
  private:
-  using RowKey = std::pair<std::string, std::optional<Geometry>>;
+  using RowKey = std::tuple<std::string, std::optional<Geometry>, std::string>;  // symbol, size and range
 
-  Roofs add_device(const DeviceRecord& record);
+  ReportedDevice add_device(const DeviceRecord& record);
+  [[nodiscard]] RowKey key_of(const WorkRecord& work, const KernelRecord& kernel) const;
   void add_kernel_rows();
   void add_rank_rows();
+  void add_range_rows();
+  void add_history();
 
   Report report_;
   std::map<std::string_view, const DevicePeaks*> peaks_by_uuid_;
@@ -37,6 +41,7 @@ class ReportBuilder {
   std::optional<std::int64_t> expected_ranks_;
   std::map<std::pair<std::string, std::string>, std::uint64_t> failures_;  // by symbol and error
   JobClock clock_;
+  GpuUseMeter use_;
   GivenFlopsTable given_;
 };
 

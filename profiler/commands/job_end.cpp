@@ -1,6 +1,5 @@
 #include "commands/job_end.hpp"
 
-#include "analysis/report_builder.hpp"
 #include "flopstat/roster.hpp"
 #include "flopstat/settings.hpp"
 #include "peaks/peak_source.hpp"
@@ -14,7 +13,7 @@ void report_on(const fs::path& folder, const View& view) {
   Job job = load_job(folder);
   job.given = view.given;
   attach_peaks(job);
-  print(stderr, '\n' + report_as_text(make_report(job, view.grouping), view.text));
+  print(stderr, '\n' + report_as_text(report_in_view(job, view), view.text));
 }
 
 void store_peaks_of_idle_gpus(const fs::path& folder, const View& view) {

@@ -12,6 +12,8 @@
 #include <stdexcept>
 #include <system_error>
 
+#include "analysis/report_builder.hpp"
+#include "analysis/run_figures.hpp"
 #include "reporters/words.hpp"
 
 namespace flopstat {
@@ -72,27 +74,46 @@ std::optional<CommandLine> parse_command_line(const Arguments& arguments, std::s
 
 void add_view_options(po::options_description& options) {
   auto add = options.add_options();
-  add("by", text_value("WHAT")->default_value("kernel"), "one row for each kernel, launch size or rank");
+  add("by", text_value("WHAT")->default_value("kernel"),
+      "one row for each kernel, launch size, NVTX range or rank");
+  add("sort", text_value("KEY")->default_value("time"), "time, or win for the time that its roof would save");
   add("top", text_value("N")->default_value(std::to_string(TextOptions{}.top)), "rows of text; 0 for all");
   add("details", "add each row's instructions, FLOPs and bytes");
   add("flops", po::value<Arguments>()->value_name("KERNEL=COUNT"),
       "your own FLOPs a launch for the kernels that match; COUNT:fp64 for another precision than fp32");
+  add("model-flops", text_value("COUNT"),
+      "the FLOPs that the whole run needs on paper, for its MFU; COUNT:tensor_bf16 names the precision");
 }
 
 View view_from(const CommandLine& line, std::FILE* destination) {
-  const std::map<std::string, Grouping> groupings = {
-      {"kernel", Grouping::kernel}, {"size", Grouping::size}, {"rank", Grouping::rank}};
-  View view{groupings.at(line.choice("by", {"kernel", "size", "rank"})),
+  const std::map<std::string, Grouping> groupings = {{"kernel", Grouping::kernel},
+                                                     {"size", Grouping::size},
+                                                     {"range", Grouping::range},
+                                                     {"rank", Grouping::rank}};
+  View view{groupings.at(line.choice("by", {"kernel", "size", "range", "rank"})),
             {.width = terminal_width(destination), .details = line.has("details")}};
+  view.by_time_to_win = line.choice("sort", {"time", "win"}) == "win";
   view.text.top = parse_number<std::size_t>("top", line.text("top"), "a whole number");
-  if (!line.has("flops")) return view;
-  view.text.given_flops = line.values["flops"].as<Arguments>();
-  try {
-    for (const std::string& text : view.text.given_flops) view.given.push_back(parse_given_flops(text));
-  } catch (const std::invalid_argument& error) {
-    throw std::invalid_argument(fmt::format("--flops: {}", error.what()));
-  }
+  const auto parsed = [&](const std::string& option, const std::string& text, const auto& parse) {
+    view.text.to_repeat.push_back(fmt::format("--{}={}", option, text));
+    try {
+      return parse(text);
+    } catch (const std::invalid_argument& error) {
+      throw std::invalid_argument(fmt::format("--{}: {}", option, error.what()));
+    }
+  };
+  for (const std::string& text : line.has("flops") ? line.values["flops"].as<Arguments>() : Arguments())
+    view.given.push_back(parsed("flops", text, parse_given_flops));
+  if (line.has("model-flops"))
+    view.model_flops = parsed("model-flops", line.text("model-flops"), parse_model_flops);
   return view;
+}
+
+Report report_in_view(const Job& job, const View& view) {
+  Report report = make_report(job, view.grouping);
+  report.model_flops = view.model_flops;
+  if (view.by_time_to_win) sort_by_time_to_win(report.rows);
+  return report;
 }
 
 void print(std::FILE* destination, std::string_view text) {

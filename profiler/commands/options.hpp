@@ -55,9 +55,12 @@ struct View {
   Grouping grouping;
   TextOptions text;
   std::vector<GivenFlops> given;
+  std::optional<ModelFlops> model_flops;
+  bool by_time_to_win = false;
 };
 void add_view_options(po::options_description& options);
 View view_from(const CommandLine& line, std::FILE* destination);
+Report report_in_view(const Job& job, const View& view);
 
 // Throws if it cannot all be written.
 void print(std::FILE* destination, std::string_view text);

@@ -1,6 +1,5 @@
 #include <stdexcept>
 
-#include "analysis/report_builder.hpp"
 #include "commands/job_end.hpp"
 #include "peaks/peak_source.hpp"
 #include "reporters/json.hpp"
@@ -27,7 +26,7 @@ int report_command(const Arguments& arguments) {
   Job job = load_job(line->operands.front());
   job.given = view.given;
   if (line->has("measure-peaks")) attach_peaks(job);
-  const Report report = make_report(job, view.grouping);
+  const Report report = report_in_view(job, view);
   print(stdout, json ? report_as_json(report) : report_as_text(report, view.text));
   return 0;
 }

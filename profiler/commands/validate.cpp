@@ -43,7 +43,7 @@ class Validator {
     } catch (const std::runtime_error& error) {
       const bool unsupported = dynamic_cast<const kernels::Unsupported*>(&error) != nullptr;
       for (const Case* each : affected)
-        check_of(each) = {each, unsupported ? Verdict::skipped : Verdict::failed, error.what()};
+        check_of(each) = {each, unsupported ? Grade::skipped : Grade::failed, error.what()};
     }
   }
 
@@ -70,7 +70,7 @@ class Validator {
       const std::vector<Figures> kernels = kernels_of(reference, report);
       Check& check = check_of(reference.of) = compare(reference, kernels, runs);
       // The clock may have drifted since the first timing.
-      if (check.verdict == Verdict::failed && check.counted) {
+      if (check.verdict == Grade::failed && check.counted) {
         check = compare(time_reference(*reference.of, gpu_, reference.rounds), kernels, runs);
       }
     }

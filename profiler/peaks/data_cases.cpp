@@ -25,8 +25,8 @@ Case dram_case(const std::string& case_name, std::string about, Access access) {
           .stands_for = case_name};
 }
 
-Case cache_case(std::string case_name, std::string about, Cache cache) {
-  return {.name = std::move(case_name),
+Case cache_case(const std::string& case_name, std::string about, Cache cache) {
+  return {.name = case_name,
           .section = Section::memory,
           .about = std::move(about),
           .unit = "B/s",
@@ -36,7 +36,8 @@ Case cache_case(std::string case_name, std::string about, Cache cache) {
                 return cache == Cache::l2 ? std::nullopt
                                           : ceiling(Hardware::of(setup.gpu), clock_hz, Pipe::l1_bytes);
               },
-          .counting = Counting::none};
+          .counting = Counting::none,
+          .stands_for = case_name};
 }
 
 std::optional<double> link_ceiling(const Setup& setup, double /*clock_hz*/) {
@@ -68,6 +69,7 @@ void add_transfers(std::vector<Case>& cases) {
                         HostMemory memory) {
     cases.push_back(link_case(way, "copies of 64 MiB " + about,
                               [=](const Setup&) { return kernels::transfer_bandwidth(direction, memory); }));
+    cases.back().stands_for = way;
   });
   cases.push_back({"peer_copy", Section::transfer, "copies to the next GPU that it can reach", "B/s",
                    [](const Setup& setup) { return kernels::peer_copy(setup.gpu, setup.peers); }});

@@ -20,6 +20,17 @@ struct Demand {
   bool in_use = false;
 };
 
+// Smaller copies take their time in latency, and the link's ceiling will do for them.
+void demand_bus(const DeviceRecord& device, Demand& demand) {
+  constexpr double least_bytes = 1e8;
+  for (const Route route : all_of<Route>) {
+    if (bus_peak(route).empty() || !device.transfers || (*device.transfers)[route].bytes < least_bytes)
+      continue;
+    if (demand.peaks.empty()) demand.device = device;
+    demand.peaks.insert(bus_peak(route));
+  }
+}
+
 std::map<std::string, Demand> demands_by_uuid(const Job& job) {
   std::map<std::string, Demand> demands;
   for_each_process(job, [&](const Process& process) {
@@ -32,12 +43,14 @@ std::map<std::string, Demand> demands_by_uuid(const Job& job) {
       if (demand.peaks.empty()) demand.device = device;
       for (const GivenFlops& given : job.given) demand.peaks.insert(name(given.precision));
       const auto& groups = estimates[index].groups;
-      if (groups[Group::memory].basis != Basis::uncounted) demand.peaks.insert(dram_read_peak);
+      if (groups[Group::memory].basis != Basis::uncounted)
+        demand.peaks.insert({dram_read_peak, l2_read_peak});
       for (const Precision precision : all_of<Precision>) {
         if (operations(groups[group_of(precision)].counts)[precision] > 0)
           demand.peaks.insert(name(precision));
       }
     }
+    for (const DeviceRecord& device : profile.devices) demand_bus(device, demands[device.uuid]);
   });
   std::erase_if(demands, [](const auto& entry) { return entry.second.peaks.empty(); });
   return demands;

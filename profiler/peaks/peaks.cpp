@@ -37,4 +37,18 @@ std::optional<Roof> dram_roof(const DeviceRecord& device, std::span<const Device
   return measured_or(device.dram_ceiling, device, dram_read_peak, measured);
 }
 
+std::optional<Roof> l2_roof(const DeviceRecord& device, std::span<const DevicePeaks> measured) {
+  return measured_or(std::nullopt, device, l2_read_peak, measured);
+}
+
+std::string_view bus_peak(Route route) {
+  constexpr EnumArray<Route, std::string_view> peaks{{"h2d_pinned", "d2h_pinned"}};
+  return peaks[route];
+}
+
+std::optional<Roof> bus_roof(const DeviceRecord& device, Route route, std::span<const DevicePeaks> measured) {
+  if (bus_peak(route).empty()) return std::nullopt;
+  return measured_or(device.vitals.link_ceiling, device, bus_peak(route), measured);
+}
+
 }  // namespace flopstat

@@ -14,6 +14,7 @@
 namespace flopstat {
 
 inline constexpr std::string_view dram_read_peak = "dram_read";
+inline constexpr std::string_view l2_read_peak = "l2_read";
 
 enum class PeakStatus : std::uint8_t { measured, not_supported, failed, count_ };
 std::string_view name(PeakStatus status);
@@ -50,5 +51,10 @@ struct Roof {
 std::optional<Roof> roof(const DeviceRecord& device, Precision precision,
                          std::span<const DevicePeaks> measured);
 std::optional<Roof> dram_roof(const DeviceRecord& device, std::span<const DevicePeaks> measured);
+std::optional<Roof> l2_roof(const DeviceRecord& device, std::span<const DevicePeaks> measured);
+
+// Empty for a route that does not cross the bus to the host.
+std::string_view bus_peak(Route route);
+std::optional<Roof> bus_roof(const DeviceRecord& device, Route route, std::span<const DevicePeaks> measured);
 
 }  // namespace flopstat

@@ -3,7 +3,9 @@
 #include <cmath>
 
 #include "analysis/advice.hpp"
+#include "analysis/hints.hpp"
 #include "flopstat/json.hpp"
+#include "reporters/json_run.hpp"
 
 namespace flopstat {
 namespace {
@@ -75,11 +77,19 @@ Json work(const Figures& figures, Scope scope) {
           {"untimed_launches", figures.lost}};
 }
 
-Json describe(const Row& row, Grouping grouping) {
+Json describe(const std::optional<Verdict>& verdict) {
+  return {{"bound", verdict ? Json(name(verdict->bound)) : Json()},
+          {"roof", verdict ? Json(name(verdict->roof)) : Json()},
+          {"percent_of_roof", verdict ? Json(verdict->percent_of_roof) : Json()},
+          {"seconds_to_win", verdict ? Json(verdict->seconds_to_win) : Json()}};
+}
+
+Json describe(const Row& row, Grouping grouping, Scope scope) {
   const Figures& figures = row.figures;
   const auto when_timed = [&](double seconds) { return figures.timed() ? Json(seconds) : Json(); };
-  Json object = {{"name", row.name}, {"symbol", row.symbol}};
-  if (grouping == Grouping::rank) object.update({{"symbol", nullptr}, {"rank", or_null(row.rank)}});
+  Json object = {{"name", row.name}, {"symbol", scope == Scope::row ? Json(row.symbol) : Json()}};
+  if (grouping == Grouping::rank) object["rank"] = or_null(row.rank);
+  if (grouping == Grouping::range) object["range"] = row.range.empty() ? Json() : Json(row.range);
   if (grouping == Grouping::size) {
     object["grid"] = row.geometry ? Json(row.geometry->grid) : Json();
     object["block"] = row.geometry ? Json(row.geometry->block) : Json();
@@ -94,11 +104,22 @@ Json describe(const Row& row, Grouping grouping) {
   for (double& rate : mean_rates.values) rate /= figures.seconds;
   object["flop_per_second"] = rates(figures, mean_rates);
   object["best_flop_per_second"] = rates(figures, figures.best_rate);
-  object.update(work(figures, grouping == Grouping::rank ? Scope::total : Scope::row));
-  object["bound"] = nullptr;
+  object.update(work(figures, scope));
+  object.update(describe(figures.verdict()));
   object["hint"] =
       figures.executed_no_flops() ? Json("No FLOPs were executed. " + std::string(no_flops_hint)) : Json();
+  object["remarks"] = Json::array();
+  for (const Hint hint : all_of<Hint>) {
+    if (scope == Scope::row && applies(hint, figures))
+      object["remarks"].push_back(std::string(subject(hint)) + ". " + std::string(explain(hint)));
+  }
   return object;
+}
+
+Json describe(std::span<const Row> rows, Grouping grouping, Scope scope) {
+  Json list = Json::array();
+  for (const Row& row : rows) list.push_back(describe(row, grouping, scope));
+  return list;
 }
 
 Json describe(const std::optional<Roof>& roof) {
@@ -111,6 +132,7 @@ Json describe(const ReportedDevice& device) {
   for (const Precision precision : all_of<Precision>)
     peaks[name(precision)] = describe(device.roofs[precision]);
   peaks[dram_read_peak] = describe(device.dram_roof);
+  peaks[l2_read_peak] = describe(device.l2_roof);
   return {{"name", device.name}, {"uuid", device.uuid}, {"peaks", peaks}};
 }
 
@@ -144,11 +166,11 @@ std::string report_as_json(const Report& report) {
                  {"counting_seconds", report.paused_seconds},
                  {"counting_run_seconds", report.counting_runs}};
   totals.update(work(report.totals, Scope::total));
+  totals.update(run_as_json(report));
 
   Json devices = Json::array();
   for (const ReportedDevice& device : report.devices) devices.push_back(describe(device));
-  Json kernels = Json::array();
-  for (const Row& row : report.rows) kernels.push_back(describe(row, report.grouping));
+  const Scope of_a_row = report.grouping == Grouping::rank ? Scope::total : Scope::row;
   Json failures = Json::array();
   for (const Failure& failure : report.failures) {
     failures.push_back({{"name", failure.name.empty() ? Json() : Json(failure.name)},
@@ -164,7 +186,10 @@ std::string report_as_json(const Report& report) {
                   {"devices", devices},
                   {"totals", totals},
                   {"ranks", report.ranks ? describe(*report.ranks) : Json()},
-                  {"kernels", kernels},
+                  {"ranges", report.grouping == Grouping::range
+                                 ? describe(report.range_rows, Grouping::range, Scope::total)
+                                 : Json()},
+                  {"kernels", describe(report.rows, report.grouping, of_a_row)},
                   {"failed_launches", failures},
                   {"notes", report.notes}},
                  2);

@@ -18,6 +18,12 @@ void Table::add_row(std::vector<std::string> cells) {
   rows_.push_back(std::move(cells));
 }
 
+void Table::remove_column(std::string_view heading) {
+  const auto column = std::ranges::find(columns_, heading, &Column::heading) - columns_.begin();
+  columns_.erase(columns_.begin() + column);
+  for (std::vector<std::string>& row : rows_) row.erase(row.begin() + column);
+}
+
 void Table::set_last_column(const std::vector<std::string>& cells) {
   for (std::size_t row = 1; row < rows_.size(); ++row) rows_[row].back() = cells.at(row - 1);
 }

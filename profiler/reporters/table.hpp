@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace flopstat {
@@ -19,6 +20,7 @@ class Table {
 
   // A row may stop short of the last columns.
   void add_row(std::vector<std::string> cells);
+  void remove_column(std::string_view heading);
   // Fills the last column, which can be fitted to the room that the others leave.
   void set_last_column(const std::vector<std::string>& cells);
   [[nodiscard]] std::size_t last_column_start() const;

@@ -2,21 +2,21 @@
 
 #include <fmt/format.h>
 
-#include <cmath>
-
 #include "analysis/kernel_names.hpp"
+#include "analysis/run_figures.hpp"
 #include "reporters/table.hpp"
 #include "reporters/words.hpp"
 
 namespace flopstat {
 namespace {
 
+using enum Table::Align;
+using Texts = std::vector<std::string>;
+
 constexpr const char* unknown = "n/a";
 
 // A precision is worth a mention from this share of the kernel's time at peak.
 constexpr double notable_share = 0.05;
-
-std::string size_of(const Row& row) { return row.geometry ? label(*row.geometry) : "(other sizes)"; }
 
 // The type, mean rate, best rate and percent of peak.
 std::array<std::string, 4> rate_cells(const Figures& figures, bool is_total) {
@@ -44,66 +44,48 @@ std::array<std::string, 4> rate_cells(const Figures& figures, bool is_total) {
           figures.peak_unknown || peak.starts_with("><") ? unknown : peak};
 }
 
-std::vector<std::string> labels_for(const Report& report, std::span<const Row> rows, std::size_t width) {
-  const bool by_size = report.grouping == Grouping::size;
-  std::vector<std::string> names;
-  std::size_t widest_size = 0;
-  for (const Row& row : rows) {
-    names.push_back(printable(row.name));
-    if (by_size) widest_size = std::max(widest_size, size_of(row).size());
+std::string bound_cell(const Figures& figures) {
+  const std::optional<Verdict> verdict = figures.verdict();
+  if (!verdict) return unknown;
+  const bool at_a_roof = verdict->bound == Bound::compute || verdict->bound == Bound::memory;
+  return std::string(name(verdict->bound)) + (at_a_roof ? " " + percent(verdict->percent_of_roof) : "");
+}
+
+std::size_t widest(const Texts& texts) {
+  std::size_t width = 0;
+  for (const std::string& text : texts) width = std::max(width, text.size());
+  return width;
+}
+
+Texts shortened(std::span<const Row> rows, std::string Row::* text, std::size_t width) {
+  Texts texts;
+  for (const Row& row : rows) texts.push_back(printable(row.*text));
+  return shortened_names(texts, width);
+}
+
+// "range: name<<<size>>>"
+Texts labels_for(Grouping grouping, std::span<const Row> rows, std::size_t width) {
+  Texts ranges(rows.size());
+  Texts sizes(rows.size());
+  if (grouping == Grouping::size) std::ranges::transform(rows, sizes.begin(), size_of);
+  if (grouping == Grouping::range) {
+    const std::size_t for_names = std::min(widest(shortened(rows, &Row::name, width)) + 2, width * 3 / 5);
+    ranges = shortened(rows, &Row::range, width - for_names);
+    for (std::string& range : ranges) range += range.empty() ? "" : ": ";
   }
-  std::vector<std::string> labels = shortened_names(names, width - std::min(width, widest_size));
-  for (std::size_t index = 0; by_size && index < rows.size(); ++index) labels[index] += size_of(rows[index]);
+  Texts labels = shortened(rows, &Row::name, width - std::min(width, widest(ranges) + widest(sizes)));
+  for (std::size_t index = 0; index < rows.size(); ++index)
+    labels[index] = ranges[index] + labels[index] + sizes[index];
   return labels;
 }
 
-std::string detail(std::string_view heading, const std::string& text) {
-  return fmt::format("  {:<13}{}\n", heading, text);
+std::size_t room_in(const Table& table, std::size_t width) {
+  return width - std::min(width, table.last_column_start());
 }
 
-std::string operation_details(const Figures& figures) {
-  std::string text;
-  for (const Precision precision : figures.known_precisions()) {
-    const Group group = group_of(precision);
-    const bool bound = precision == Precision::fp16 && figures.fp16_is_upper_bound;
-    text += detail(label(precision),
-                   fmt::format("{}{} {}s, {}", bound ? "at most " : "", grouped(figures.done()[precision]),
-                               unit(precision), name(figures.basis[group])));
-    for (const Counter counter : all_of<Counter>) {
-      Counts one;
-      one[counter] = figures.counts[counter];
-      if (group != Group::vector || !(operations(one)[precision] > 0)) continue;
-      text += detail(fmt::format("  {}", name(counter)), grouped(figures.counts[counter]) + " instructions");
-    }
-  }
-  if (!figures.known(Group::vector)) text += detail("vector", "not counted");
-  if (!figures.known(Group::tensor)) text += detail("tensor", "not counted");
-  return text.empty() ? detail("FLOPs", "none") : text;
-}
-
-std::string other_instruction_details(const Figures& figures) {
-  const auto line = [&](Counter counter, Group group, std::string_view what) {
-    const double count = figures.counts[counter];
-    if (!figures.measured(group) || std::isnan(count)) return std::string();
-    return detail(name(counter), fmt::format("{} instructions{}", grouped(count), what));
-  };
-  return line(Counter::special, Group::memory, ": reciprocals, roots, exponentials, conversions") +
-         line(Counter::integer, Group::vector, "");
-}
-
-std::string byte_details(const Figures& figures) {
-  const auto traffic = [&](double bytes) -> std::string {
-    if (!figures.known(Group::memory) || std::isnan(bytes)) return "not counted";
-    return scaled(bytes, "B") + (figures.timed() ? " at " + scaled(bytes / figures.seconds, "B/s") : "");
-  };
-  return detail("DRAM", traffic(figures.counts[Counter::dram_read] + figures.counts[Counter::dram_write])) +
-         detail("L2", traffic(figures.counts[Counter::l2_bytes]));
-}
-
-}  // namespace
-
-std::string kernel_table(const Report& report, std::span<const Row> rows, std::size_t width) {
-  using enum Table::Align;
+// With Grouping::rank, the rows are sums over kernels.
+std::string figures_table(std::span<const Row> rows, Grouping grouping, const std::string& heading,
+                          double all_seconds, std::size_t width) {
   Table table({{"share"},
                {"time"},
                {"calls"},
@@ -111,34 +93,64 @@ std::string kernel_table(const Report& report, std::span<const Row> rows, std::s
                {"FLOP/s"},
                {"best"},
                {"peak "},
-               {report.grouping == Grouping::rank ? "rank" : "kernel", left}});
+               {"bound", left},
+               {heading, left}});
   for (const Row& row : rows) {
     const Figures& figures = row.figures;
-    const auto [type, mean, best, of_peak] = rate_cells(figures, report.grouping == Grouping::rank);
+    const auto [type, mean, best, of_peak] = rate_cells(figures, grouping == Grouping::rank);
     constexpr std::uint64_t most_calls_in_full = 999'999;
-    table.add_row({figures.timed() ? percent(100 * figures.seconds / report.totals.seconds) : unknown,
+    table.add_row({figures.timed() ? percent(100 * figures.seconds / all_seconds) : unknown,
                    figures.timed() ? duration(figures.seconds) : unknown,
                    figures.launches > most_calls_in_full ? scaled(static_cast<double>(figures.launches))
                                                          : std::to_string(figures.launches),
-                   type, mean, best, of_peak});
+                   type, mean, best, of_peak, bound_cell(figures)});
   }
-  table.set_last_column(labels_for(report, rows, width - std::min(width, table.last_column_start())));
+  // Names matter more than these columns, whose figures are in the details too.
+  constexpr std::size_t readable_name = 26;
+  const std::size_t wanted =
+      widest(labels_for(grouping, rows, grouping == Grouping::kernel ? readable_name : 2 * readable_name));
+  for (const char* spare : {"best", "time"}) {
+    if (room_in(table, width) < wanted) table.remove_column(spare);
+  }
+  table.set_last_column(labels_for(grouping, rows, room_in(table, width)));
   return table.text();
 }
 
-std::string kernel_details(const Report& report, std::span<const Row> rows, std::size_t width) {
-  std::string text;
-  for (const Row& row : rows) {
-    const Figures& figures = row.figures;
-    text += '\n' + wrapped(row.name + (report.grouping == Grouping::size ? " " + size_of(row) : ""), width);
-    const Stats& time = figures.time;
-    std::string launches = grouped(static_cast<double>(figures.launches));
-    if (time.count > 0) launches += fmt::format(", {} each", duration(time.mean()));
-    if (time.count > 1) launches += fmt::format(" ({} to {})", duration(time.min), duration(time.max));
-    text += detail("launches", launches) + operation_details(figures) + other_instruction_details(figures) +
-            byte_details(figures);
+}  // namespace
+
+std::string size_of(const Row& row) { return row.geometry ? label(*row.geometry) : "(other sizes)"; }
+
+std::string share_of_roof(const Verdict& verdict) {
+  constexpr EnumArray<Limit, std::string_view> roofs{{"compute", "DRAM", "L2"}};
+  return fmt::format("{} of the {} roof", percent(verdict.percent_of_roof), roofs[verdict.roof]);
+}
+
+std::string kernel_table(const Report& report, std::span<const Row> rows, std::size_t width) {
+  std::string heading = report.grouping == Grouping::rank ? "rank" : "kernel";
+  if (report.grouping == Grouping::range) heading = "range: kernel";
+  return figures_table(rows, report.grouping, heading, report.totals.seconds, width);
+}
+
+std::string range_table(const Report& report, std::span<const Row> rows, std::size_t width) {
+  return figures_table(rows, Grouping::rank, "range", report.totals.seconds, width);
+}
+
+std::string time_to_win_table(const Report& report, std::size_t width) {
+  constexpr std::size_t most_rows = 3;
+  constexpr double least_share = 0.01;
+  std::vector<Row> rows = report.kernels();
+  sort_by_time_to_win(rows);
+  Table table({{"to win"}, {"bound", left}, {"now at", left}, {"kernel", left}});
+  std::size_t shown = 0;
+  for (; shown < std::min(rows.size(), most_rows); ++shown) {
+    const std::optional<Verdict> verdict = rows[shown].figures.verdict();
+    if (!verdict || verdict->seconds_to_win < least_share * report.totals.seconds) break;
+    table.add_row(
+        {duration(verdict->seconds_to_win), std::string(name(verdict->bound)), share_of_roof(*verdict)});
   }
-  return text;
+  if (shown == 0) return "";
+  table.set_last_column(labels_for(report.grouping, std::span(rows).first(shown), room_in(table, width)));
+  return table.text();
 }
 
 }  // namespace flopstat

@@ -36,12 +36,12 @@ std::vector<std::string> cells(const Check& check) {
           shown(check.event_seconds, duration),
           shown(check.reported_seconds, duration),
           shown(check.percent_of_peak, percent),
-          check.verdict == Verdict::passed ? "ok" : "FAIL"};
+          check.verdict == Grade::passed ? "ok" : "FAIL"};
 }
 
 std::string summary(const Validation& validation) {
-  const std::size_t failed = validation.count(Verdict::failed);
-  const std::size_t passed = validation.count(Verdict::passed);
+  const std::size_t failed = validation.count(Grade::failed);
+  const std::size_t passed = validation.count(Grade::passed);
   if (failed > 0)
     return fmt::format("FAILED: {} of {}.\n", failed, counted(failed + passed, "case", "cases"));
   return passed > 0 ? fmt::format("Passed: {}.\n", counted(passed, "case", "cases"))
@@ -60,10 +60,10 @@ std::string validation_as_text(const Validation& validation) {
                {"reported"},
                {"peak"},
                {"", left}});
-  std::map<std::pair<Verdict, std::string>, std::vector<std::string>> others;
+  std::map<std::pair<Grade, std::string>, std::vector<std::string>> others;
   for (const Check& check : validation.checks) {
-    if (check.verdict != Verdict::skipped) table.add_row(cells(check));
-    if (check.verdict != Verdict::passed) others[{check.verdict, check.reason}].push_back(check.of->name);
+    if (check.verdict != Grade::skipped) table.add_row(cells(check));
+    if (check.verdict != Grade::passed) others[{check.verdict, check.reason}].push_back(check.of->name);
   }
   std::string text = printable(validation.device) + "\n\n" + table.text() + '\n';
   if (std::ranges::any_of(validation.checks, counts_each)) {

@@ -45,8 +45,8 @@ bool counts_agree(const Case& each, double analytic, const Figures& figures) {
 
 }  // namespace
 
-std::string_view name(Verdict verdict) {
-  constexpr EnumArray<Verdict, std::string_view> names{{"passed", "failed", "skipped"}};
+std::string_view name(Grade verdict) {
+  constexpr EnumArray<Grade, std::string_view> names{{"passed", "failed", "skipped"}};
   return names[verdict];
 }
 
@@ -54,7 +54,7 @@ Check compare(const Reference& reference, std::span<const Figures> kernels, int 
   const Case& each = *reference.of;
   const double analytic = each.counting == Counting::none ? 0 : reference.amount;
   Check check{
-      .of = &each, .verdict = Verdict::failed, .analytic = analytic, .event_seconds = reference.seconds};
+      .of = &each, .verdict = Grade::failed, .analytic = analytic, .event_seconds = reference.seconds};
   Figures all;
   // The fastest launch, like the fastest run, is free of the hiccups that a mean would keep.
   double seconds = 0;
@@ -78,12 +78,12 @@ Check compare(const Reference& reference, std::span<const Figures> kernels, int 
   } else if (const double error = (seconds / reference.seconds) - 1; std::abs(error) > most_time_error) {
     check.reason = fmt::format("the reported time is off by {:+.1f}%", 100 * error);
   } else {
-    check.verdict = Verdict::passed;
+    check.verdict = Grade::passed;
   }
   return check;
 }
 
-std::size_t Validation::count(Verdict verdict) const {
+std::size_t Validation::count(Grade verdict) const {
   return static_cast<std::size_t>(std::ranges::count(checks, verdict, &Check::verdict));
 }
 

@@ -15,13 +15,13 @@ struct Reference {
   std::string symbol;
 };
 
-enum class Verdict : std::uint8_t { passed, failed, skipped, count_ };
-std::string_view name(Verdict verdict);
+enum class Grade : std::uint8_t { passed, failed, skipped, count_ };
+std::string_view name(Grade verdict);
 
 // For one run.
 struct Check {
   const Case* of;
-  Verdict verdict = Verdict::passed;
+  Grade verdict = Grade::passed;
   std::string reason{};  // for any other verdict
   std::optional<double> analytic{};
   std::optional<double> counted{};
@@ -38,8 +38,8 @@ struct Validation {
   std::vector<Check> checks;
   std::vector<std::string> notes;
 
-  [[nodiscard]] std::size_t count(Verdict verdict) const;
-  [[nodiscard]] bool passed() const { return count(Verdict::failed) == 0 && count(Verdict::passed) > 0; }
+  [[nodiscard]] std::size_t count(Grade verdict) const;
+  [[nodiscard]] bool passed() const { return count(Grade::failed) == 0 && count(Grade::passed) > 0; }
 };
 
 }  // namespace flopstat

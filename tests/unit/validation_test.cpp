@@ -26,7 +26,7 @@ Check checked(const std::string& case_name, const std::vector<Figures>& kernels)
 }
 
 bool passes(const std::string& case_name, const Figures& figures) {
-  return checked(case_name, {figures}).verdict == Verdict::passed;
+  return checked(case_name, {figures}).verdict == Grade::passed;
 }
 
 using enum Counter;
@@ -62,7 +62,7 @@ TEST(Validation, TheCompilerChoosesTheInstructionsOfSomeCases) {
 TEST(Validation, ALibraryMayDoALittleMoreInSeveralKernels) {
   const Check check =
       checked("dgemm_nt", {kernel({{tensor_fp64, 1e12}}, 0.003), kernel({{dmul, 1e8}}, 0.001)});
-  EXPECT_EQ(check.verdict, Verdict::passed);
+  EXPECT_EQ(check.verdict, Grade::passed);
   EXPECT_EQ(check.counted, 1.0001e12);
   EXPECT_FALSE(passes("sgemm_nn", kernel({{ffma, 5.1e11}})));
   EXPECT_FALSE(passes("sgemm_nn", kernel({{ffma, 4.999e11}})));
@@ -75,7 +75,7 @@ TEST(Validation, TimesMustAgreeWithinThreePercent) {
 
 TEST(Validation, FailsOnOneMismatchOrWhenNothingRan) {
   const Check good = checked("fp32", {kernel({{ffma, 5e11}})});
-  const Check skipped{good.of, Verdict::skipped, "why"};
+  const Check skipped{good.of, Grade::skipped, "why"};
   EXPECT_TRUE((Validation{"", {good, skipped}, {}}.passed()));
   EXPECT_FALSE((Validation{"", {skipped}, {}}.passed()));
 

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "analysis/report.hpp"
+
+namespace flopstat {
+
+// Of one work record. Empty if what is known of it leaves the answer open.
+Judgement judge(const Figures& figures, const std::optional<Geometry>& geometry,
+                const ReportedDevice& device);
+
+}  // namespace flopstat

@@ -1,0 +1,60 @@
+#include "analysis/run_figures.hpp"
+
+#include "peaks/datasheets.hpp"
+
+namespace flopstat {
+namespace {
+
+std::optional<double> datasheet_rate(const Report& report, Precision precision) {
+  if (report.devices.empty()) return std::nullopt;
+  const std::string& model = report.devices.front().name;
+  const auto is_other = [&](const ReportedDevice& device) { return device.name != model; };
+  return std::ranges::any_of(report.devices, is_other) ? std::nullopt : datasheet(model, name(precision));
+}
+
+double device_seconds(const Report& report) {
+  return report.run_seconds * static_cast<double>(report.devices.size());
+}
+
+}  // namespace
+
+std::optional<double> idle_seconds(const Report& report) {
+  if (report.devices.empty() || (report.busy_seconds == 0 && report.totals.launches > 0)) return std::nullopt;
+  return std::max(device_seconds(report) - report.busy_seconds, 0.0);
+}
+
+std::optional<double> percent_of_datasheet(const Report& report, Precision precision) {
+  const std::optional<double> rate = datasheet_rate(report, precision);
+  if (!rate || report.busy_seconds == 0) return std::nullopt;
+  return 100 * report.totals.done()[precision] / report.busy_seconds / *rate;
+}
+
+std::optional<Utilisation> model_utilisation(const Report& report) {
+  const Figures& totals = report.totals;
+  const std::vector<Precision> used = totals.precisions();
+  const std::optional<ModelFlops>& model = report.model_flops;
+  if (!model || (!model->precision && used.empty()) || device_seconds(report) <= 0) return std::nullopt;
+  const Precision precision = model->precision ? *model->precision : used.front();
+  Utilisation result{precision};
+  double possible = 0;
+  for (const ReportedDevice& device : report.devices) {
+    const std::optional<Roof>& limit = device.roofs[precision];
+    if (!limit) return std::nullopt;
+    possible += limit->rate * report.run_seconds;
+    result.against_ceiling |= !limit->measured;
+  }
+  result.percent = 100 * model->count / possible;
+  if (const std::optional<double> rate = datasheet_rate(report, precision))
+    result.percent_of_datasheet = 100 * model->count / (*rate * device_seconds(report));
+  if (totals.mostly_known(precision)) result.executed_percent = 100 * totals.done()[precision] / possible;
+  return result;
+}
+
+void sort_by_time_to_win(std::vector<Row>& rows) {
+  std::ranges::stable_sort(rows, std::greater{}, [](const Row& row) {
+    const std::optional<Verdict> verdict = row.figures.verdict();
+    return verdict ? verdict->seconds_to_win : -1;
+  });
+}
+
+}  // namespace flopstat

@@ -1,0 +1,27 @@
+// Figures of a whole run that follow from its report.
+#pragma once
+
+#include "analysis/report.hpp"
+
+namespace flopstat {
+
+// Summed over the GPUs.
+std::optional<double> idle_seconds(const Report& report);
+
+// While busy. Nothing unless the GPUs are of one model, whose figure is known.
+std::optional<double> percent_of_datasheet(const Report& report, Precision precision);
+
+// Model FLOPs utilisation: the user's count over the whole run, against the peaks of all the GPUs.
+struct Utilisation {
+  Precision precision;
+  double percent;
+  std::optional<double> percent_of_datasheet;
+  std::optional<double> executed_percent;  // the same figure, from the FLOPs that were counted
+  bool against_ceiling;
+};
+// Nothing without --model-flops, or if the precision or a peak is unknown.
+std::optional<Utilisation> model_utilisation(const Report& report);
+
+void sort_by_time_to_win(std::vector<Row>& rows);
+
+}  // namespace flopstat

@@ -1,0 +1,164 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <cstring>
+#include <map>
+
+#include "analysis/run_figures.hpp"
+#include "reporters/summary.hpp"
+#include "reporters/words.hpp"
+
+namespace flopstat {
+namespace {
+
+using Lines = std::vector<std::string>;
+
+// A loss or a copy is worth a mention from this share of the run.
+constexpr double notable_share = 0.01;
+
+double gpus(const Report& report) { return static_cast<double>(report.devices.size()); }
+std::string_view per_gpu(const Report& report) { return report.devices.size() > 1 ? " per GPU" : ""; }
+std::string_view peak_words(bool ceiling) { return ceiling ? "the hardware ceiling" : "measured peak"; }
+
+// "At least 410 TFLOP/s BF16 tensor"
+std::string total_rate(const Figures& totals, Precision precision, double divisor, char per = 's') {
+  std::string_view bound = totals.mostly_known(precision) ? "" : "At least ";
+  if (precision == Precision::fp16 && totals.fp16_is_upper_bound) bound = "Up to ";
+  return fmt::format("{}{}{} {}", bound, totals.given[precision] > 0 ? "~" : "",
+                     scaled(totals.done()[precision] / divisor, fmt::format("{}/{}", unit(precision), per)),
+                     label(precision));
+}
+
+void add_busy_rates(Lines& lines, const Report& report) {
+  const Figures& totals = report.totals;
+  const std::vector<Precision> used = totals.precisions();
+  if (used.empty())
+    lines.emplace_back(totals.executed_no_flops() ? "No FLOPs were executed"
+                                                  : "FLOP/s n/a: no FLOPs were counted");
+  for (const Precision precision : used) {
+    const double at_peak = totals.seconds_at_peak[precision];
+    if (at_peak < 0.01 * totals.seconds_at_peak[used.front()] && at_peak > 0) continue;
+    std::string& line = lines.emplace_back(
+        fmt::format("{}{} while busy", total_rate(totals, precision, report.busy_seconds), per_gpu(report)));
+    if (at_peak == 0) continue;
+    line += fmt::format(": {} of {}", percent(100 * at_peak / report.busy_seconds),
+                        peak_words(totals.against_ceiling[precision]));
+    const std::optional<double> of_datasheet = percent_of_datasheet(report, precision);
+    if (of_datasheet && !totals.against_ceiling[precision])
+      line += fmt::format(", {} of datasheet", percent(*of_datasheet));
+  }
+}
+
+void add_run_rate(Lines& lines, const Report& report) {
+  const Figures& totals = report.totals;
+  const std::vector<Precision> used = totals.precisions();
+  const double busy = std::min(report.busy_seconds / (report.run_seconds * gpus(report)), 1.0);
+  lines.push_back(fmt::format("{} over the {} run (GPU busy {})",
+                              used.empty() ? duration(totals.seconds) + " in kernels"
+                                           : total_rate(totals, used.front(), report.run_seconds),
+                              duration(report.run_seconds), percent(100 * busy)));
+}
+
+void add_model_flops(Lines& lines, const Report& report) {
+  if (!report.model_flops) return;
+  const std::optional<Utilisation> model = model_utilisation(report);
+  if (!model) {
+    lines.emplace_back(
+        "MFU n/a: it needs a precision with a known peak, as in --model-flops COUNT:tensor_bf16");
+    return;
+  }
+  const std::optional<double> executed = model->executed_percent;
+  lines.push_back(fmt::format(
+      "MFU over the run: {} of {} (executed {}){}", percent(model->percent),
+      peak_words(model->against_ceiling), executed ? percent(*executed) : "n/a",
+      model->percent_of_datasheet ? ", " + percent(*model->percent_of_datasheet) + " of datasheet" : ""));
+  if (model->percent > 100) lines.back() += ". Over 100%: check the count and its precision";
+}
+
+// Time in which the GPU was kept from its arithmetic.
+void add_losses(Lines& lines, const Report& report) {
+  constexpr std::size_t most_named = 3;
+  const Figures& totals = report.totals;
+  // Kernels that overlap each have their own time.
+  const double share_of_busy = std::min(report.busy_seconds / totals.seconds, 1.0);
+  const auto bound_by = [&](Bound bound) { return share_of_busy * totals.judgement.seconds[bound]; };
+  std::vector<std::pair<double, std::string_view>> losses = {
+      {idle_seconds(report).value_or(0), "idle"},
+      {share_of_busy * totals.communication_seconds, "communicating"},
+      {bound_by(Bound::memory), "memory-bound"},
+      {bound_by(Bound::latency), "latency-bound"},
+      {bound_by(Bound::parallelism), "in too small grids"}};
+  std::ranges::sort(losses, std::greater{});
+  Lines parts;
+  for (const auto& [seconds, what] : std::span(losses).first(most_named)) {
+    if (seconds >= notable_share * report.run_seconds * gpus(report))
+      parts.push_back(fmt::format("{} {}", duration(seconds / gpus(report)), what));
+  }
+  if (!parts.empty())
+    lines.push_back(fmt::format("Largest losses{}: {}", per_gpu(report), fmt::join(parts, ", ")));
+}
+
+void add_copies(Lines& lines, const Report& report) {
+  constexpr EnumArray<Route, std::string_view> ways{
+      {"to the GPU", "to the host", "within the GPU", "between GPUs"}};
+  if (!report.use.routes) return;
+  for (const Route route : all_of<Route>) {
+    const auto& [sum, of_bus, against_ceiling] = (*report.use.routes)[route];
+    if (sum.seconds < notable_share * report.run_seconds * gpus(report)) continue;
+    lines.push_back(fmt::format("Copied {} {} in {}: {}", scaled(sum.bytes, "B"), ways[route],
+                                duration(sum.seconds), scaled(sum.bytes / sum.seconds, "B/s")));
+    if (of_bus)
+      lines.back() +=
+          fmt::format(", {} of the bus's {}", percent(*of_bus), against_ceiling ? "ceiling" : "peak");
+  }
+}
+
+void add_energy(Lines& lines, const Report& report) {
+  const std::optional<double> joules = report.use.joules;
+  if (!joules) return;
+  lines.push_back(scaled(*joules, "J") + " of GPU energy");
+  if (const std::vector<Precision> used = report.totals.precisions(); !used.empty())
+    lines.back() =
+        fmt::format("{}, from {}", total_rate(report.totals, used.front(), *joules, 'J'), lines.back());
+}
+
+std::string clock(const GpuUse& use) {
+  constexpr EnumArray<Throttle, std::string_view> words{
+      {"power-capped", "too hot", "hardware slowdown", "held by settings"}};
+  const std::vector<Throttle> reasons = use.lasting_throttles();
+  return fmt::format("{:.0f} MHz{}", use.clock_hz.mean() / 1e6,
+                     reasons.empty() ? "" : fmt::format(" ({})", words[reasons.front()]));
+}
+
+}  // namespace
+
+Lines run_facts(const Report& report) {
+  Lines facts;
+  if (report.ending.exit_status) facts.push_back(fmt::format("exit {}", *report.ending.exit_status));
+  if (const std::optional<int> signal = report.ending.signal)
+    facts.push_back(fmt::format("signal {} ({})", *signal, strsignal(*signal)));
+  std::map<std::string, int> models;
+  for (const ReportedDevice& device : report.devices) {
+    constexpr std::string_view maker = "NVIDIA ";
+    const std::string& model = device.name;
+    ++models[model.starts_with(maker) ? model.substr(maker.size()) : model];
+  }
+  for (const auto& [model, count] : models) facts.push_back(fmt::format("{} x {}", count, model));
+  if (report.use.clock_hz.count > 0) facts.push_back(clock(report.use));
+  if (report.processes > 1) facts.push_back(fmt::format("{} processes", report.processes));
+  return facts;
+}
+
+Lines headline(const Report& report) {
+  if (report.rows.empty())
+    return {report.complete && report.notes.empty() ? "No kernels ran." : "No kernels were recorded."};
+  if (report.busy_seconds == 0) return {"No kernel was timed."};
+  Lines lines;
+  add_busy_rates(lines, report);
+  if (report.run_seconds <= 0) return lines;
+  for (const auto add : {add_run_rate, add_model_flops, add_losses, add_copies, add_energy})
+    add(lines, report);
+  return lines;
+}
+
+}  // namespace flopstat

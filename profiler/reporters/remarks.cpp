@@ -1,0 +1,110 @@
+#include <fmt/format.h>
+
+#include <numeric>
+#include <set>
+
+#include "analysis/advice.hpp"
+#include "analysis/hints.hpp"
+#include "analysis/kernel_names.hpp"
+#include "reporters/summary.hpp"
+#include "reporters/words.hpp"
+
+namespace flopstat {
+namespace {
+
+// "a, b and 7 more", of the kernels whose figures pass the test.
+template <class Test>
+std::string kernels_where(const Report& report, const Test& test) {
+  std::set<std::string_view> seen;
+  std::vector<std::string> names;
+  for (const Row& row : report.kernels()) {
+    if (test(row.figures) && seen.insert(row.name).second) names.push_back(row.name);
+  }
+  return name_list(names);
+}
+
+std::string coverage(const Report& report) {
+  const Figures& totals = report.totals;
+  std::string basis;
+  if (const std::optional<double> error = totals.relative_error()) {
+    const std::string margin = *error < 0.0005 ? "error under 0.1%" : "+-" + percent(100 * *error);
+    basis = totals.sampled ? fmt::format(" (sampled, {})", margin) : " (exact)";
+  }
+  const std::vector<double>& runs = report.counting_runs;
+  const std::string cost = runs.empty()
+                               ? duration(report.paused_seconds)
+                               : fmt::format("{}, in {}", duration(std::reduce(runs.begin(), runs.end())),
+                                             counted(runs.size(), "more run", "more runs"));
+  const double for_tensors = totals.seconds > 0 ? std::min(totals.tensor_seconds / totals.seconds, 1.0) : 0;
+  const bool more_for_tensors =
+      amount(totals.counts, Group::tensor) > 0 && for_tensors > totals.counted_fraction() + 0.01;
+  return fmt::format(
+      "Counted {} of GPU time{}{}. Counting took {}.", percent(100 * totals.counted_fraction()),
+      more_for_tensors ? ", and the tensor FLOPs of " + percent(100 * for_tensors) : "", basis, cost);
+}
+
+}  // namespace
+
+std::vector<std::string> warnings(const Report& report) {
+  std::vector<std::string> lines;
+  if (!report.complete && !report.rows.empty()) {
+    lines.emplace_back(
+        "Incomplete: a process did not exit normally, or still runs. Its last seconds are missing.");
+  }
+  lines.insert(lines.end(), report.notes.begin(), report.notes.end());
+  for (const Failure& failure : report.failures) {
+    lines.push_back(fmt::format("Failed: {} of {}, with {}.", counted(failure.launches, "launch", "launches"),
+                                failure.name.empty() ? "an unknown kernel" : failure.name, failure.error));
+  }
+  if (report.totals.lost > 0) {
+    lines.push_back(
+        fmt::format("No time was recorded for {} of {}. Where like launches were timed, their mean is used.",
+                    counted(report.totals.lost, "launch", "launches"),
+                    kernels_where(report, [](const Figures& figures) { return figures.lost > 0; })));
+  }
+  return lines;
+}
+
+std::vector<std::string> remarks(const Report& report) {
+  std::vector<std::string> lines;
+  const std::string given =
+      kernels_where(report, [](const Figures& figures) { return figures.given_seconds > 0; });
+  if (!given.empty()) lines.push_back(fmt::format("~ From your --flops, and not measured: {}.", given));
+  lines.push_back(coverage(report));
+  for (const auto& [obstacle, seconds] : report.totals.uncounted_seconds) {
+    const Obstacle reason = obstacle;
+    const std::string share =
+        seconds > 0 ? fmt::format(" ({} of time)", percent(100 * seconds / report.totals.seconds)) : "";
+    const auto affected = [&](const Figures& figures) { return figures.uncounted_seconds.contains(reason); };
+    lines.push_back(
+        fmt::format("Not counted{}: {}. {}", share, kernels_where(report, affected), explain(reason)));
+  }
+  const std::string shared = kernels_where(report, [](const Figures& figures) {
+    return figures.sharing_error > 0.02 * amount(figures.counts, Group::tensor);
+  });
+  if (!shared.empty()) {
+    lines.push_back(fmt::format(
+        "Rough: the tensor FLOPs of {} are shares of their graph's measured total, not counts of their own.",
+        shared));
+  }
+  const std::string slowed = kernels_where(report, [&](const Figures& figures) {
+    return figures.overhead_possible > std::max(0.03 * figures.seconds, 0.001 * report.totals.seconds);
+  });
+  if (!slowed.empty()) {
+    lines.push_back(
+        fmt::format("Times may be up to a quarter too long for {}: tracing slows short blocks, and only "
+                    "counting corrects that.",
+                    slowed));
+  }
+  for (const Hint hint : all_of<Hint>) {
+    const std::string names =
+        kernels_where(report, [&](const Figures& figures) { return applies(hint, figures); });
+    if (!names.empty()) lines.push_back(fmt::format("{}: {}. {}", subject(hint), names, explain(hint)));
+  }
+  const std::string idle =
+      kernels_where(report, [](const Figures& figures) { return figures.executed_no_flops(); });
+  if (!idle.empty()) lines.push_back(fmt::format("No FLOPs in {}. {}", idle, no_flops_hint));
+  return lines;
+}
+
+}  // namespace flopstat
