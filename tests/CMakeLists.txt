@@ -30,6 +30,7 @@ add_executable(unit_tests
   unit/error_estimate_test.cpp
   unit/estimate_test.cpp
   unit/gpt2_log_test.cpp
+  unit/history_test.cpp
   unit/kernel_names_test.cpp
   unit/ledger_test.cpp
   unit/machine_code_test.cpp
@@ -44,6 +45,7 @@ add_executable(unit_tests
   unit/timeline_test.cpp
   unit/turns_test.cpp
   unit/validation_test.cpp
+  unit/verdict_test.cpp
   unit/words_test.cpp)
 set_target_properties(unit_tests PROPERTIES CUDA_ARCHITECTURES 75-virtual)  # none of it runs on a GPU
 target_link_libraries(unit_tests PRIVATE flopstat_cupti flopstat_profiler ${CUPTI_LIBRARY} GTest::gtest_main rapidcheck)
@@ -79,6 +81,6 @@ target_link_libraries(fake_program PRIVATE fake_cupti)
 target_compile_definitions(fake_program PRIVATE CUBIN_PATH="${CMAKE_CURRENT_BINARY_DIR}/code_samples.90a.cubin")
 add_dependencies(fake_program test_data)
 
-add_executable(gpu_workloads gpu/counting.cu gpu/graphs.cu gpu/guest.cu gpu/lifetime.cu gpu/main.cu
+add_executable(gpu_workloads gpu/bounds.cu gpu/counting.cu gpu/graphs.cu gpu/guest.cu gpu/lifetime.cu gpu/main.cu
                gpu/tensor.cu)
 target_include_directories(gpu_workloads PRIVATE ${PROJECT_SOURCE_DIR}/kernels)

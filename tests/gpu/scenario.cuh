@@ -18,6 +18,7 @@ using flopstat::kernels::Event;
 using Scenario = void (*)(int repeats);
 using Scenarios = std::map<std::string, Scenario>;
 
+Scenarios bound_scenarios();
 Scenarios counting_scenarios();
 Scenarios tensor_scenarios();
 Scenarios graph_scenarios();
