@@ -1,4 +1,4 @@
-foreach(program launch_rate small_kernels)
+foreach(program launch_rate small_kernels wasted_work)
   add_executable(${program} ${program}.cu)
   target_include_directories(${program} PRIVATE ${PROJECT_SOURCE_DIR}/kernels)
   set_target_properties(${program} PROPERTIES CUDA_ARCHITECTURES 75-virtual)  # the driver compiles it for any GPU

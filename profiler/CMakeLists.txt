@@ -19,10 +19,18 @@ add_library(flopstat_profiler STATIC
   analysis/shared_gpus.cpp
   analysis/verdict.cpp
   analysis/work_figures.cpp
+  compare/comparison.cpp
+  compare/doubts.cpp
+  compare/gate.cpp
+  compare/timed_run.cpp
   exact/join.cpp
   exact/matching.cpp
   exact/planning.cpp
   exact/transfer.cpp
+  inspect/dump_reader.cpp
+  inspect/instructions.cpp
+  inspect/ptx_reader.cpp
+  inspect/static_counts.cpp
   peaks/cases.cpp
   peaks/ceilings.cpp
   peaks/compute_cases.cpp
@@ -35,6 +43,11 @@ add_library(flopstat_profiler STATIC
   peaks/peaks.cpp
   peaks/peaks_file.cpp
   peaks/suite.cpp
+  reporters/diff_json.cpp
+  reporters/diff_table.cpp
+  reporters/diff_text.cpp
+  reporters/inspection_json.cpp
+  reporters/inspection_text.cpp
   reporters/json.cpp
   reporters/json_run.cpp
   reporters/peaks_text.cpp
@@ -60,7 +73,9 @@ add_executable(flopstat
   commands/child_process.cpp
   commands/counting_runs.cpp
   commands/cuda_watch.cpp
+  commands/diff.cpp
   commands/doctor.cpp
+  commands/inspect.cpp
   commands/job_end.cpp
   commands/open_mpi.cpp
   commands/options.cpp

@@ -18,14 +18,16 @@ struct Command {
 
 // As with env and timeout, 125 tells flopstat's own failure from the program's.
 constexpr Command run{"run", run_command, 125};
-constexpr std::array<Command, 5> commands = {{run,
+constexpr std::array<Command, 7> commands = {{run,
                                               {"report", report_command, 2},
+                                              {"diff", diff_command, 2},
+                                              {"inspect", inspect_command, 2},
                                               {"peak", peak_command, 2},
                                               {"validate", validate_command, 2},
                                               {"doctor", doctor_command, 2}}};
 
-// Kept free for commands, so that no script comes to rely on `flopstat diff` profiling /usr/bin/diff.
-constexpr std::array<std::string_view, 4> reserved = {"diff", "top", "export", "inspect"};
+// Kept free for commands, so that no script comes to rely on `flopstat top` profiling /usr/bin/top.
+constexpr std::array<std::string_view, 2> reserved = {"top", "export"};
 
 int dispatch(Arguments arguments) {
   const std::string first = arguments.empty() ? "" : arguments.front();

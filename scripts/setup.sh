@@ -89,10 +89,26 @@ find_toolkit() {
   export CUDACXX
 }
 
+# The tests of `flopstat inspect` need these two, which a toolkit that is made for compiling leaves out.
+find_cuobjdump() {
+  local conda folder=$tools_dir/cuobjdump
+  PATH=$PATH:$(dirname "$CUDACXX"):$folder/bin
+  command -v cuobjdump >/dev/null && command -v nvdisasm >/dev/null && return
+  conda=$(command -v micromamba mamba conda | head -n 1) || true
+  if [[ -z $conda ]]; then
+    say "Some tests of flopstat inspect need the packages cuda-cuobjdump and cuda-nvdisasm."
+    return
+  fi
+  say "Fetching cuobjdump and nvdisasm from conda-forge into $folder"
+  "$conda" create --yes --quiet --prefix "$folder" --override-channels --channel conda-forge \
+    cuda-cuobjdump cuda-nvdisasm >&2
+}
+
 # configure CMAKE_OPTION...
 configure() {
   install_packages cmake g++ ninja-build libboost-program-options-dev libfmt-dev nlohmann-json3-dev rapidjson-dev
   find_toolkit
+  [[ $* != *FLOPSTAT_TESTS=ON* ]] || find_cuobjdump
   CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja} cmake -S . -B "$build_dir" --log-level=WARNING "$@" >&2
 }
 

@@ -23,6 +23,17 @@ add_custom_command(OUTPUT gpt2-launches.tsv DEPENDS data/gpt2-launches.tsv.xz
   COMMAND ${XZ} -dc ${CMAKE_CURRENT_SOURCE_DIR}/data/gpt2-launches.tsv.xz > gpt2-launches.tsv)
 add_custom_target(test_data DEPENDS ${generated_data} gpt2-launches.tsv)
 
+# What `flopstat inspect` is tested on. Making PTX alone is quick.
+add_custom_command(OUTPUT vector_peaks.ptx DEPENDS ${PROJECT_SOURCE_DIR}/kernels/vector_peaks.cu
+  COMMAND ${CMAKE_CUDA_COMPILER} ${host_compiler} -ptx -arch=sm_90 -std=c++20 -I${PROJECT_SOURCE_DIR}/include
+          -MD -MF vector_peaks.d -o ${CMAKE_CURRENT_BINARY_DIR}/vector_peaks.ptx ${PROJECT_SOURCE_DIR}/kernels/vector_peaks.cu
+  DEPFILE ${CMAKE_CURRENT_BINARY_DIR}/vector_peaks.d)
+add_custom_command(OUTPUT awkward.fatbin DEPENDS data/awkward.ptx
+  COMMAND ${CMAKE_CUDA_COMPILER} ${host_compiler} -fatbin -rdc=true -arch=sm_90 -o awkward.fatbin
+          ${CMAKE_CURRENT_SOURCE_DIR}/data/awkward.ptx)
+add_custom_target(inspect_data DEPENDS vector_peaks.ptx awkward.fatbin)
+add_dependencies(inspect_data wasted_work)
+
 add_executable(unit_tests
   unit/chip_tables_test.cpp
   unit/datasheets_test.cpp
@@ -50,7 +61,7 @@ add_executable(unit_tests
 set_target_properties(unit_tests PROPERTIES CUDA_ARCHITECTURES 75-virtual)  # none of it runs on a GPU
 target_link_libraries(unit_tests PRIVATE flopstat_cupti flopstat_profiler ${CUPTI_LIBRARY} GTest::gtest_main rapidcheck)
 target_compile_definitions(unit_tests PRIVATE GENERATED_DATA="${CMAKE_CURRENT_BINARY_DIR}")
-add_dependencies(unit_tests test_data)
+add_dependencies(unit_tests test_data inspect_data)
 add_test(NAME unit_tests COMMAND unit_tests)
 
 # scripts/fuzz links it, with clang. Here it is only kept compiling.

@@ -1,14 +1,17 @@
 #include "commands/child_process.hpp"
 
+#include <fcntl.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <csignal>
 #include <cstdlib>
+#include <memory>
 #include <sstream>
 #include <system_error>
 
@@ -47,6 +50,28 @@ pid_t fork_tied_child() {
 Ending ending_of(int status) {
   if (WIFSIGNALED(status)) return {std::nullopt, WTERMSIG(status)};
   return {WEXITSTATUS(status), std::nullopt};
+}
+
+Ending wait_for(pid_t child) {
+  int status = 0;
+  while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
+  }
+  return ending_of(status);
+}
+
+using File = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
+
+void for_each_line(std::FILE* file, const std::function<void(std::string_view)>& visit) {
+  std::string line;
+  for (int c = 0; (c = getc_unlocked(file)) != EOF;) {
+    if (c == '\n') {
+      visit(line);
+      line.clear();
+    } else {
+      line += static_cast<char>(c);
+    }
+  }
+  if (!line.empty()) visit(line);
 }
 
 [[noreturn]] void become(const fs::path& program, Arguments command, const Variables& variables) {
@@ -152,10 +177,33 @@ Ending run_self(const Arguments& command, const Variables& variables) {
   static_cast<void>(std::signal(SIGCHLD, SIG_DFL));
   const pid_t child = fork_tied_child();
   if (child == 0) become(self, command, variables);
-  int status = 0;
-  while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
+  return wait_for(child);
+}
+
+ToolResult run_tool(const fs::path& program, const Arguments& command,
+                    const std::function<void(std::string_view)>& read_line) {
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0)
+    throw std::system_error(errno, std::generic_category(), "cannot make a pipe");
+  const File output(fdopen(ends[0], "r"), std::fclose);
+  const File errors(std::tmpfile(), std::fclose);
+  if (!output || !errors)
+    throw std::system_error(errno, std::generic_category(), "cannot make a temporary file");
+  static_cast<void>(std::signal(SIGCHLD, SIG_DFL));
+  const pid_t child = fork_tied_child();
+  if (child == 0) {
+    dup2(ends[1], STDOUT_FILENO);
+    dup2(fileno(errors.get()), STDERR_FILENO);
+    become(program, command, {});
   }
-  return ending_of(status);
+  close(ends[1]);
+  for_each_line(output.get(), read_line);
+  ToolResult result{wait_for(child)};
+  static_cast<void>(std::fseek(errors.get(), 0, SEEK_SET));
+  for_each_line(errors.get(), [&](std::string_view line) {
+    if (!line.empty()) result.last_error = line;
+  });
+  return result;
 }
 
 int end_like(Ending ending) {

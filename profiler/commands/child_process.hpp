@@ -39,6 +39,14 @@ Ending run_child(const std::filesystem::path& program, const Arguments& command,
 // Runs this flopstat again, keeping our streams and signals to ourselves.
 Ending run_self(const Arguments& command, const Variables& variables);
 
+struct ToolResult {
+  Ending ending;
+  std::string last_error;  // the last line of its stderr
+};
+// Runs another tool, and hands over each line of its stdout as it comes.
+ToolResult run_tool(const std::filesystem::path& program, const Arguments& command,
+                    const std::function<void(std::string_view)>& read_line);
+
 // Returns the program's exit status, or dies by the signal that killed it.
 int end_like(Ending ending);
 

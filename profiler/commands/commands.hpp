@@ -10,6 +10,8 @@ using Arguments = std::vector<std::string>;
 
 int run_command(const Arguments& arguments);
 int report_command(const Arguments& arguments);
+int diff_command(const Arguments& arguments);
+int inspect_command(const Arguments& arguments);
 int peak_command(const Arguments& arguments);
 int validate_command(const Arguments& arguments);
 int doctor_command(const Arguments& arguments);

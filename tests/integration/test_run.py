@@ -119,7 +119,7 @@ def test_another_jobs_profile_is_kept_unless_forced(workspace, fake):
         (["doctor", "now"], 2, "doctor takes no 'now'"),
         (["no-such-program"], 127, "cannot run 'no-such-program'"),
         (["/etc/passwd"], 126, "Permission denied"),
-        (["diff", "a", "b"], 2, "flopstat run diff"),
+        (["top", "a"], 2, "flopstat run top"),
     ],
 )
 def test_a_bad_command_line_is_refused_before_anything_runs(workspace, words, status, message):

@@ -1,0 +1,86 @@
+#include "compare/timed_run.hpp"
+
+#include <cmath>
+#include <tuple>
+
+#include "analysis/report_builder.hpp"
+
+namespace flopstat {
+namespace {
+
+// docs/diff.md explains these.
+constexpr double least_drift = 0.02;
+constexpr double shift_of_a_launch = 0.25e-6;
+constexpr double assumed_scatter_share = 0.005;
+constexpr double assumed_scatter_seconds = 2e-6;
+constexpr double standard_errors = 3;
+
+// A row mixes sizes, whose differences are no noise, and a record leaves out its kind's outliers. So the
+// scatter is taken over a kind.
+double variance_of_a_launch(const Stats& kind) {
+  if (kind.count == 0) return 0;
+  const double assumed = (assumed_scatter_share * kind.mean()) + assumed_scatter_seconds;
+  return (kind.spread + (assumed * assumed)) / kind.size();
+}
+
+using RowKey = std::tuple<std::string, std::optional<Geometry>, std::string>;
+
+void add_noise(const Profile& profile, Grouping grouping, std::map<RowKey, TimedWork>& rows) {
+  std::map<std::uint64_t, Stats> kinds;
+  for (const WorkRecord& work : profile.work) kinds[work.kind].merge(work.time);
+  for (const WorkRecord& work : profile.work) {
+    TimedWork& row =
+        rows[{profile.kernels[work.kernel].symbol, grouping == Grouping::size ? work.geometry : std::nullopt,
+              grouping == Grouping::range ? work.range : ""}];
+    const auto launches = static_cast<double>(work.launches);
+    row.variance +=
+        variance_of_a_launch(kinds[work.kind]) * launches * launches / std::max(work.time.size(), 1.0);
+    row.correction += work.overhead_removed * launches;
+  }
+}
+
+}  // namespace
+
+void TimedWork::merge(const TimedWork& other) {
+  figures.merge(other.figures);
+  variance += other.variance;
+  correction += other.correction;
+}
+
+TimedRun load_run(const std::filesystem::path& folder, Grouping grouping) {
+  const Job job = load_job(folder);
+  ReportBuilder builder(job, grouping);
+  std::map<RowKey, TimedWork> rows;
+  const std::vector<std::string> damage = for_each_process(job, [&](const Process& process) {
+    builder.add(process);
+    add_noise(process.profile, grouping, rows);
+  });
+  TimedRun run{.report = std::move(builder).finish(damage), .damaged = !damage.empty() || !job.notes.empty()};
+  for (const Row& row : run.report.rows)
+    run.rows.emplace_back(rows.at({row.symbol, row.geometry, row.range})).figures = row.figures;
+  return run;
+}
+
+double time_noise(const TimedWork& before, const TimedWork& after, double drift) {
+  const auto launches = static_cast<double>(std::min(before.figures.launches, after.figures.launches));
+  const double between_runs = std::hypot(drift * before.figures.seconds, shift_of_a_launch * launches,
+                                         after.correction - before.correction);
+  return std::hypot(between_runs, standard_errors * std::sqrt(before.variance + after.variance));
+}
+
+std::optional<double> clock_change(const Report& before, const Report& after) {
+  constexpr std::uint64_t fewest_readings = 5;
+  const Stats& old_clock = before.use.clock_hz;
+  const Stats& new_clock = after.use.clock_hz;
+  if (std::min(old_clock.count, new_clock.count) < fewest_readings || old_clock.mean() <= 0)
+    return std::nullopt;
+  return (new_clock.mean() / old_clock.mean()) - 1;
+}
+
+double drift_between(const Report& before, const Report& after) {
+  // Time goes as the inverse of the clock, and the least drift comes on top of that.
+  const double speed = 1 + clock_change(before, after).value_or(0);
+  return least_drift + (speed > 0 ? std::abs((1 / speed) - 1) : 0);
+}
+
+}  // namespace flopstat
