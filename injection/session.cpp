@@ -71,6 +71,8 @@ void Session::begin_replay(const CUpti_CallbackData& data, const GraphCall& call
     return;
   }
   const ThreadStateGuard guard;
+  // Graphs can run a million nodes a second, whose records would pile up between two ticks.
+  if (tracer_.is_backed_up()) timekeeper_.collect();
   if (!program_.selection.wants_next_launch()) {
     timekeeper_.leave_out_unseen(launch.correlation);
   } else if (auto layout = context->graphs().layout_of(call.graph)) {

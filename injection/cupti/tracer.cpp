@@ -101,6 +101,12 @@ std::vector<Records> Tracer::take_records() {
   return std::exchange(records_, {});
 }
 
+bool Tracer::is_backed_up() {
+  constexpr std::size_t several = 4;
+  const std::scoped_lock lock(buffers_);
+  return records_.size() >= several;
+}
+
 void Tracer::lend_buffer(std::uint8_t** buffer, std::size_t* size, std::size_t* max_records) noexcept {
   *buffer = nullptr;
   *size = 0;

@@ -40,6 +40,8 @@ class Tracer {
   }
   // What has been flushed since the last call.
   std::vector<Records> take_records();
+  // True if that is several buffers' worth.
+  [[nodiscard]] bool is_backed_up();
 
  private:
   using Buffer = std::unique_ptr<std::uint64_t[]>;  // NOLINT(*-avoid-c-arrays): a vector would zero it

@@ -97,6 +97,7 @@ def test_a_file_saved_by_an_editor_reads_the_same(workspace, stored, resave):
         (lambda text: text.replace('"grid":[', '"grid":[1,'), "'grid' must have three sizes"),
         (lambda text: text.replace('"shared_bytes":0', '"shared_bytes":4294967296'), "is too large"),
         (lambda text: text.replace('"overhead_removed":0', '"overhead_removed":1e300'), "is too large"),
+        (lambda text: text.replace('"overhead_removed":0', '"overhead_removed":1e-999'), "damaged"),
         (lambda text: '{"some": "other tool"}\n', "line 1: this is not a flopstat profile"),
         (lambda text: text + "[" * 10**6, "nested over 16 deep"),
         (lambda text: '{"a":[' + "0," * 2**20 + "0]}", "over 1048576 values"),
