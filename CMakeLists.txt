@@ -32,6 +32,7 @@ add_subdirectory(profiler)
 # Each finds the other by these relative paths.
 install(TARGETS flopstat RUNTIME DESTINATION bin)
 install(TARGETS flopstat_inject LIBRARY DESTINATION lib)
+install(FILES include/flopstat/flopstat.h DESTINATION include/flopstat)
 
 if(FLOPSTAT_TESTS)
   enable_testing()

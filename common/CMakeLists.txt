@@ -4,7 +4,9 @@ add_library(flopstat_common STATIC
   estimate/band_estimate.cpp
   estimate/estimate.cpp
   estimate/graph_estimate.cpp
+  estimate/range_estimate.cpp
   exact_plan.cpp
+  gpu_monitor.cpp
   launcher.cpp
   output_choice.cpp
   profile.cpp
@@ -15,4 +17,4 @@ add_library(flopstat_common STATIC
   symbols.cpp
   tally.cpp)
 target_include_directories(flopstat_common PUBLIC ${PROJECT_SOURCE_DIR}/include)
-target_link_libraries(flopstat_common PUBLIC nlohmann_json::nlohmann_json)
+target_link_libraries(flopstat_common PUBLIC nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})

@@ -49,6 +49,9 @@ Json describe(const KindRecord& kind) {
                {"rehearsed", kind.rehearsed},
                {"bins", kind.bins}};
   if (kind.tally) line["tally"] = describe(*kind.tally);
+  for (const auto& [range, tally] : kind.by_range) {
+    line["by_range"].emplace_back(describe(tally))["range"] = range;
+  }
   return line;
 }
 
@@ -65,6 +68,7 @@ void add_measurements(Json& line, const WorkRecord& work) {
 Json describe(const WorkRecord& work) {
   Json line = {{"type", "work"}, {"device", work.device}, {"kernel", work.kernel}, {"kind", work.kind}};
   if (!work.range.empty()) line["range"] = work.range;
+  if (work.band) line["band"] = *work.band;
   if (work.node) {
     line["graph"] = work.node->graph;
     line["twin"] = or_null(work.node->twin);
@@ -199,6 +203,7 @@ void Reading::merge(const Reading& other) {
 void WorkRecord::remove_overhead(double seconds) {
   overhead_removed = seconds;
   overhead_possible = 0;
+  if (time.count == 0) return;
   time.sum -= seconds * time.size();
   time.min -= seconds;
   time.max -= seconds;

@@ -12,6 +12,11 @@ add_library(flopstat_policy STATIC
   guest/output.cpp
   guest/selection.cpp
   guest/thread_watch.cpp
+  nvtx/launch_ranges.cpp
+  nvtx/names.cpp
+  nvtx/open_ranges.cpp
+  policy/band.cpp
+  policy/band_record.cpp
   policy/counting_run.cpp
   policy/graph.cpp
   policy/graph_layout.cpp
@@ -23,6 +28,7 @@ add_library(flopstat_policy STATIC
   policy/needs.cpp
   policy/node_sampler.cpp
   policy/noise.cpp
+  policy/range_book.cpp
   policy/replay_policy.cpp
   policy/sampler.cpp
   policy/timeline.cpp
@@ -53,15 +59,19 @@ add_library(flopstat_inject MODULE
   hook_table.cpp
   hooks.cpp
   kernel_table.cpp
+  nvtx/callbacks.cpp
   replay_hazards.cpp
   runtime_watch.cpp
   session.cpp
-  timekeeper.cpp)
+  timekeeper.cpp
+  totals.cpp
+  vitals_watch.cpp)
 target_link_libraries(flopstat_inject PRIVATE flopstat_cupti)
 # It must load beside any libstdc++, show the program no symbol of its own, and outlive a dlclose.
 target_link_options(flopstat_inject PRIVATE
   -static-libstdc++ -static-libgcc
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
+  LINKER:-soname,libflopstat_inject.so  # flopstat.h finds it by this
   LINKER:-z,nodelete
   LINKER:-z,defs)
 set_target_properties(flopstat_inject PROPERTIES LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

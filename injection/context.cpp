@@ -57,13 +57,14 @@ void Context::before_launch(const LaunchCall& call, const char* symbol, Decision
   KernelTable::Entry& entry = kernels_.find(call.function, symbol);
   launches_on_latest_stream_ = call.stream == latest_stream_ ? launches_on_latest_stream_ + 1 : 1;
   latest_stream_ = call.stream;
-  if (!device_.wanted || !entry.wanted || !program.selection.wants_next_launch()) {
+  const auto [range, range_wanted] = program.ranges.place(ledger().parts());
+  if (!device_.wanted || !entry.wanted || !range_wanted || !program.selection.wants_next_launch()) {
     step_aside();
     decision.left_out_seconds = &entry.left_out_seconds;
     return;
   }
   const auto [kind, communicates] = kernels_.work_of(entry, call);
-  decision.kind = kind;
+  decision.kind = &ledger().launch_in(*kind, range);
   if (!policy_ || policy_->passes_through(*kind)) return;
 
   const ThreadStateGuard guard;
@@ -124,6 +125,10 @@ void Context::step_aside() {
 
 void Context::tidy() {
   if (policy_) policy_->tidy();
+}
+
+void Context::file_counts() {
+  if (policy_) policy_->windows().close();
 }
 
 bool Context::drain() {

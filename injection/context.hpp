@@ -45,6 +45,8 @@ class Context final : private Gpu {
   // See LaunchPolicy.
   void step_aside();
   void tidy();
+  // Closes an open window, and keeps its epoch.
+  void file_counts();
   // Waits a bounded time for running kernels, and gives the counters back.
   // True if they all ended.
   bool drain();
@@ -52,7 +54,9 @@ class Context final : private Gpu {
   void forget() { leave_counters(); }
 
   [[nodiscard]] bool is_wanted() const { return device_.wanted; }
-  [[nodiscard]] bool can_count() const { return !device_.never_counted; }
+  [[nodiscard]] bool can_read_graphs() const {
+    return is_wanted() && services_.api.missing_for_counting.empty();
+  }
   [[nodiscard]] GraphTable& graphs() { return graphs_; }
   [[nodiscard]] Ledger& ledger() { return device_.ledger; }
 

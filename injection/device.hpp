@@ -24,6 +24,7 @@ struct Device {
   std::string problem;
   Ledger ledger;
   std::optional<Obstacle> never_counted;
+  double seen_gpu_seconds = 0;           // see Session::busy_gpus
   CUcontext counting_context = nullptr;  // the one that holds the counters
 
  private:

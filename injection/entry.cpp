@@ -11,6 +11,8 @@
 #include "guest/manners.hpp"
 #include "guest/output.hpp"
 #include "hooks.hpp"
+#include "totals.hpp"
+#include "vitals_watch.hpp"
 
 namespace flopstat {
 namespace {
@@ -23,13 +25,15 @@ constexpr auto stall = 10s;
 
 struct Attachment {
   Output output;
-  Session* session = nullptr;  // null if CUPTI could not be used
+  Session* session = nullptr;     // null if CUPTI could not be used
+  VitalsWatch* vitals = nullptr;  // null without NVML
   pid_t pid = getpid();
   std::timed_mutex helper_turn{};  // keeps the helper thread out of CUDA and the file once the program exits
   bool finished = false;
 };
 
 Attachment* attachment = nullptr;
+std::atomic<bool> measuring = false;
 
 // Runs `step` where no exception may escape and no hook should fire. A forked child has nothing to do.
 template <class Step>
@@ -61,10 +65,21 @@ bool cupti_is_gone(const Session& session) {
   return session.blocking_kernel() == nullptr && hooks_have_gone_quiet(session.api());
 }
 
-// Call in the helper's turn.
-void write_last(const std::optional<Profile>& profile) {
+// Call these three in the helper's turn.
+void read_clocks() {
+  if (attachment->vitals != nullptr) attachment->vitals->read_clocks(attachment->session->busy_gpus());
+}
+
+void write(Profile profile, std::chrono::milliseconds patience_with_nvml) {
+  if (attachment->vitals != nullptr) attachment->vitals->fill_in(profile, patience_with_nvml);
+  attachment->output.write(profile);
+}
+
+void write_last(std::optional<Profile> profile) {
   attachment->finished = true;
-  if (profile) attachment->output.write(*profile);
+  if (!profile) return;
+  read_clocks();
+  write(*std::move(profile), 2s);
 }
 
 void keep_profile_fresh() {
@@ -79,13 +94,14 @@ void keep_profile_fresh() {
         warn_of_stall(*blocking);
     } else if (!cupti_is_gone(session)) {
       session.tick();
+      read_clocks();
     } else {
       write_last(session.cut_short());
       return;
     }
     if (unwritten_ticks < ticks_between_writes) continue;
-    if (const std::optional<Profile> profile = session.snapshot()) {
-      attachment->output.write(*profile);
+    if (std::optional<Profile> profile = session.snapshot()) {
+      write(*std::move(profile), 500ms);
       unwritten_ticks = 0;
     }
   }
@@ -111,6 +127,7 @@ __attribute__((destructor)) void report() {
 
 void attach() {
   const ThreadWatch::CpuTimes threads_before = ThreadWatch::census();
+  offer_library_to_nvtx();
   const Placement placement = placement_from_environment();
   attachment = new Attachment{Output(placement)};
   Profile profile;
@@ -118,8 +135,12 @@ void attach() {
   try {
     static const Api* const api = new Api(Api::load());
     profile.process.cupti = api->cupti_path;
-    attachment->session = new Session(*api, settings_from_environment(), profile.process);
+    const Settings settings = settings_from_environment();
+    attachment->session = new Session(*api, settings, profile.process);
     install_hooks(*attachment->session);
+    // Nothing but counts is taken from a counting run.
+    if (!settings.plan && GpuMonitor::load())
+      attachment->vitals = new VitalsWatch([] { return attachment->session->now(); });
   } catch (const CudaError& error) {
     profile.notes.push_back(std::string("Nothing was measured: ") + error.what() + ".");
     attachment->output.write(profile);
@@ -133,6 +154,16 @@ void attach() {
   start_helper_thread([] { as_guest(keep_profile_fresh); });
   attachment->session->update(
       [&](Program& program) { program.threads.ignore_threads_since(threads_before); });
+  measuring = true;
+}
+
+std::optional<Profile> profile_so_far() {
+  const std::unique_lock turn(attachment->helper_turn, 5s);
+  if (!turn) return std::nullopt;
+  Session& session = *attachment->session;
+  if (!attachment->finished) return cupti_is_gone(session) ? std::nullopt : session.fresh_snapshot();
+  std::optional<Profile> last = session.snapshot();
+  return last && last->process.complete ? last : std::nullopt;
 }
 
 }  // namespace
@@ -143,4 +174,16 @@ void attach() {
 extern "C" __attribute__((visibility("default"))) int InitializeInjection() {
   if (flopstat::attachment == nullptr) flopstat::as_guest(flopstat::attach);
   return 1;
+}
+
+// flopstat.h looks this up by name.
+extern "C" __attribute__((visibility("default"))) flopstat_status
+flopstat_fill_totals(flopstat_totals* totals) {
+  using namespace flopstat;
+  if (!measuring) return attachment == nullptr ? FLOPSTAT_ABSENT : FLOPSTAT_UNAVAILABLE;
+  flopstat_status status = FLOPSTAT_UNAVAILABLE;
+  as_guest([&] {
+    if (const std::optional<Profile> profile = profile_so_far()) status = fill_totals(*profile, totals);
+  });
+  return status;
 }

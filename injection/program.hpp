@@ -12,6 +12,7 @@
 #include "guest/memory_map.hpp"
 #include "guest/selection.hpp"
 #include "guest/thread_watch.hpp"
+#include "nvtx/launch_ranges.hpp"
 
 namespace flopstat {
 
@@ -23,6 +24,7 @@ struct Program {
   explicit Program(Filters filters) : selection(std::move(filters)) {}
 
   Selection selection;
+  LaunchRanges ranges{selection};
   CodeCatalog code;
   MemoryMap memory;
   ThreadWatch threads;

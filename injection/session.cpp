@@ -52,10 +52,10 @@ void Session::begin_launch(const CUpti_CallbackData& data, const LaunchCall& cal
 
 void Session::begin_other(const CUpti_CallbackData& data, bool runs_kernels, const Launch& launch) {
   std::unique_lock lock(gate_);
-  const Context* context = process_.complete ? nullptr : context_of(data.context);
+  Context* context = process_.complete ? nullptr : context_of(data.context);
   step_aside();
   if (!runs_kernels) tracer_.trace_memsets();
-  if (runs_kernels && context != nullptr && context->is_wanted() && !program_.selection.wants_next_launch())
+  if (runs_kernels && context != nullptr && context->is_wanted() && !range_if_selected(*context))
     timekeeper_.leave_out_unseen(launch.correlation);
   admit(launch, lock);
 }
@@ -73,15 +73,22 @@ void Session::begin_replay(const CUpti_CallbackData& data, const GraphCall& call
   const ThreadStateGuard guard;
   // Graphs can run a million nodes a second, whose records would pile up between two ticks.
   if (tracer_.is_backed_up()) timekeeper_.collect();
-  if (!program_.selection.wants_next_launch()) {
+  if (const std::optional<RangeId> range = range_if_selected(*context); !range) {
     timekeeper_.leave_out_unseen(launch.correlation);
   } else if (auto layout = context->graphs().layout_of(call.graph)) {
+    if (const RangeId filed = context->ledger().replay_in(layout->graph(), *range); filed != no_range)
+      layout = layout->in_range(filed);
     launch.decision = context->before_replay(call, *layout);
     launch.context = context;
     if (launch.decision.treatment != Treatment::count)
       timekeeper_.expect_replay(launch.correlation, context->ledger(), std::move(layout));
   }
   admit(launch, lock);
+}
+
+std::optional<RangeId> Session::range_if_selected(Context& context) {
+  const auto [range, wanted] = program_.ranges.place(context.ledger().parts());
+  return wanted && program_.selection.wants_next_launch() ? std::optional(range) : std::nullopt;
 }
 
 // A launch that is counted or rehearsed keeps the lock until it ends.
@@ -121,7 +128,7 @@ void Session::add_failure(const std::string& symbol, const std::string& error) {
 void Session::add_graph(CUcontext context, CUgraphExec executable, CUgraph source) {
   const std::scoped_lock lock(gate_);
   Context* owner = process_.complete ? nullptr : context_of(context);
-  if (owner != nullptr && owner->can_count()) owner->graphs().add(executable, source);
+  if (owner != nullptr && owner->can_read_graphs()) owner->graphs().add(executable, source);
 }
 
 void Session::change_graphs(const std::function<void(GraphTable&)>& change) {
@@ -198,9 +205,31 @@ void Session::tick() {
   for (const auto& [handle, entry] : contexts_) entry.context->tidy();
 }
 
+std::vector<std::string> Session::busy_gpus() {
+  std::vector<std::string> uuids;
+  const std::unique_lock lock(gate_, 100ms);
+  if (!lock) return uuids;
+  for (auto& [ordinal, device] : devices_) {
+    const double seconds = device.ledger.gpu_seconds();
+    // Records of a long queue come late.
+    if (std::exchange(device.seen_gpu_seconds, seconds) < seconds || timekeeper_.backlog(device.ledger) > 0)
+      uuids.push_back(device.record.uuid);
+  }
+  return uuids;
+}
+
 std::optional<Profile> Session::snapshot() {
   const std::unique_lock lock(gate_, 100ms);
   if (!lock) return std::nullopt;
+  return describe();
+}
+
+std::optional<Profile> Session::fresh_snapshot() {
+  const std::unique_lock lock(gate_, 5s);
+  if (!lock) return std::nullopt;
+  for (const auto& [handle, entry] : contexts_) entry.context->file_counts();
+  tracer_.flush();
+  timekeeper_.collect();
   return describe();
 }
 
@@ -239,7 +268,7 @@ Profile Session::describe() {
   profile.process.paused_seconds = budget_.spent();
   for (const auto& [ordinal, device] : devices_) {
     if (!device.wanted) continue;
-    export_ledger(device.ledger, device.record, profile);
+    export_ledger(device.ledger, device.record, profile, program_.ranges.book());
     profile.devices.back().transfers = timekeeper_.transfers(ordinal);
   }
   for (const auto& [key, launches] : failures_) profile.failures.push_back({key.first, key.second, launches});
@@ -249,6 +278,7 @@ Profile Session::describe() {
         "Another process held the counters. Processes that share a GPU take turns when sampling, so a longer "
         "run counts more. If it is DCGM, run dcgmi profile --pause first.");
   }
+  std::ranges::move(program_.ranges.notes(), std::back_inserter(profile.notes));
   std::ranges::move(program_.selection.notes(), std::back_inserter(profile.notes));
   return profile;
 }

@@ -62,8 +62,13 @@ class Session {
   }
   // Files finished launches.
   void tick();
+  // The UUIDs of the GPUs that have run this process's kernels since the last call.
+  std::vector<std::string> busy_gpus();
+  [[nodiscard]] double now() const { return tracer_.now(); }
   // Each gives nothing if a counted launch on another thread does not end in time.
   std::optional<Profile> snapshot();
+  // The same, after filing every launch that has ended.
+  std::optional<Profile> fresh_snapshot();
   std::optional<Profile> finish();
   // As `finish`, but with no call to CUPTI, which is gone.
   std::optional<Profile> cut_short();
@@ -76,6 +81,8 @@ class Session {
     int device;
   };
 
+  // For a launch whose kernels show only in the trace.
+  std::optional<RangeId> range_if_selected(Context& context);
   void admit(const Launch& launch, std::unique_lock<std::timed_mutex>& lock);
   Context* context_of(CUcontext handle);
   bool is_capturing(CUstream stream) const;

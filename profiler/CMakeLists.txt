@@ -26,6 +26,7 @@ add_library(flopstat_profiler STATIC
   exact/join.cpp
   exact/matching.cpp
   exact/planning.cpp
+  exact/sharing.cpp
   exact/transfer.cpp
   inspect/dump_reader.cpp
   inspect/instructions.cpp
@@ -36,7 +37,6 @@ add_library(flopstat_profiler STATIC
   peaks/compute_cases.cpp
   peaks/data_cases.cpp
   peaks/datasheets.cpp
-  peaks/gpu_monitor.cpp
   peaks/measurement.cpp
   peaks/peak_cache.cpp
   peaks/peak_source.cpp

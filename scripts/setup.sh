@@ -42,6 +42,7 @@ is_usable_toolkit() {
   is_recent_nvcc "$1" || return
   local root header
   root=$(dirname "$(realpath "$(command -v "$1")")")/..
+  compgen -G "$root/include/nvtx3" >/dev/null || compgen -G "$root/targets/*/include/nvtx3" >/dev/null || return
   for header in "$root"/{,extras/CUPTI/,targets/*/}include/cupti_range_profiler.h; do
     [[ -f $header ]] && return
   done
@@ -61,11 +62,13 @@ fetch_toolkit() {
   local conda version
   version=$(toolkit_version)
   local packages=("cuda-version=$version" cuda-nvcc-tools cuda-nvcc-impl cuda-cudart-dev cuda-cupti-dev)
+  packages+=(cuda-nvtx-dev)
   conda=$(command -v micromamba mamba conda | head -n 1) || true
   [[ -n $conda ]] || die \
     "flopstat needs the CUDA toolkit and its CUPTI, 12.6 Update 2 or later. Do one of these, then run this again:" \
     "  - Add NVIDIA's package repository (https://developer.nvidia.com/cuda-downloads), then:" \
     "      sudo apt-get install cuda-nvcc-${version/./-} cuda-cudart-dev-${version/./-} cuda-cupti-dev-${version/./-}" \
+    "      sudo apt-get install cuda-nvtx-${version/./-}" \
     "  - Put micromamba, mamba or conda on the PATH; the toolkit then comes from conda-forge." \
     "  - Set CUDACXX to the nvcc of a toolkit that you have."
   say "No CUDA toolkit with a recent CUPTI was found. Fetching one from conda-forge into $tools_dir/cuda"

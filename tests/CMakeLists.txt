@@ -85,13 +85,20 @@ set_target_properties(fake_old_cupti PROPERTIES OUTPUT_NAME cupti SOVERSION ${ol
                       LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/fake/old)
 target_link_libraries(fake_old_cupti PUBLIC fake_cuda)
 
-add_executable(fake_program fake_cuda/program.cpp)
+add_library(fake_nvml SHARED fake_cuda/nvml.cpp)
+set_target_properties(fake_nvml PROPERTIES OUTPUT_NAME nvidia-ml SOVERSION 1
+                      LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/fake)
+target_link_libraries(fake_nvml PRIVATE fake_cuda)
+
+add_executable(fake_program fake_cuda/program.cpp fake_cuda/range_steps.cpp)
+target_include_directories(fake_program PRIVATE ${PROJECT_SOURCE_DIR}/include)
 # The old kind of run path comes before LD_LIBRARY_PATH, where a real driver may be.
 target_link_options(fake_program PRIVATE LINKER:--no-as-needed LINKER:--disable-new-dtags)
 target_link_libraries(fake_program PRIVATE fake_cupti)
 target_compile_definitions(fake_program PRIVATE CUBIN_PATH="${CMAKE_CURRENT_BINARY_DIR}/code_samples.90a.cubin")
-add_dependencies(fake_program test_data)
+add_dependencies(fake_program test_data fake_nvml)
 
 add_executable(gpu_workloads gpu/bounds.cu gpu/counting.cu gpu/graphs.cu gpu/guest.cu gpu/lifetime.cu gpu/main.cu
-               gpu/tensor.cu)
-target_include_directories(gpu_workloads PRIVATE ${PROJECT_SOURCE_DIR}/kernels)
+               gpu/regions.cu gpu/tensor.cu)
+target_include_directories(gpu_workloads PRIVATE ${PROJECT_SOURCE_DIR}/kernels ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(gpu_workloads PRIVATE ${CMAKE_DL_LIBS})

@@ -20,14 +20,6 @@ constexpr double least_error_of_other_arguments = 0.02;
 
 double launches(const WorkRecord& work) { return static_cast<double>(work.launches); }
 
-Reading pool(const Records& records, Group group) {
-  Reading pooled;
-  for (const WorkRecord* work : records) {
-    if (const auto& reading = work->readings[group]) pooled.merge(*reading);
-  }
-  return pooled;
-}
-
 bool tracks_time(const Records& kind) {
   return std::ranges::any_of(std::array{Group::vector, Group::tensor}, [&](Group group) {
     const Stats amounts = pool(kind, group).amounts;
@@ -60,12 +52,6 @@ double error_of_mean(const Stats& amounts, const Stats& time) {
   const bool equal = amounts.count > 1 && amounts.max - amounts.min <= 1e-4 * amounts.max;
   const double of_time = equal || time.sum == 0 ? 0 : time.deviation() / time.mean();
   return 2.2 * std::max(amounts.deviation() / amounts.mean(), of_time) / std::sqrt(amounts.size());
-}
-
-Stats time_of(const Records& kind) {
-  Stats time;
-  for (const WorkRecord* band : kind) time.merge(band->time);
-  return time;
 }
 
 bool is_erratic(const Records& kind) {
@@ -161,6 +147,20 @@ Estimate from_shape(const WorkRecord& work, const Records& shape, Group group) {
 }
 
 }  // namespace
+
+Reading pool(const Records& records, Group group) {
+  Reading pooled;
+  for (const WorkRecord* work : records) {
+    if (const auto& reading = work->readings[group]) pooled.merge(*reading);
+  }
+  return pooled;
+}
+
+Stats time_of(const Records& kind) {
+  Stats time;
+  for (const WorkRecord* band : kind) time.merge(band->time);
+  return time;
+}
 
 Estimate sampled(const Counts& counts, Group group, double relative_error, bool same_each_launch) {
   return {.basis = Basis::sampled,

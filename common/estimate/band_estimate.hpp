@@ -15,6 +15,9 @@ struct Kin {
   bool on_shared_gpu = false;  // other processes' turns then lengthen launches by any amount
 };
 
+Reading pool(const Records& records, Group group);
+Stats time_of(const Records& kind);
+
 Estimate estimate_band(const WorkRecord& work, const Kin& kin, Group group);
 double seconds_of(const WorkRecord& work, const Records& kind);
 

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "graph_estimate.hpp"
+#include "range_estimate.hpp"
 
 namespace flopstat {
 namespace {
@@ -32,20 +33,15 @@ void extrapolate(std::span<WorkEstimate* const> kernel, Group group) {
   }
 }
 
-void drop_phantom_halves(Estimate& vector) {
+void drop_phantom_halves(const KernelRecord& kernel, WorkEstimate& work) {
+  if (kernel.half != HalfCode::no_arithmetic) return;
+  Estimate& vector = work.groups[Group::vector];
   const double with_phantoms = amount(vector.counts, Group::vector);
   for (const Counter counter : {Counter::hadd, Counter::hmul, Counter::hfma}) vector.counts[counter] = 0;
   if (with_phantoms > 0) vector.error *= amount(vector.counts, Group::vector) / with_phantoms;
 }
 
-}  // namespace
-
-std::string_view name(Basis basis) {
-  constexpr std::array<std::string_view, 4> names = {"uncounted", "given", "sampled", "exact"};
-  return names.at(static_cast<std::size_t>(basis));
-}
-
-std::vector<WorkEstimate> estimate_work(const Profile& profile, bool on_shared_gpu) {
+std::vector<WorkEstimate> estimate_bands(const Profile& profile, bool on_shared_gpu) {
   std::map<std::uint64_t, Records> kinds;
   std::map<std::pair<std::size_t, std::optional<Geometry>>, Records> shapes;
   for (const WorkRecord& work : profile.work) {
@@ -70,13 +66,30 @@ std::vector<WorkEstimate> estimate_work(const Profile& profile, bool on_shared_g
     } else {
       for (const Group group : all_of<Group>) result.groups[group] = estimate_band(work, kin, group);
     }
-    if (profile.kernels[work.kernel].half == HalfCode::no_arithmetic)
-      drop_phantom_halves(result.groups[Group::vector]);
+    drop_phantom_halves(profile.kernels[work.kernel], result);
   }
   share_graph_totals(profile, estimates);
   for (const auto& [kernel, members] : kernels) {
     for (const Group group : all_of<Group>) extrapolate(members, group);
   }
+  return estimates;
+}
+
+}  // namespace
+
+std::string_view name(Basis basis) {
+  constexpr std::array<std::string_view, 4> names = {"uncounted", "given", "sampled", "exact"};
+  return names.at(static_cast<std::size_t>(basis));
+}
+
+std::vector<WorkEstimate> estimate_work(const Profile& profile, bool on_shared_gpu) {
+  if (std::ranges::all_of(profile.work, [](const WorkRecord& work) { return work.range.empty(); }))
+    return estimate_bands(profile, on_shared_gpu);
+  const WholeBands bands(profile);
+  std::vector<WorkEstimate> estimates =
+      share_among_ranges(profile.work, bands, estimate_bands(bands.profile, on_shared_gpu), on_shared_gpu);
+  for (std::size_t index = 0; index < estimates.size(); ++index)
+    drop_phantom_halves(profile.kernels[profile.work[index].kernel], estimates[index]);
   return estimates;
 }
 

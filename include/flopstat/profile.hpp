@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -71,12 +72,13 @@ struct GraphPlace {
   std::optional<std::uint64_t> twin;  // the kind of the ordinary launches with the same arguments
 };
 
-// The launches of one kind of work that took about the same time. A kind has one record for each such band.
+// The launches of one kind of work that took about the same time. A kind has one record for each such band,
+// or for each NVTX range within it.
 struct WorkRecord {
   std::size_t device = 0;  // index into Profile::devices
   std::size_t kernel = 0;  // index into Profile::kernels
   std::uint64_t kind = 0;
-  std::string range;                 // NVTX range; empty for none
+  std::string range;                 // the NVTX ranges, outermost first, joined by " / "; empty for none
   std::optional<Geometry> geometry;  // absent where rare sizes were folded together
   bool folded = false;               // the launches may have had different arguments
   std::uint64_t launches = 0;
@@ -90,6 +92,7 @@ struct WorkRecord {
   EnumArray<Group, std::optional<Reading>> readings;
   Obstacle obstacle = Obstacle::too_rare;
   std::optional<GraphPlace> node;
+  std::optional<std::uint64_t> band;  // the same in all the records of a band that ranges divide
 
   // Takes this many seconds a launch out of `time`.
   void remove_overhead(double seconds);
@@ -100,8 +103,9 @@ struct KindRecord {
   std::uint64_t kind = 0;
   std::uint64_t key = 0;  // the hash of its arguments; if it is folded, their sum over its launches
   bool rehearsed = false;
-  std::optional<Tally> tally;  // in a counting run
-  std::vector<double> bins;    // its seconds in each bin of the series
+  std::optional<Tally> tally;             // in a counting run
+  std::vector<double> bins;               // its seconds in each bin of the series
+  std::map<std::string, Tally> by_range;  // the parts of `tally`, if any is in a range
 };
 
 struct KernelRecord {

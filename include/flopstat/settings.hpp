@@ -17,6 +17,7 @@ namespace flopstat {
 
 namespace variable {
 inline constexpr const char* injection = "CUDA_INJECTION64_PATH";
+inline constexpr const char* nvtx_injection = "NVTX_INJECTION64_PATH";
 inline constexpr const char* output = "FLOPSTAT_OUTPUT";
 inline constexpr const char* force = "FLOPSTAT_FORCE";
 inline constexpr const char* count = "FLOPSTAT_COUNT";
@@ -26,6 +27,7 @@ inline constexpr const char* budget = "FLOPSTAT_BUDGET";
 inline constexpr const char* cupti = "FLOPSTAT_CUPTI";
 inline constexpr const char* kernel = "FLOPSTAT_KERNEL";
 inline constexpr const char* skip_kernel = "FLOPSTAT_SKIP_KERNEL";
+inline constexpr const char* range = "FLOPSTAT_RANGE";
 inline constexpr const char* launch_skip = "FLOPSTAT_LAUNCH_SKIP";
 inline constexpr const char* devices = "FLOPSTAT_DEVICES";
 inline constexpr const char* from_start = "FLOPSTAT_PROFILE_FROM_START";
@@ -65,6 +67,7 @@ class Pattern {
 struct Filters {
   std::optional<Pattern> kernel;
   std::optional<Pattern> skip_kernel;
+  std::optional<Pattern> range;
   std::uint64_t launch_skip = 0;
   std::set<int> devices;  // empty for all
   bool from_start = true;

@@ -1,8 +1,11 @@
 #include "guest/environment.hpp"
 
+#include <dlfcn.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <chrono>
+#include <cstdlib>
 #include <fstream>
 #include <stdexcept>
 
@@ -52,6 +55,7 @@ Settings settings_from_environment() {
   Filters& filters = settings.filters;
   read_setting(variable::kernel, parse_pattern, filters.kernel);
   read_setting(variable::skip_kernel, parse_pattern, filters.skip_kernel);
+  read_setting(variable::range, parse_pattern, filters.range);
   read_setting(variable::launch_skip, parse_launches, filters.launch_skip);
   read_setting(variable::devices, parse_devices, filters.devices);
   read_setting(variable::from_start, parse_on_off, filters.from_start);
@@ -69,6 +73,23 @@ OutputName output_from_environment() {
   OutputName name;
   read_setting(variable::output, parse_output, name);
   return name;
+}
+
+// setenv could free the list under another thread's getenv, so the old one is left as it is.
+void offer_library_to_nvtx() {
+  if (std::getenv(variable::nvtx_injection) != nullptr || environ == nullptr) return;
+  static auto* const entry =
+      new std::string(std::string(variable::nvtx_injection) + "=" + this_library().string());
+  static auto* const list = new std::vector<char*>;
+  for (char** each = environ; *each != nullptr; ++each) list->push_back(*each);
+  list->insert(list->end(), {entry->data(), nullptr});
+  std::atomic_ref(environ).store(list->data());
+}
+
+std::filesystem::path this_library() {
+  Dl_info library{};
+  dladdr(reinterpret_cast<void*>(&this_library), &library);
+  return std::filesystem::weakly_canonical(std::filesystem::absolute(library.dli_fname));
 }
 
 ProcessRecord describe_this_process(const std::string& job, const Placement& placement) {

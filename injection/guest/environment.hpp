@@ -1,5 +1,7 @@
 #pragma once
 
+#include <filesystem>
+
 #include "flopstat/output_choice.hpp"
 #include "flopstat/profile.hpp"
 #include "flopstat/settings.hpp"
@@ -10,6 +12,10 @@ namespace flopstat {
 Settings settings_from_environment();
 bool force_from_environment();
 OutputName output_from_environment();
+
+// Sets NVTX_INJECTION64_PATH if it is unset. Code that has already called NVTX does not look again.
+void offer_library_to_nvtx();
+std::filesystem::path this_library();
 
 // Who this process is. The times are left for the caller.
 ProcessRecord describe_this_process(const std::string& job, const Placement& placement);

@@ -32,7 +32,7 @@ void warn(std::string_view message) {
   [[maybe_unused]] const auto written = write(STDERR_FILENO, line.data(), line.size());
 }
 
-void start_helper_thread(std::function<void()> body) {
+void start_helper_thread(std::function<void()> body, const char* name) {
   struct BlockedSignals {
     sigset_t before{};
     BlockedSignals() {
@@ -44,9 +44,10 @@ void start_helper_thread(std::function<void()> body) {
     BlockedSignals(const BlockedSignals&) = delete;
     BlockedSignals& operator=(const BlockedSignals&) = delete;
   } const inherited_by_the_thread;
-  std::thread thread(std::move(body));
-  pthread_setname_np(thread.native_handle(), "flopstat");
-  thread.detach();
+  std::thread([body = std::move(body), name] {
+    pthread_setname_np(pthread_self(), name);
+    body();
+  }).detach();
 }
 
 }  // namespace flopstat

@@ -46,6 +46,6 @@ class HarmlessWrites {
 void warn(std::string_view message);
 
 // Starts a detached thread that takes none of the program's signals.
-void start_helper_thread(std::function<void()> body);
+void start_helper_thread(std::function<void()> body, const char* name = "flopstat");
 
 }  // namespace flopstat

@@ -1,6 +1,5 @@
 #include "guest/output.hpp"
 
-#include <dlfcn.h>
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -18,13 +17,6 @@ namespace flopstat {
 namespace {
 
 namespace fs = std::filesystem;
-
-fs::path reporter_beside_this_library() {
-  Dl_info library{};
-  dladdr(reinterpret_cast<void*>(&reporter_beside_this_library), &library);
-  return fs::weakly_canonical(fs::absolute(library.dli_fname)).parent_path().parent_path() / "bin" /
-         "flopstat";
-}
 
 bool is_under_run() { return !environment(variable::job).empty() && !environment(variable::output).empty(); }
 
@@ -46,7 +38,7 @@ Claim claim_for_this_process(const Placement& placement) {
 }
 
 std::vector<std::string> closing_command(const Claim& claim, const fs::path& file) {
-  const std::string reporter = reporter_beside_this_library();
+  const std::string reporter = this_library().parent_path().parent_path() / "bin" / "flopstat";
   if (const std::optional<Roster>& roster = claim.roster) {
     return {reporter,
             "report",

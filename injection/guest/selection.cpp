@@ -1,6 +1,7 @@
 #include "guest/selection.hpp"
 
 #include "flopstat/symbols.hpp"
+#include "policy/range_book.hpp"
 
 namespace flopstat {
 
@@ -22,6 +23,14 @@ bool Selection::wants_kernel(const char* symbol) {
   return chosen && !skipped;
 }
 
+bool Selection::wants_range(std::span<const std::string> names) {
+  if (!filters_.range) return true;
+  const bool chosen = !names.empty() && filters_.range->is_in(range_path(names));
+  range_seen_ |= !names.empty();
+  range_matched_ |= chosen;
+  return chosen;
+}
+
 bool Selection::wants_next_launch() { return started_ && ++launches_ > filters_.launch_skip; }
 
 void Selection::set_started(bool started) {
@@ -39,6 +48,10 @@ std::vector<std::string> Selection::notes() const {
     lines.push_back("--kernel '" + filters_.kernel->text() + "' matched no kernel.");
   if (filters_.skip_kernel && !skip_matched_) {
     lines.push_back("--skip-kernel '" + filters_.skip_kernel->text() + "' matched no kernel.");
+  }
+  if (filters_.range && !range_matched_) {
+    lines.push_back("--range '" + filters_.range->text() + "' matched no range" +
+                    (range_seen_ ? " that had a launch." : ": no launch was in an NVTX range."));
   }
   for (const int device : filters_.devices) {
     if (!devices_seen_.contains(device))

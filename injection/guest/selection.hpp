@@ -2,6 +2,7 @@
 
 #include <map>
 #include <set>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -16,7 +17,9 @@ class Selection {
 
   bool wants_device(int ordinal);
   bool wants_kernel(const char* symbol);
-  // Call once for each launch of a wanted kernel, or of a graph, on a wanted device.
+  // `names` are the open ranges, outermost first.
+  bool wants_range(std::span<const std::string> names);
+  // Call once for each launch of a wanted kernel, or of a graph, on a wanted device and in a wanted range.
   bool wants_next_launch();
 
   // The program called cudaProfilerStart or cudaProfilerStop.
@@ -32,6 +35,8 @@ class Selection {
   bool ever_started_ = started_;
   bool kernel_matched_ = false;
   bool skip_matched_ = false;
+  bool range_matched_ = false;
+  bool range_seen_ = false;
   std::set<int> devices_seen_;
   std::map<std::string, bool, std::less<>> wanted_symbols_;
   std::uint64_t launches_ = 0;

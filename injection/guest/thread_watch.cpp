@@ -20,7 +20,7 @@ clockid_t cpu_clock_of(int thread) {
 bool belongs_to_driver(int thread) {
   std::string name;
   std::ifstream("/proc/self/task/" + std::to_string(thread) + "/comm") >> name;
-  return name == "cuda-EvtHandlr" || name.starts_with("cuda0");
+  return name == "cuda-EvtHandlr" || name.starts_with("cuda0") || name == ThreadWatch::nvml_thread;
 }
 
 }  // namespace

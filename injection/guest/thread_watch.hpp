@@ -13,6 +13,9 @@ class ThreadWatch {
  public:
   using CpuTimes = std::map<int, std::int64_t>;  // nanoseconds by thread id
 
+  // Threads that NVML starts inherit this name from ours.
+  static constexpr const char* nvml_thread = "flopstat-nvml";
+
   static CpuTimes census();
 
   // Threads started since `before` are CUPTI's or ours.

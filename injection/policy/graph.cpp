@@ -10,7 +10,7 @@ void Graph::give_up() {
   for (auto& [twin, member] : members) {
     std::uint64_t filed = 0;
     for (const Band& band : member.kind.bands) filed += band.launches;
-    for (; filed < submitted * member.nodes; ++filed) member.kind.add_lost();
+    for (; filed < submitted * member.nodes; ++filed) member.kind.add_untraced(latest_range, true);
   }
 }
 

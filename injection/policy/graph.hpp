@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <map>
+#include <set>
 #include <span>
 #include <unordered_map>
 
@@ -20,6 +21,8 @@ struct Graph {
   Kind replays;                           // each is timed as the sum of its nodes
   std::map<const Kind*, Member> members;  // by twin
   std::uint64_t submitted = 0;
+  std::set<RangeId> ranges;  // that it was launched in
+  RangeId latest_range = no_range;
   bool moves_memory = false;   // by copy or memset nodes, whose bytes are no kernel's
   bool has_strangers = false;  // ran kernels that are not members, so its totals cannot be shared out
   // For NodeSampler.

@@ -42,7 +42,7 @@ std::optional<GraphLayout> GraphLayout::make(Ledger& ledger, std::vector<Node> n
   layout.graph_->has_strangers |= nodes.size() < layout.size_;
   const auto kind_of = [&](const Node& node) { return &layout.graph_->members.at(node.twin).kind; };
   for (const auto& [look, group] : groups) {
-    Lookalikes& entry = layout.by_look_[look];
+    Lookalikes& entry = (*layout.by_look_)[look];
     if (all_alike(group)) {
       entry.only = kind_of(group.front());
     } else {
@@ -52,11 +52,18 @@ std::optional<GraphLayout> GraphLayout::make(Ledger& ledger, std::vector<Node> n
   return layout;
 }
 
+std::shared_ptr<const GraphLayout> GraphLayout::in_range(RangeId range) const {
+  const auto layout = std::make_shared<GraphLayout>(*this);
+  layout->range_ = range;
+  return layout;
+}
+
 Kind* GraphLayout::find(std::string_view symbol, const Geometry& geometry, std::uint32_t id) const {
-  const auto group = by_look_.find(look_of(symbol, geometry));
-  if (group == by_look_.end()) return nullptr;
+  const auto group = by_look_->find(look_of(symbol, geometry));
+  if (group == by_look_->end()) return nullptr;
   const auto node = group->second.by_id.find(id);
-  return node == group->second.by_id.end() ? group->second.only : node->second;
+  Kind* const kind = node == group->second.by_id.end() ? group->second.only : node->second;
+  return kind == nullptr || range_ == no_range ? kind : &kind->part(range_);
 }
 
 }  // namespace flopstat

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <string_view>
 
 #include "policy/ledger.hpp"
@@ -18,6 +19,9 @@ class GraphLayout {
   // Nothing if no node was selected, or the ledger has no room for the graph.
   static std::optional<GraphLayout> make(Ledger& ledger, std::vector<Node> nodes);
 
+  // The same nodes, for a replay in that NVTX range.
+  [[nodiscard]] std::shared_ptr<const GraphLayout> in_range(RangeId range) const;
+
   [[nodiscard]] Graph& graph() const { return *graph_; }
   // The records that one replay gives.
   [[nodiscard]] std::size_t size() const { return size_; }
@@ -30,10 +34,12 @@ class GraphLayout {
     Kind* only = nullptr;  // if they all do the same work
     std::unordered_map<std::uint32_t, Kind*> by_id;
   };
+  using ByLook = std::unordered_map<std::size_t, Lookalikes>;
 
   Graph* graph_ = nullptr;
   std::size_t size_ = 0;
-  std::unordered_map<std::size_t, Lookalikes> by_look_;
+  RangeId range_ = no_range;
+  std::shared_ptr<ByLook> by_look_ = std::make_shared<ByLook>();
 };
 
 }  // namespace flopstat

@@ -7,20 +7,39 @@
 
 namespace flopstat {
 
-void Band::merge(const Band& other) {
-  launches += other.launches;
-  lost += other.lost;
-  visits += other.visits;
-  traced.merge(other.traced);
-  from_counters.merge(other.from_counters);
-  flopstat::merge(tallies, other.tallies);
-  timeline.merge(other.timeline);
-}
-
 Kind& Kind::successor() {
   Kind* kind = this;
   while (kind->merged_into != nullptr) kind = kind->merged_into;
   return *kind;
+}
+
+Kind& Kind::part(RangeId of) {
+  std::unique_ptr<Kind>& handle = parts[of];
+  if (!handle) handle = std::make_unique<Kind>(Kind{.shape = shape, .merged_into = this, .range = of});
+  return *handle;
+}
+
+bool Kind::opens_doubtful_range() const {
+  return parts.size() > 1 && latest_part != nullptr && latest_part->in_doubt != 0 &&
+         latest_part->schedule.launches == 1;
+}
+
+void Kind::review_range() {
+  if (latest_part == nullptr || (needs.for_flops != 0 && !needs.for_range)) return;
+  needs.for_flops = parts.size() > 1 ? needs.to_compare & latest_part->in_doubt : 0;
+  needs.for_range = needs.for_flops != 0;
+}
+
+const Kind& Kind::neighbours(RangeId in) const {
+  const auto found = parts.find(in);
+  return found != parts.end() && found->second->last_seconds ? *found->second : *this;
+}
+
+void Kind::note_duration(RangeId in, std::size_t band, double seconds) {
+  const auto found = parts.find(in);
+  if (found == parts.end()) return;
+  found->second->current = band;
+  found->second->last_seconds = seconds;
 }
 
 std::size_t Kind::band_for(double seconds) {
@@ -38,7 +57,7 @@ std::size_t Kind::band_for(double seconds) {
   return bands.size() - 1;
 }
 
-void Kind::add_time(double start, double seconds) {
+void Kind::add_time(double start, double seconds, RangeId in) {
   // The first traced launch after a replayed one is the same work, even if tracing has slowed it.
   const bool follows_replay = !bands.empty() && bands[current].traced.count == 0;
   const double replayed = follows_replay ? bands[current].from_counters.mean() : 0;
@@ -46,27 +65,34 @@ void Kind::add_time(double start, double seconds) {
   current = band_for(follows_replay ? std::clamp(replayed, seconds - shape->most_tracing_overhead, seconds)
                                     : seconds);
   last_seconds = seconds;
-  Band& band = bands[current];
+  note_duration(in, current, seconds);
   stay = current == before ? stay + 1 : 1;
-  band.visits += current == before ? 0 : 1;
-  ++band.launches;
-  band.traced.add(seconds);
-  band.timeline.add(start, seconds);
+  bands[current].update(in, [&](Measured& sum) {
+    sum.visits += current == before ? 0 : 1;
+    ++sum.launches;
+    sum.traced.add(seconds);
+  });
+  bands[current].timeline.add(start, seconds);
 }
 
-Band& Kind::add_untraced() {
+Band& Kind::add_untraced(RangeId in, bool lost) {
   if (bands.empty()) bands.emplace_back();
-  ++bands[current].launches;
-  return bands[current];
+  Band& band = bands[neighbours(in).current];
+  band.update(in, [&](Measured& sum) {
+    ++sum.launches;
+    sum.lost += lost ? 1 : 0;
+  });
+  return band;
 }
 
-double Kind::add_sample(double start, Sample sample) {
-  const double seconds = sample.seconds.value_or(last_seconds.value_or(0));
+double Kind::add_sample(double start, Sample sample, RangeId in) {
+  const Kind& near = neighbours(in);
+  const double seconds = sample.seconds.value_or(near.last_seconds.value_or(0));
   // A launch alone on an idle GPU is often faster than its neighbours, and still speaks for them.
-  const bool like_neighbours = last_seconds && within_factor(seconds, *last_seconds, 1.5) && !folded;
-  const std::size_t index = like_neighbours ? current : band_for(seconds);
-  Band& band = bands[index];
-  if (sample.seconds) band.from_counters.add(seconds);
+  const bool like_neighbours =
+      near.last_seconds && within_factor(seconds, *near.last_seconds, 1.5) && !folded;
+  const std::size_t index = like_neighbours ? near.current : band_for(seconds);
+  if (sample.seconds && &near == this) note_duration(in, index, seconds);
   if (!last_seconds) {
     current = index;
     last_seconds = seconds;
@@ -75,8 +101,12 @@ double Kind::add_sample(double start, Sample sample) {
     tally.seconds = seconds;
     if (pass != instruction_pass && tally.operations.max > 0) kernel().code.uses_tensor = true;
   }
-  ++band.launches;
-  merge(band.tallies, sample.passes);
+  Band& band = bands[index];
+  band.update(in, [&](Measured& sum) {
+    if (sample.seconds) sum.from_counters.add(seconds);
+    ++sum.launches;
+    merge(sum.tallies, sample.passes);
+  });
   band.timeline.add(start, band.time().mean());
   return band.time().mean();
 }

@@ -3,15 +3,15 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <unordered_map>
 #include <vector>
 
 #include "flopstat/profile.hpp"
-#include "flopstat/tally.hpp"
+#include "policy/band.hpp"
 #include "policy/code_traits.hpp"
-#include "policy/timeline.hpp"
 
 namespace flopstat {
 
@@ -41,26 +41,14 @@ struct Kernel {
   Shape overflow;
 };
 
-// The launches of a kind that took about the same time.
-struct Band {
-  std::uint64_t launches = 0;
-  std::uint64_t lost = 0;
-  std::uint64_t visits = 0;  // traced launches that followed one in another band
-  Stats traced;
-  Stats from_counters;  // durations read by hardware passes, for work that was never traced
-  Tallies tallies;
-  Timeline timeline;
-  int recounts = 0;
-
-  [[nodiscard]] const Stats& time() const { return traced.count > 0 ? traced : from_counters; }
-  void merge(const Band& other);
-};
-
 // The passes that a kind lacks.
 struct Needs {
   PassSet for_flops = 0;
   PassSet for_bytes = 0;
   PassSet to_confirm = 0;  // worth reading again, but not worth a change of epoch
+  PassSet to_compare = 0;  // would show whether the work differs in another range
+  bool for_range = false;  // `for_flops` is only that
+  bool varies = false;     // its counts have differed
   bool recount = false;
   bool urgent = true;  // FLOPs are missing, and no like launch can stand in
 
@@ -95,17 +83,30 @@ struct Kind {
   Schedule schedule;
   Obstacle obstacle = Obstacle::too_rare;
 
+  // A part is a handle on the kind's launches in one NVTX range: what is filed under it goes to the kind, and
+  // to that range's slice of the band. It keeps its own `current`, `last_seconds` and `schedule.launches`.
+  std::map<RangeId, std::unique_ptr<Kind>> parts;
+  Kind* latest_part = nullptr;  // of the latest launch
+  RangeId range = no_range;     // of a part
+  PassSet in_doubt = 0;         // of a part: the passes in which it may be compared with the others
+
   [[nodiscard]] Kernel& kernel() const { return *shape->kernel; }
 
   // The kind that now stands for this one.
   Kind& successor();
 
-  void add_time(double start, double seconds);
+  Kind& part(RangeId of);
+  // The latest launch is the first in a range where the work may differ.
+  [[nodiscard]] bool opens_doubtful_range() const;
+  // Adds `to_compare` to the needs if the latest launch is in such a range, and takes it out if not.
+  void review_range();
+
+  void add_time(double start, double seconds, RangeId in);
   // For a launch that was not traced, and takes its neighbours' duration.
-  Band& add_untraced();
-  void add_lost() { ++add_untraced().lost; }
+  Band& add_untraced(RangeId in = no_range, bool lost = false);
+  void add_lost() { successor().add_untraced(range, true); }
   // Returns the duration that the launch is taken to have.
-  double add_sample(double start, Sample sample);
+  double add_sample(double start, Sample sample, RangeId in);
   // Takes over the launches of a kind that turned out to be the same work.
   void absorb(Kind& other);
 
@@ -118,6 +119,9 @@ struct Kind {
 
  private:
   std::size_t band_for(double seconds);
+  // Whichever of the kind and its part knows how long a launch in that range takes.
+  [[nodiscard]] const Kind& neighbours(RangeId in) const;
+  void note_duration(RangeId in, std::size_t band, double seconds);
 };
 
 }  // namespace flopstat

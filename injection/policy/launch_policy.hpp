@@ -18,6 +18,7 @@ class LaunchPolicy {
   virtual bool passes_through(Kind& kind) = 0;
   // `obstacle` bars this launch from being counted.
   virtual Treatment decide(Kind& kind, std::optional<Obstacle> obstacle) = 0;
+  // `kind` is what the launch is filed under: see Ledger::launch_in.
   virtual void after_launch(Kind& kind, Treatment treatment, bool succeeded) = 0;
   // For a graph that can be run node by node: the pass in which to count this launch of it, if any. The GPU
   // is then idle.

@@ -69,23 +69,58 @@ Kind& Ledger::overflow_of(Shape& shape) {
   return *shape.overflow;
 }
 
+Kind& Ledger::launch_in_part(Kind& kind, RangeId range) {
+  // Its launches so far were in no range.
+  if (kind.latest_part == nullptr && kind.schedule.launches > 0)
+    add_part(kind, no_range).schedule.launches = 1;
+  if (kind.latest_part == nullptr || kind.latest_part->range != range) {
+    if (parts_ >= max_parts && range != no_range && !kind.parts.contains(range)) range = other_ranges;
+    kind.latest_part = kind.parts.contains(range) ? &kind.part(range) : &add_part(kind, range);
+  }
+  ++kind.latest_part->schedule.launches;
+  kind.review_range();
+  return *kind.latest_part;
+}
+
+// Work can depend on device memory, and so differ between ranges at one duration. It seldom does, so only a
+// few ranges are compared unless they have differed.
+Kind& Ledger::add_part(Kind& kind, RangeId range) {
+  constexpr std::size_t ranges_that_show_it = 3;
+  const bool first = kind.parts.empty();
+  const bool in_doubt =
+      comparisons_left_ > 0 && (kind.parts.size() < ranges_that_show_it || kind.needs.varies);
+  if (in_doubt && !first) --comparisons_left_;
+  ++parts_;
+  Kind& part = kind.part(range);
+  if (in_doubt && !joinable_) part.in_doubt = ~PassSet{0};
+  return part;
+}
+
+RangeId Ledger::replay_in(Graph& graph, RangeId range) {
+  if (range != no_range && !graph.ranges.contains(range)) {
+    if (parts_ >= max_parts) range = other_ranges;
+    if (graph.ranges.insert(range).second) parts_ += graph.members.size();
+  }
+  return graph.latest_range = range;
+}
+
 void Ledger::add_time(Kind& kind, double start, double seconds) {
   Kind& target = kind.successor();
   touch(target, !target.last_seconds);
-  target.add_time(start, seconds);
+  target.add_time(start, seconds, kind.range);
   add_busy(target, start, seconds);
 }
 
 void Ledger::add_sample(Kind& kind, double start, Sample sample) {
   Kind& target = kind.successor();
   touch(target, true);
-  add_busy(target, start, target.add_sample(start, std::move(sample)));
+  add_busy(target, start, target.add_sample(start, std::move(sample), kind.range));
 }
 
 void Ledger::add_untraced_nodes(Graph& graph, double start) {
   for (auto& [twin, member] : graph.members) {
     for (std::uint64_t node = 0; node < member.nodes; ++node) {
-      Band& band = member.kind.add_untraced();
+      Band& band = member.kind.add_untraced(graph.latest_range);
       const double seconds = band.time().mean();
       band.timeline.add(start, seconds);
       add_busy(member.kind, start, seconds);
@@ -114,6 +149,7 @@ void Ledger::digest() {
     kind->needs_stale = false;
     Kind& target = kind->successor();
     if (chip_ != nullptr) target.needs = needs_of(target, *chip_);
+    target.review_range();
   }
   to_review_.clear();
   touched_.clear();

@@ -16,6 +16,7 @@ class Ledger {
   static constexpr std::size_t max_kinds = 8192;
   static constexpr std::size_t max_shapes_per_kernel = 256;
   static constexpr std::size_t max_kinds_per_shape = 64;
+  static constexpr std::size_t max_parts = 2 * RangeBook::crowded;
 
   // With no chip, nothing is counted. A joinable ledger learns no noise, so that every run has the same
   // kinds.
@@ -28,6 +29,13 @@ class Ledger {
   Kind& kind_of(Kernel& kernel, const Geometry& geometry, Words& arguments);
   // The kind that stands for any arguments.
   Kind& overflow_of(Shape& shape);
+
+  // Call for each launch. What to file it under: the kind's part for that range, or the kind itself.
+  Kind& launch_in(Kind& kind, RangeId range) {
+    return range == no_range && kind.latest_part == nullptr ? kind : launch_in_part(kind, range);
+  }
+  // Call for each replay. The range to file its nodes under.
+  RangeId replay_in(Graph& graph, RangeId range);
 
   void add_time(Kind& kind, double start, double seconds);
   void add_sample(Kind& kind, double start, Sample sample);
@@ -44,6 +52,7 @@ class Ledger {
   [[nodiscard]] const Chip* chip() const { return chip_; }
   [[nodiscard]] bool joinable() const { return joinable_; }
   [[nodiscard]] const std::deque<Kind>& kinds() const { return kinds_; }
+  [[nodiscard]] std::size_t parts() const { return parts_; }
   [[nodiscard]] GraphBook& graphs() { return graphs_; }
   [[nodiscard]] const GraphBook& graphs() const { return graphs_; }
   [[nodiscard]] const Timeline& busy() const { return busy_.timeline(); }
@@ -53,6 +62,8 @@ class Ledger {
  private:
   Kind& add_kind(Shape& shape);
   Kind& fold(Shape& shape, std::uint64_t key);
+  Kind& launch_in_part(Kind& kind, RangeId range);
+  Kind& add_part(Kind& kind, RangeId range);
   void add_busy(const Kind& kind, double start, double seconds);
   void touch(Kind& kind, bool new_evidence);
 
@@ -61,6 +72,8 @@ class Ledger {
   bool joinable_;
   std::deque<Kernel> kernels_;
   std::deque<Kind> kinds_;
+  std::size_t parts_ = 0;
+  int comparisons_left_ = 64;  // of one kind between ranges
   GraphBook graphs_;
   std::vector<Kind*> touched_;
   std::vector<Kind*> to_review_;

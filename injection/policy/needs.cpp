@@ -91,6 +91,8 @@ Needs needs_of(const Kind& kind, const Chip& chip) {
   if (needs.for_flops != 0) return needs;
 
   const std::size_t pass = main_pass(pooled);
+  needs.to_compare = just(pass);
+  needs.varies = !steady(pooled.at(pass).operations);
   if (drifted(kind, pass, pooled.at(pass))) {
     needs.for_flops = just(pass);
     needs.recount = true;

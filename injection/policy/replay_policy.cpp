@@ -26,7 +26,7 @@ double main_operations(const Kind& kind) {
 
 bool ReplayPolicy::open_for(Kind& kind, std::uint64_t launches) {
   first_launch_ = kind.schedule.launches == 1;
-  if (first_launch_) {
+  if (first_launch_ || kind.opens_doubtful_range()) {
     repeats_in_a_row_ = 0;
   } else if (!windows_.replaying() || ++repeats_in_a_row_ > repeats_worth_staying ||
              kind.last_seconds > longest_repeat_worth_staying) {

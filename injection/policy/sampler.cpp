@@ -5,6 +5,12 @@
 #include "policy/costs.hpp"
 
 namespace flopstat {
+namespace {
+
+// A launch that is counted for its range's sake must not take another range's duration.
+bool range_lacks_time(const Kind& kind) { return kind.needs.for_range && !kind.latest_part->last_seconds; }
+
+}  // namespace
 
 bool Sampler::passes_through(Kind& kind) {
   Schedule& schedule = kind.schedule;
@@ -51,7 +57,7 @@ bool Sampler::joins_window(Kind& kind) {
   const PassSet passes = windows_.epoch().value_or(Epoch{}).passes;
   const std::size_t pass = first_of(passes);
   // A patched launch takes its duration from a neighbour.
-  if (pass == instruction_pass && !kind.last_seconds) return false;
+  if (pass == instruction_pass && (!kind.last_seconds || range_lacks_time(kind))) return false;
   if (pass != first_of(kind.needs.for_flops) && may_be_last_chance(kind)) return false;
   const double launch_cost = cost::launch(pass, kind.last_seconds.value_or(0));
   if ((wanted(kind) & passes) != 0 && budget_.affords(launch_cost, share(kind, ledger_), gpu_.now())) {
@@ -75,7 +81,8 @@ Treatment Sampler::rehearse(Kind& kind) {
 }
 
 Treatment Sampler::open_window(Kind& kind) {
-  if (kind.schedule.launches == 1) return Treatment::trace;
+  if (kind.schedule.launches == 1 || (kind.needs.for_range && kind.opens_doubtful_range()))
+    return Treatment::trace;
   const std::optional<std::size_t> pass = choose_pass(kind);
   if (!pass) return Treatment::trace;
   const Epoch epoch{just(*pass), false};
@@ -101,7 +108,7 @@ Treatment Sampler::open_window(Kind& kind) {
   gpu_.collect_times();
   Kind& live = kind.successor();
   if ((wanted(live) & epoch.passes) == 0) return Treatment::trace;
-  if (!live.last_seconds) return defer(live, live.obstacle);
+  if (!live.last_seconds || range_lacks_time(live)) return defer(live, live.obstacle);
   if (!affordable(live)) return defer(live, Obstacle::budget);
   if (!windows_.open(epoch)) return defer(live, Obstacle::no_counters);
   visited_ |= epoch.passes;
@@ -166,6 +173,7 @@ Treatment Sampler::count(Kind& kind) {
   kind.needs.for_flops &= ~passes;
   kind.needs.for_bytes &= ~passes;
   kind.needs.to_confirm &= ~passes;
+  if (kind.latest_part != nullptr) kind.latest_part->in_doubt &= ~passes;
   windows_.begin_launch();
   return Treatment::count;
 }
@@ -174,7 +182,7 @@ void Sampler::after_launch(Kind& kind, Treatment treatment, bool succeeded) {
   Kind& live = kind.successor();
   if (!succeeded) --live.schedule.launches;
   if (treatment == Treatment::count) {
-    windows_.end_launch(live, succeeded);
+    windows_.end_launch(kind, succeeded);
     if (!succeeded) ledger_.reconsider(live);
     if (succeeded && windows_.replaying()) replay_.replayed(live);
     if (windows_.unavailable()) live.successor().obstacle = Obstacle::no_counters;

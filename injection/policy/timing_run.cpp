@@ -19,8 +19,8 @@ void TimingRun::after_launch(Kind& kind, Treatment treatment, bool succeeded) {
   if (treatment != Treatment::rehearse || !succeeded) return;
   // There may be no second launch, so this one gets all the patience that can be spared.
   if (windows_.hold(std::max(shortest_hold, budget_.left(gpu_.now()) / 4))) {
-    kind.schedule.rehearsed = true;
-    kind.obstacle = Obstacle::unmatched;
+    kind.successor().schedule.rehearsed = true;
+    kind.successor().obstacle = Obstacle::unmatched;
     return;
   }
   kind.kernel().never_counted = Obstacle::waits;

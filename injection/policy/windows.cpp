@@ -70,7 +70,7 @@ void Windows::close() {
     if (samples) {
       ledger_.add_sample(*counted_[i].kind, counted_[i].start, std::move((*samples)[i]));
     } else {
-      counted_[i].kind->successor().add_lost();
+      counted_[i].kind->add_lost();
     }
   }
   counted_.clear();

@@ -62,10 +62,15 @@ Tally read_tally(const Json& from) {
 }
 
 KindRecord read_kind(const Json& line) {
-  return {field<std::uint64_t>(line, "kind"), field<std::uint64_t>(line, "key"),
-          field<bool>(line, "rehearsed"),
-          line.find("tally") != nullptr ? std::optional(read_tally(member(line, "tally"))) : std::nullopt,
-          field<std::vector<double>>(line, "bins")};
+  KindRecord kind{
+      field<std::uint64_t>(line, "kind"), field<std::uint64_t>(line, "key"), field<bool>(line, "rehearsed"),
+      line.find("tally") != nullptr ? std::optional(read_tally(member(line, "tally"))) : std::nullopt,
+      field<std::vector<double>>(line, "bins")};
+  if (const Json* ranges = line.find("by_range")) {
+    ranges->for_each_child(
+        [&](const Json& tally) { kind.by_range[field<std::string>(tally, "range")] = read_tally(tally); });
+  }
+  return kind;
 }
 
 WorkRecord read_measurements(const Json& line) {
@@ -92,6 +97,7 @@ WorkRecord read_work(const Json& line, const Profile& profile) {
   work.kernel = index_field(line, "kernel", profile.kernels.size());
   work.kind = field<std::uint64_t>(line, "kind");
   work.range = optional_field<std::string>(line, "range").value_or("");
+  work.band = optional_field<std::uint64_t>(line, "band");
   if (const auto graph = optional_field<std::uint64_t>(line, "graph"))
     work.node = {*graph, optional_field<std::uint64_t>(line, "twin")};
   if (line.find("grid") != nullptr) {

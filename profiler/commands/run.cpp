@@ -41,6 +41,7 @@ po::options_description run_options() {
   add("replay", text_value("WHEN"), "replay first launches: auto (default), always or never");
   add("kernel", text_value("REGEX"), "only kernels whose name matches");
   add("skip-kernel", text_value("REGEX"), "leave out kernels whose name matches");
+  add("range", text_value("REGEX"), "only launches in an NVTX range whose path matches");
   add("launch-skip", text_value("N"), "leave out the first N launches");
   add("devices", text_value("N[,N...]"), "only these GPUs");
   add("profile-from-start", text_value("on|off"), "off: only between cudaProfilerStart and cudaProfilerStop");
@@ -72,11 +73,23 @@ Variables settings_from(const CommandLine& line) {
   pass_setting(line, "replay", variable::replay, parse_replay_mode, variables);
   pass_setting(line, "kernel", variable::kernel, parse_pattern, variables);
   pass_setting(line, "skip-kernel", variable::skip_kernel, parse_pattern, variables);
+  pass_setting(line, "range", variable::range, parse_pattern, variables);
   pass_setting(line, "launch-skip", variable::launch_skip, parse_launches, variables);
   pass_setting(line, "devices", variable::devices, parse_devices, variables);
   pass_setting(line, "profile-from-start", variable::from_start, parse_on_off, variables);
   if (!environment(variable::cupti).empty()) variables[variable::cupti] = environment(variable::cupti);
   return variables;
+}
+
+// NVTX loads one tool.
+void offer_to_nvtx(const fs::path& library, Variables& variables) {
+  const fs::path theirs = environment(variable::nvtx_injection);
+  if (theirs.empty() || theirs.filename() == library.filename()) {
+    variables[variable::nvtx_injection] = library;
+  } else {
+    print_error(fmt::format("{} names another tool, so ranges are not recorded; unset it to have them",
+                            variable::nvtx_injection));
+  }
 }
 
 OutputName output_name(const CommandLine& line) {
@@ -153,6 +166,7 @@ int run_command(const Arguments& arguments) {
   // A rank that runs its command several times does so alone.
   const Claim claim = claim_or_refuse(*line, name, exact ? Placement{} : placement_from_environment());
   variables[variable::injection] = library;
+  offer_to_nvtx(library, variables);
   variables[variable::job] = claim.job;
   variables[variable::host] = host_name();
   variables[variable::output] = fs::absolute(claim.folder);

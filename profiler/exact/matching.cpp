@@ -61,7 +61,9 @@ void add(Side& side, const WorkRecord& work, const KindRecord& kind, bool first_
   side.time.merge(work.time);
   if (!work.folded) side.fingerprint += kind.key * work.launches;
   if (work.obstacle != Obstacle::unmatched) side.obstacle = work.obstacle;
+  if (!work.range.empty()) side.ranges[work.range].launches += work.launches;
   if (!first_of_kind) return;
+  for (const auto& [range, tally] : kind.by_range) side.ranges[range].tally.merge(tally);
   if (work.folded) side.fingerprint += kind.key;
   side.argument_sets += work.folded ? many : 1;
   if (kind.tally) side.tally.merge(*kind.tally);

@@ -12,6 +12,11 @@ namespace flopstat {
 using Run = std::vector<Profile>;
 using CountingRuns = std::map<std::size_t, Run>;  // by pass
 
+struct InRange {
+  std::uint64_t launches = 0;
+  Tally tally;
+};
+
 // One run's launches of some work.
 struct Side {
   std::uint64_t launches = 0;
@@ -20,6 +25,7 @@ struct Side {
   Stats time;
   Tally tally;
   Obstacle obstacle = Obstacle::unmatched;
+  std::map<std::string, InRange> ranges;  // without the launches that were in none
 };
 
 struct Match {

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
 
+#include "exact/sharing.hpp"
 #include "flopstat/likeness.hpp"
 
 namespace flopstat {
@@ -95,37 +97,37 @@ EnumArray<Group, std::optional<Reading>> readings_of(const Match& match, const T
   return readings;
 }
 
-// Shares a total among the records, in whole counts that add up to it.
-void share_out(const Match& match, const Reading& total, Group group, bool steady) {
-  const bool by_time =
-      !steady && std::ranges::all_of(match.records, [](auto* work) { return work->time.sum > 0; });
-  const auto seconds = [](const WorkRecord& work) {
-    return work.time.mean() * static_cast<double>(work.launches);
-  };
-  const auto weight = [&](const WorkRecord& work) {
-    return by_time ? seconds(work) : static_cast<double>(work.launches);
-  };
-  double all = 0;
-  for (const WorkRecord* work : match.records) all += weight(*work);
-  double so_far = 0;
-  Counts given;
-  for (WorkRecord* work : match.records) {
-    so_far += weight(*work);
-    Reading share{.seconds = seconds(*work), .margin = total.margin};
-    for (const Counter counter : all_of<Counter>) {
-      share.counts[counter] = std::round(total.counts[counter] * (so_far / all)) - given[counter];
-    }
-    given += share.counts;
-    // The record's launches are taken to scatter about their mean as all of them do.
-    const auto launches = static_cast<double>(work->launches);
-    const double sum = amount(share.counts, group);
-    const Stats& seen = total.amounts;
-    const double scale = seen.sum > 0 ? sum / launches / seen.mean() : 0;
-    share.amounts = {work->launches, sum, seen.spread * scale * scale * launches / seen.size(),
-                     seen.min * scale, seen.max * scale};
-    if (!std::isfinite(sum) || seen.count == 0) share.amounts = {.count = work->launches};
-    work->readings[group] = share;
+// What the passes that make up a group's reading read in one part of a match.
+Reading reading_of_part(const Match& part, const Reading& total, Group group, std::size_t main_tensor_pass) {
+  const std::size_t main = group == Group::vector   ? instruction_pass
+                           : group == Group::memory ? memory_pass
+                                                    : main_tensor_pass;
+  const Tally& tally = part.counted.at(main).tally;
+  Reading reading{.amounts = group == Group::memory ? tally.l2_bytes : tally.operations,
+                  .margin = total.margin};
+  for (const auto& [pass, side] : part.counted) {
+    if (pass == main || (group == Group::tensor && pass != instruction_pass))
+      reading.counts += only(side.tally.counts, group);
   }
+  return reading;
+}
+
+// Each range gets what was counted in it. The other launches share what is left.
+void share_among(const std::vector<Match>& parts, Reading total, Group group, std::size_t main_tensor_pass,
+                 const Variation& variation) {
+  const std::vector<WorkRecord*>& rest = parts.back().records;
+  for (const Match& part : std::span(parts).first(parts.size() - 1)) {
+    const Reading own = reading_of_part(part, total, group, main_tensor_pass);
+    share_out(part.records, own, group, variation.steady || steady(own.amounts));
+    total.counts += own.counts * -1;
+  }
+  for (double& left : total.counts.values) left = std::max(left, 0.0);
+  const bool one_range =
+      std::ranges::all_of(rest, [&](const WorkRecord* work) { return work->range == rest.front()->range; });
+  // Time is then the only guide to each range's share.
+  if (!variation.steady && !one_range)
+    total.margin = std::max(total.margin.value_or(0), std::min(variation.between_launches, 1.0));
+  share_out(rest, total, group, variation.steady);
 }
 
 Obstacle obstacle_of(const Match& match) {
@@ -151,13 +153,14 @@ void transfer_counts(const Match& match, double overlap) {
   if (match.may_use_tensor()) {
     for (WorkRecord* work : match.records) work->readings[Group::tensor].reset();
   }
+  const std::vector<Match> parts = divide_by_range(match);
   for (const Group group : all_of<Group>) {
     const std::optional<Reading>& total = readings[group];
     if (!total) continue;
     if (variation.other_work || total->margin > widest_margin) {
       obstacle = Obstacle::unrepeatable;
     } else {
-      share_out(match, *total, group, variation.steady);
+      share_among(parts, *total, group, std::max(main_pass(tallies), memory_pass), variation);
     }
   }
   for (WorkRecord* work : match.records) work->obstacle = obstacle;

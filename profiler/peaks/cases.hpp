@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "peaks/gpu_monitor.hpp"
+#include "flopstat/gpu_monitor.hpp"
 #include "peaks/peaks.hpp"
 #include "workloads.hpp"
 

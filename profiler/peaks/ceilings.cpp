@@ -49,11 +49,4 @@ std::optional<double> ceiling(Hardware hardware, double clock_hz, Pipe pipe) {
   return if_known(architecture_of(hardware).pipes[pipe] * hardware.multiprocessors * clock_hz);
 }
 
-std::optional<double> pcie_ceiling(unsigned generation, unsigned lanes) {
-  constexpr std::array<double, 7> bits_per_lane = {
-      0, 2.5e9 * 8 / 10, 5e9 * 8 / 10, 8e9 * 128 / 130, 16e9 * 128 / 130, 32e9 * 128 / 130, 64e9};
-  return generation < bits_per_lane.size() ? if_known(bits_per_lane.at(generation) * lanes / 8)
-                                           : std::nullopt;
-}
-
 }  // namespace flopstat

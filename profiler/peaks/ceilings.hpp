@@ -30,7 +30,4 @@ bool halves_fp32_sums(Hardware hardware);
 std::optional<double> ceiling(Hardware hardware, double clock_hz, Precision precision);
 std::optional<double> ceiling(Hardware hardware, double clock_hz, Pipe pipe);
 
-// In one direction, after the line code and before the packets' headers.
-std::optional<double> pcie_ceiling(unsigned generation, unsigned lanes);
-
 }  // namespace flopstat

@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "peaks/gpu_monitor.hpp"
+#include "flopstat/gpu_monitor.hpp"
 #include "peaks/peaks.hpp"
 #include "workload.hpp"
 

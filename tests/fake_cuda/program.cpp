@@ -1,5 +1,6 @@
 // A CUDA program for the fake driver. Each argument is one step, such as "launch kernel=plain times=30
-// ffma=500". At the end it prints how often its kernels changed memory.
+// ffma=500". With "on=NAME", a thread of that name takes it. CUDA starts at the first step that needs it. At
+// the end it prints how often its kernels changed memory.
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -11,11 +12,14 @@
 #include <functional>
 #include <iostream>
 #include <map>
+#include <optional>
 #include <thread>
 #include <vector>
 
 #include "barrier.hpp"
 #include "graph_steps.hpp"
+#include "range_steps.hpp"
+#include "worker.hpp"
 
 namespace {
 
@@ -194,9 +198,24 @@ class Program {
 
 int main(int argc, char** argv) {
   try {
-    Program program;
-    for (const std::string& line : std::vector<std::string>(argv + 1, argv + argc)) program.run(Step(line));
-    program.finish();
+    std::optional<Program> program;
+    std::map<std::string, Worker> workers;
+    if (argc == 1) program.emplace();
+    for (const std::string& line : std::vector<std::string>(argv + 1, argv + argc)) {
+      const Step step(line);
+      const auto take = [&] {
+        if (!run_range_step(step)) (program ? *program : program.emplace()).run(step);
+      };
+      const std::string thread = step.text("on", "");
+      if (step.verb == "retire") {
+        workers.erase(thread);
+      } else if (thread.empty()) {
+        take();
+      } else {
+        workers.try_emplace(thread, thread).first->second.run(take);
+      }
+    }
+    if (program) program->finish();
   } catch (const std::exception& error) {
     std::cerr << "bad step: " << error.what() << '\n';
     return 1;

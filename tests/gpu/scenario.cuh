@@ -24,6 +24,7 @@ Scenarios tensor_scenarios();
 Scenarios graph_scenarios();
 Scenarios guest_scenarios();
 Scenarios lifetime_scenarios();
+Scenarios region_scenarios();
 
 inline void say(const char* name, double value) { std::printf("%s %.17g\n", name, value); }
 

@@ -163,13 +163,17 @@ def test_a_counted_launch_that_stalls_names_the_flag_that_skips_it(fake):
     assert "run again with --skip-kernel slow\n" in run.stderr
 
 
-def test_the_library_shows_one_symbol_and_needs_only_libc(workspace):
+def test_the_library_shows_only_its_entry_points_and_needs_only_libc(workspace):
     def tool(*command):
         return subprocess.run(
             [*command, workspace.library], capture_output=True, text=True, check=True
         ).stdout
 
-    assert tool("nm", "-D", "--defined-only", "--format=just-symbols").split() == ["InitializeInjection"]
+    assert tool("nm", "-D", "--defined-only", "--format=just-symbols").split() == [
+        "InitializeInjection",
+        "InitializeInjectionNvtx2",
+        "flopstat_fill_totals",
+    ]
     needed = [line.split("[")[1] for line in tool("readelf", "-d").splitlines() if "NEEDED" in line]
     assert needed
     assert all(name.startswith(("libc.", "libm.", "libdl.", "libpthread.", "ld-")) for name in needed)

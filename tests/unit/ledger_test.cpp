@@ -72,6 +72,26 @@ TEST_F(LedgerTest, KindsBeyondTheCapsFold) {
   EXPECT_FALSE(kind({7}, 999).shape->geometry);
 }
 
+TEST_F(LedgerTest, KindsThatMergeKeepTheirRanges) {
+  RangeBook ranges;
+  const RangeId odd = ranges.find_or_add(std::array<std::string, 1>{"odd"}, 0);
+  for (std::uint32_t seed = 0; seed < 40; ++seed)
+    time(ledger.launch_in(kind({seed}), seed % 2 == 1 ? odd : no_range), 1e-3);
+  Profile profile;
+  export_ledger(ledger, {}, profile, ranges);
+  ASSERT_EQ(profile.work.size(), 2U);
+  EXPECT_EQ(profile.work[1].range, "odd");
+  EXPECT_EQ(profile.work[0].launches, 20U);
+  EXPECT_EQ(profile.work[1].launches, 20U);
+}
+
+TEST_F(LedgerTest, RangesBeyondTheCapFold) {
+  for (std::uint32_t launch = 0; launch < 30'000; ++launch)
+    ledger.launch_in(kind({}, 1 + (launch % 100)), 2 + (launch / 100));
+  EXPECT_EQ(ledger.parts(), Ledger::max_parts + 100);
+  EXPECT_EQ(ledger.launch_in(kind({}), 999).range, other_ranges);
+}
+
 TEST_F(LedgerTest, AnOutlierNeedsNoRecountButADriftDoes) {
   Kind& work = kind({});
   time_and_count(work, 10);

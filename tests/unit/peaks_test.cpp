@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <fstream>
 
+#include "flopstat/gpu_monitor.hpp"
 #include "peaks/ceilings.hpp"
 #include "peaks/datasheets.hpp"
 #include "peaks/peak_cache.hpp"

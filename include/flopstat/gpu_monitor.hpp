@@ -16,6 +16,13 @@ class GpuMonitor {
  public:
   explicit GpuMonitor(const std::string& uuid);
 
+  // Loads NVML without starting it. False if it is missing.
+  static bool load();
+  // Of every GPU on the machine. No MIG instance is among them.
+  static std::vector<std::string> uuids();
+
+  // Since the driver was loaded, by every process. The slowest of these calls.
+  [[nodiscard]] std::optional<double> joules() const;
   [[nodiscard]] std::optional<Conditions> conditions() const;
   [[nodiscard]] std::optional<double> link_ceiling() const;
   // Moves the calling thread, and so the memory that it then allocates, to the CPUs nearest the GPU.
@@ -24,5 +31,8 @@ class GpuMonitor {
  private:
   void* device_ = nullptr;
 };
+
+// In one direction, after the line code and before the packets' headers.
+std::optional<double> pcie_ceiling(unsigned generation, unsigned lanes);
 
 }  // namespace flopstat

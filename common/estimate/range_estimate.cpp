@@ -1,0 +1,130 @@
+#include "range_estimate.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "flopstat/likeness.hpp"
+
+namespace flopstat {
+namespace {
+
+void merge(WorkRecord& band, const WorkRecord& slice) {
+  band.launches += slice.launches;
+  band.lost += slice.lost;
+  band.time.merge(slice.time);
+  band.visits += slice.visits;
+  for (const Group group : all_of<Group>) {
+    std::optional<Reading>& sum = band.readings[group];
+    if (const auto& reading = slice.readings[group]) (sum ? *sum : sum.emplace()).merge(*reading);
+  }
+}
+
+bool counted_in_full(const WorkRecord& work, Group group) {
+  const auto& reading = work.readings[group];
+  return reading && reading->amounts.count >= work.launches;
+}
+
+bool counts_agree(const Records& records) {
+  return steady(pool(records, Group::vector).amounts) && steady(pool(records, Group::tensor).amounts);
+}
+
+// A kind's launches in one range.
+struct RangeWork {
+  Records records;
+  std::vector<WorkRecord> alone;  // the same, without the hops in duration that other ranges caused
+  Records kind;                   // points to those; empty unless the range's own counts are to be used
+};
+
+// Most launches took one time, and all that were counted did the same.
+bool speaks_for_itself(const Records& range) {
+  const auto most = std::ranges::max(range, {}, [](const WorkRecord* work) { return work->time.count; });
+  return counts_agree(range) && 4 * most->time.count >= 3 * time_of(range).count;
+}
+
+using RangeKey = std::pair<std::uint64_t, std::string_view>;  // with the kind
+
+std::map<RangeKey, RangeWork> work_by_range(std::span<const WorkRecord> slices) {
+  std::map<std::uint64_t, Records> kinds;
+  std::map<RangeKey, RangeWork> ranges;
+  for (const WorkRecord& slice : slices) {
+    kinds[slice.kind].push_back(&slice);
+    ranges[{slice.kind, slice.range}].records.push_back(&slice);
+  }
+  std::set<std::uint64_t> varying;
+  for (const auto& [kind, records] : kinds) {
+    if (!counts_agree(records)) varying.insert(kind);
+  }
+  for (auto& [key, range] : ranges) {
+    const bool one_of_several = range.records.size() < kinds[key.first].size();
+    if (!varying.contains(key.first) || !one_of_several || !speaks_for_itself(range.records)) continue;
+    for (const WorkRecord* slice : range.records) range.alone.emplace_back(*slice).visits = 0;
+    for (const WorkRecord& slice : range.alone) range.kind.push_back(&slice);
+  }
+  return ranges;
+}
+
+// Launches with no time of their own share what the band's estimate gave them.
+double seconds_of_slice(const WorkRecord& slice, const WorkRecord& band, double band_seconds) {
+  const auto untimed = [](const WorkRecord& work) {
+    return std::max(static_cast<double>(work.launches) - work.time.size(), 0.0);
+  };
+  if (untimed(band) == 0) return slice.time.sum;
+  return slice.time.sum + (std::max(band_seconds - band.time.sum, 0.0) * untimed(slice) / untimed(band));
+}
+
+Estimate share_by_launches(Estimate estimate, const WorkRecord& slice, const WorkRecord& band) {
+  if (slice.launches == band.launches) return estimate;
+  const auto launches = static_cast<double>(slice.launches);
+  const auto all = static_cast<double>(std::max<std::uint64_t>(band.launches, 1));
+  estimate.counts = estimate.counts / all * launches;  // in this order, whole counts stay whole
+  estimate.error *= launches / all;
+  estimate.sharing_error *= launches / all;
+  return estimate;
+}
+
+}  // namespace
+
+WholeBands::WholeBands(const Profile& divided)
+    : profile{.kernels = divided.kernels, .graphs = divided.graphs} {
+  std::map<std::uint64_t, std::size_t> begun;
+  for (const WorkRecord& work : divided.work) {
+    const std::size_t next = profile.work.size();
+    const std::size_t index = work.band ? begun.try_emplace(*work.band, next).first->second : next;
+    band_of.push_back(index);
+    if (index == next) {
+      profile.work.push_back(work);
+    } else {
+      merge(profile.work[index], work);
+    }
+  }
+}
+
+std::vector<WorkEstimate> share_among_ranges(std::span<const WorkRecord> slices, const WholeBands& bands,
+                                             std::span<const WorkEstimate> estimates, bool on_shared_gpu) {
+  const std::map<RangeKey, RangeWork> ranges = work_by_range(slices);
+  std::vector<WorkEstimate> shares;
+  shares.reserve(slices.size());
+  for (const WorkRecord& slice : slices) {
+    const std::size_t index = bands.band_of[shares.size()];
+    const WorkRecord& band = bands.profile.work[index];
+    const Records& own = ranges.at({slice.kind, slice.range}).kind;
+    WorkEstimate& share = shares.emplace_back(estimates[index]);
+    if (share.seconds) share.seconds = seconds_of_slice(slice, band, *share.seconds);
+    // Other ranges did other work, so their durations are no guide.
+    if (const Stats time = slice.time.count > 0 ? slice.time : time_of(own); !own.empty() && time.count > 0)
+      share.seconds = time.mean() * static_cast<double>(slice.launches);
+    for (const Group group : all_of<Group>) {
+      Estimate& estimate = share.groups[group];
+      // A graph's nodes may have been made to add up to its total.
+      const bool use_own = slice.node ? estimate.basis == Basis::exact && counted_in_full(slice, group)
+                                      : pool(own, group).amounts.count > 0 ||
+                                            (counted_in_full(band, group) && counted_in_full(slice, group));
+      estimate = use_own ? estimate_band(slice, {own, {}, false, on_shared_gpu}, group)
+                         : share_by_launches(estimate, slice, band);
+    }
+  }
+  return shares;
+}
+
+}  // namespace flopstat

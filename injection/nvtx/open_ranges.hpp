@@ -1,0 +1,30 @@
+// The NVTX ranges that are open now. NVTX may be called before CUDA starts, in a process that never starts
+// it, and during exit, so this needs no session and is never destroyed. Any thread may use it.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace flopstat::open_ranges {
+
+// Each domain has its own stack of pushed ranges.
+using Domain = std::uintptr_t;
+
+// These return the level of the range in its domain, from 0, or -1 if there is none to pop.
+int push(Domain domain, std::string name);
+int pop(Domain domain);
+
+std::uint64_t start(std::string name);
+void end(std::uint64_t range);
+
+// Moves on with each of the calls above. It stays 0 in a program that has no ranges.
+inline constinit std::atomic<std::uint64_t> changes = 0;
+
+// The ranges, outermost first, that a launch by this thread belongs to. docs/regions.md gives the rules.
+std::vector<std::string> of_a_launch();
+
+inline constexpr const char* ambiguous = "(ambiguous)";
+
+}  // namespace flopstat::open_ranges
