@@ -38,7 +38,8 @@ struct RangeWork {
 
 // Most launches took one time, and all that were counted did the same.
 bool speaks_for_itself(const Records& range) {
-  const auto most = std::ranges::max(range, {}, [](const WorkRecord* work) { return work->time.count; });
+  const WorkRecord* most =
+      std::ranges::max(range, {}, [](const WorkRecord* work) { return work->time.count; });
   return counts_agree(range) && 4 * most->time.count >= 3 * time_of(range).count;
 }
 

@@ -81,7 +81,7 @@ void offer_library_to_nvtx() {
   static auto* const entry =
       new std::string(std::string(variable::nvtx_injection) + "=" + this_library().string());
   static auto* const list = new std::vector<char*>;
-  for (char** each = environ; *each != nullptr; ++each) list->push_back(*each);
+  for (char* const* each = environ; *each != nullptr; ++each) list->push_back(*each);
   list->insert(list->end(), {entry->data(), nullptr});
   std::atomic_ref(environ).store(list->data());
 }

@@ -53,8 +53,12 @@ void share_out(const std::vector<WorkRecord*>& records, const Reading& total, Gr
 std::vector<Match> divide_by_range(const Match& match) {
   std::map<std::string, std::vector<WorkRecord*>> ranges;
   Match rest;
-  for (WorkRecord* work : match.records)
-    (counted_as_timed(match, work->range) ? ranges[work->range] : rest.records).push_back(work);
+  // NOLINTNEXTLINE(misc-const-correctness): the lists hold it as it is
+  for (WorkRecord* work : match.records) {
+    std::vector<WorkRecord*>& records =
+        counted_as_timed(match, work->range) ? ranges[work->range] : rest.records;
+    records.push_back(work);
+  }
   std::vector<Match> parts;
   for (const auto& [range, records] : ranges) {
     Match& part = parts.emplace_back(Match{.records = records});

@@ -99,9 +99,8 @@ EnumArray<Group, std::optional<Reading>> readings_of(const Match& match, const T
 
 // What the passes that make up a group's reading read in one part of a match.
 Reading reading_of_part(const Match& part, const Reading& total, Group group, std::size_t main_tensor_pass) {
-  const std::size_t main = group == Group::vector   ? instruction_pass
-                           : group == Group::memory ? memory_pass
-                                                    : main_tensor_pass;
+  const std::size_t main =
+      EnumArray<Group, std::size_t>{{instruction_pass, main_tensor_pass, memory_pass}}[group];
   const Tally& tally = part.counted.at(main).tally;
   Reading reading{.amounts = group == Group::memory ? tally.l2_bytes : tally.operations,
                   .margin = total.margin};
