@@ -55,8 +55,8 @@ void Session::begin_other(const CUpti_CallbackData& data, bool runs_kernels, con
   Context* context = process_.complete ? nullptr : context_of(data.context);
   step_aside();
   if (!runs_kernels) tracer_.trace_memsets();
-  if (runs_kernels && context != nullptr && context->is_wanted() && !range_if_selected(*context))
-    timekeeper_.leave_out_unseen(launch.correlation);
+  if (runs_kernels && context != nullptr && context->is_wanted())
+    timekeeper_.expect_unseen(launch.correlation, range_if_selected(*context));
   admit(launch, lock);
 }
 
@@ -73,9 +73,10 @@ void Session::begin_replay(const CUpti_CallbackData& data, const GraphCall& call
   const ThreadStateGuard guard;
   // Graphs can run a million nodes a second, whose records would pile up between two ticks.
   if (tracer_.is_backed_up()) timekeeper_.collect();
-  if (const std::optional<RangeId> range = range_if_selected(*context); !range) {
-    timekeeper_.leave_out_unseen(launch.correlation);
-  } else if (auto layout = context->graphs().layout_of(call.graph)) {
+  const std::optional<RangeId> range = range_if_selected(*context);
+  auto layout = range ? context->graphs().layout_of(call.graph) : nullptr;
+  if (!layout || layout->graph().has_strangers) timekeeper_.expect_unseen(launch.correlation, range);
+  if (range && layout) {
     if (const RangeId filed = context->ledger().replay_in(layout->graph(), *range); filed != no_range)
       layout = layout->in_range(filed);
     launch.decision = context->before_replay(call, *layout);

@@ -24,10 +24,11 @@ void Timekeeper::expect_replay(std::uint32_t correlation, Ledger& ledger,
   replays_[correlation] = {&ledger, std::move(layout), tracer_.now()};
 }
 
-void Timekeeper::leave_out_unseen(std::uint32_t correlation) {
+void Timekeeper::expect_unseen(std::uint32_t correlation, std::optional<RangeId> range) {
+  if (range == no_range) return;
   constexpr std::size_t deeper_than_any_queue = 1U << 16U;
-  if (left_out_.size() == deeper_than_any_queue) left_out_.erase(left_out_.begin());
-  left_out_.insert(correlation);
+  if (unseen_.size() == deeper_than_any_queue) unseen_.erase(unseen_.begin());
+  unseen_[correlation] = range;
 }
 
 std::optional<Timekeeper::Launch> Timekeeper::launch_of(const KernelRun& run) {
@@ -37,11 +38,14 @@ std::optional<Timekeeper::Launch> Timekeeper::launch_of(const KernelRun& run) {
   if (gave_up_) return std::nullopt;  // it may be in the ledger already, as lost
   const auto device = devices_.find(run.device);
   if (device == devices_.end()) return std::nullopt;
-  if (!device->second.wanted || !selection_.wants_kernel(run.symbol) || left_out_.contains(run.correlation)) {
+  const auto unseen = unseen_.find(run.correlation);
+  const std::optional<RangeId> range = unseen == unseen_.end() ? no_range : unseen->second;
+  if (!device->second.wanted || !selection_.wants_kernel(run.symbol) || !range) {
     return Launch{&device->second.ledger, nullptr};
   }
   const Obstacle obstacle = run.in_graph ? Obstacle::graph : Obstacle::legacy_launch;
-  return Launch{&device->second.ledger, &device->second.unhooked_kind(run.symbol, run.geometry, obstacle)};
+  Kind& kind = device->second.unhooked_kind(run.symbol, run.geometry, obstacle);
+  return Launch{&device->second.ledger, &device->second.ledger.launch_in(kind, *range)};
 }
 
 void Timekeeper::file(const KernelRun& run, std::optional<Launch> launch) {
@@ -52,7 +56,7 @@ void Timekeeper::file(const KernelRun& run, std::optional<Launch> launch) {
   } else if (run.seconds) {
     launch->ledger->add_time(*launch->kind, run.start, *run.seconds);
   } else {
-    launch->kind->successor().add_lost();
+    launch->kind->add_lost();
   }
 }
 
@@ -108,7 +112,7 @@ void Timekeeper::collect() {
 
 void Timekeeper::give_up() {
   in_flight_.for_each([&](const Launch& launch) {
-    if (launch.kind != nullptr) launch.kind->successor().add_lost();
+    if (launch.kind != nullptr) launch.kind->add_lost();
     gave_up_ = true;
   });
   std::set<Graph*> graphs;

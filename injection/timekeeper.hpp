@@ -29,8 +29,8 @@ class Timekeeper {
 
   void expect(std::uint32_t correlation, Ledger& ledger, Kind* kind, double* left_out_seconds);
   void expect_replay(std::uint32_t correlation, Ledger& ledger, std::shared_ptr<const GraphLayout> layout);
-  // For a graph's launch, or another whose kernels show only in the trace.
-  void leave_out_unseen(std::uint32_t correlation);
+  // For a graph's launch, or another whose kernels show only in the trace. With no range, they are left out.
+  void expect_unseen(std::uint32_t correlation, std::optional<RangeId> range);
   void cancel(std::uint32_t correlation) {
     in_flight_.take(correlation);
     replays_.erase(correlation);
@@ -69,7 +69,7 @@ class Timekeeper {
   Selection& selection_;
   InFlight<Launch> in_flight_;
   std::unordered_map<std::uint32_t, Replay> replays_;
-  std::set<std::uint32_t> left_out_;
+  std::map<std::uint32_t, std::optional<RangeId>> unseen_;
   std::map<int, EnumArray<Route, Transfers>> transfers_;  // by device
   bool gave_up_ = false;
 };

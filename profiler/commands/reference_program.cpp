@@ -52,6 +52,7 @@ Report profile_references(std::span<const Reference> references, const kernels::
                                            {variable::budget, "600"},
                                            {variable::kernel, ""},
                                            {variable::skip_kernel, ""},
+                                           {variable::range, ""},
                                            {variable::launch_skip, ""},
                                            {variable::devices, ""},
                                            {variable::from_start, ""}});

@@ -130,6 +130,18 @@ def test_a_replay_has_its_range_with_counting_off(fake, by_range):
     assert by_range() == {"a": 3, "": 1}
 
 
+def test_kernels_that_show_only_in_the_trace_have_their_range(fake, by_range):
+    conditional = [*GRAPH[:2], "end_capture with=conditional"]
+    fake("stream", *conditional, *within("a", "graph times=2"), *within("b", "launch api=legacy"), "graph")
+    assert by_range() == {"a": 2, "b": 1, "": 1}
+
+
+@pytest.mark.parametrize("trap", ["no_records", "zero_times"])
+def test_a_launch_whose_record_is_lost_keeps_its_range(fake, by_range, trap):
+    fake(*within("a", PLAIN, PLAIN), PLAIN, env={"FAKE_TRAP": trap}, options=["--count", "off"])
+    assert by_range() == {"a": 2, "": 1}
+
+
 def test_exact_counts_of_a_graph_keep_their_ranges(exact, by_range):
     exact("stream", *GRAPH[:2], "end_capture keep=1", "graph", "scale by=10", *within("a", "graph times=2"))
     assert by_range("fp32") == {"": 200, "a": 4000}
