@@ -66,6 +66,8 @@ Figures figures_of(const WorkRecord& work, const WorkEstimate& estimate, const K
     if (group == Group::tensor) figures.sharing_error = part.sharing_error;
     // Where the work varies, the shortest launch may simply have done the least.
     shortest[group] = part.same_each_launch ? work.time.min : work.time.mean();
+    // A range's only launch may have been counted, and taken its time from another range's.
+    if (work.time.count == 0) shortest[group] = figures.seconds / static_cast<double>(work.launches);
   }
   const auto counted = [&](Group group) {
     return figures.known(group) && !estimate.groups[group].extrapolated;

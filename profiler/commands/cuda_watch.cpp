@@ -23,6 +23,15 @@ std::string contents(const fs::path& file) {
 
 bool has(const std::string& text, const std::string& part) { return text.find(part) != std::string::npos; }
 
+// NVTX loads the library too. Only CUDA makes it start its thread.
+bool has_helper_thread(const fs::path& process) {
+  std::error_code gone;
+  for (fs::directory_iterator thread(process / "task", gone), end; thread != end; thread.increment(gone)) {
+    if (contents(thread->path() / "comm") == "flopstat\n") return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 bool CudaWatch::look(pid_t command) noexcept try {
@@ -46,7 +55,7 @@ bool CudaWatch::look(pid_t command) noexcept try {
 void CudaWatch::look_at(const fs::path& process) {
   const std::string maps = contents(process / "maps");
   if (!has(maps, "/libcuda.so")) return;
-  library_seen_ |= has(maps, library_.filename());
+  library_seen_ |= has(maps, library_.filename()) && has_helper_thread(process);
   const std::string variables = contents(process / "environ");
   if (!variables.empty() && !has(variables, fmt::format("{}={}", variable::injection, library_.string())))
     std::getline(std::ifstream(process / "comm"), unattached_);

@@ -18,6 +18,8 @@ namespace fs = std::filesystem;
 constexpr std::string_view usage =
     "usage: flopstat [run] [OPTION...] [--] COMMAND...   profile a CUDA program\n"
     "       flopstat report DIR [OPTION...]              report a stored profile\n"
+    "       flopstat diff OLD NEW [OPTION...]            compare two stored profiles\n"
+    "       flopstat inspect FILE [OPTION...]            count the instructions in PTX or a binary\n"
     "       flopstat peak [OPTION...]                    measure this machine's GPUs\n"
     "       flopstat validate [OPTION...]                check flopstat's own counts\n"
     "       flopstat doctor                              check that this machine can count\n\n"

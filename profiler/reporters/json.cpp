@@ -97,8 +97,8 @@ Json describe(const Row& row, Grouping grouping, Scope scope) {
   }
   object["launches"] = figures.launches;
   object["seconds"] = when_timed(figures.seconds);
-  object["min_seconds"] = when_timed(figures.time.min);
-  object["max_seconds"] = when_timed(figures.time.max);
+  object["min_seconds"] = figures.time.count > 0 ? when_timed(figures.time.min) : Json();
+  object["max_seconds"] = figures.time.count > 0 ? when_timed(figures.time.max) : Json();
   object["possible_overhead_seconds"] = when_timed(figures.overhead_possible);
   Operations mean_rates = figures.done();
   for (double& rate : mean_rates.values) rate /= figures.seconds;

@@ -168,7 +168,7 @@ def cache_with_peak(workspace, tmp_path_factory):
     device = {
         "name": "Fake GPU",
         "uuid": uuid,
-        "peaks": {"fp32": {"burst": 40e12}, "dram_read": {"burst": 3e12}},
+        "peaks": {"fp32": {"burst": 40e12}, "dram_read": {"burst": 3e12}, "l2_read": {"burst": 7e12}},
     }
     (cache / "flopstat" / f"peaks-{version}-{uuid}-132.json").write_text(json.dumps({"devices": [device]}))
     return cache

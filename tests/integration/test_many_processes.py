@@ -92,7 +92,7 @@ def test_missing_ranks_are_named(ranks):
 
 def test_a_row_for_each_rank(ranks, workspace):
     run = ranks({0: units(1), 1: units(3), -1: units(2)}, size=2, options=["--by", "rank"])
-    assert "peak rank" in run.text
+    assert "bound rank" in run.text
     rows = workspace.report("out", "--by", "rank")["kernels"]
     assert [(row["name"], row["rank"], row["flop"]["fp32"]) for row in rows] == [
         ("rank 1", 1, 30000),
