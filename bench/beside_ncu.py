@@ -93,7 +93,9 @@ def ncu_milliseconds_a_launch(profilers: Profilers, command: Command, skip: int)
     return 1e3 * (more.seconds - few.seconds) / (counted_more["launches"] - counted_few["launches"])
 
 
-def compare_training(profilers: Profilers, training: Training, steps: int, exact_steps: int) -> None:
+def compare_training(
+    profilers: Profilers, training: Training, steps: int, exact_steps: int, with_ncu: bool
+) -> None:
     plain = run(training.command(steps)).milliseconds("median")
     profiled = profilers.flopstat(training.command(steps)).milliseconds("median")
     sampled = profilers.report()
@@ -102,6 +104,8 @@ def compare_training(profilers: Profilers, training: Training, steps: int, exact
     show("counting", f"{totals['counting_seconds']:.2f} s for {steps} steps; {coverage(totals)}")
     exact = count_exactly(profilers, training.script, exact_steps)
     show_errors(sampled, exact, training.precision, all_steps / exact_steps)
+    if not with_ncu:
+        return
 
     per_step = totals["launches"] / all_steps
     skip = round((training.warm_up_steps + 2) * per_step)
@@ -116,6 +120,9 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=names, default=names)
     parser.add_argument("--steps", type=int, default=200)
     parser.add_argument("--exact-steps", type=int, default=2, help="for the truth")
+    parser.add_argument(
+        "--ncu-steps", nargs="*", choices=list(TRAINING), default=list(TRAINING), help="whose to time"
+    )
     options = parser.parse_args()
     os.environ["XLA_FLAGS"] = XLA_FLAGS
     os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"  # ncu would save and restore all of it
@@ -128,7 +135,9 @@ def main() -> None:
             elif name == "products":
                 compare_whole(profilers, python(HERE.parent / "tests" / "gpu" / "torch_products.py", 12))
             else:
-                compare_training(profilers, TRAINING[name], options.steps, options.exact_steps)
+                compare_training(
+                    profilers, TRAINING[name], options.steps, options.exact_steps, name in options.ncu_steps
+                )
 
 
 if __name__ == "__main__":

@@ -57,7 +57,7 @@ def with_cache(workspace, fake):
         version = workspace.run(workspace.flopstat, "--version").stdout.split()[1]
         cache = workspace.folder / "cache" / "flopstat" / f"peaks-{version}-{UUID}-132.json"
         cache.parent.mkdir(parents=True)
-        peaks |= {"dram_read": {"burst": 3e12}, "fp64": {"burst": 3e13}}
+        peaks |= {"dram_read": {"burst": 3e12}, "l2_read": {"burst": 7e12}, "fp64": {"burst": 3e13}}
         cache.write_text(json.dumps({"devices": [{"name": "Fake GPU", "uuid": UUID, "peaks": peaks}]}))
         return fake("launch kernel=tensor bf16=4e11 us=1000", env={"XDG_CACHE_HOME": cache.parent.parent})
 
