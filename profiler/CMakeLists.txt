@@ -48,11 +48,27 @@ add_library(flopstat_profiler STATIC
   reporters/diff_text.cpp
   reporters/inspection_json.cpp
   reporters/inspection_text.cpp
+  reporters/cells.cpp
+  reporters/csv.cpp
   reporters/json.cpp
   reporters/json_run.cpp
   reporters/peaks_text.cpp
   reporters/headline.cpp
   reporters/remarks.cpp
+  reporters/markdown.cpp
+  reporters/page/drawing.cpp
+  reporters/page/labels.cpp
+  reporters/page/lanes.cpp
+  reporters/page/markup.cpp
+  reporters/page/page.cpp
+  reporters/page/ranks.cpp
+  reporters/page/roofline.cpp
+  reporters/page/roofline_model.cpp
+  reporters/page/roofs.cpp
+  reporters/page/sortable_table.cpp
+  reporters/page/timeline.cpp
+  reporters/perfetto.cpp
+  reporters/plain_text.cpp
   reporters/table.cpp
   reporters/text.cpp
   reporters/text_details.cpp
@@ -64,6 +80,9 @@ add_library(flopstat_profiler STATIC
   validation/diagnosis.cpp
   validation/references.cpp)
 target_include_directories(flopstat_profiler PUBLIC .)
+include(${PROJECT_SOURCE_DIR}/cmake/page_assets.cmake)
+embed_page_assets(reporters/page)
+set_source_files_properties(reporters/page/page.cpp PROPERTIES INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_include_directories(flopstat_profiler SYSTEM PRIVATE ${RAPIDJSON_INCLUDE_DIRS})
 target_link_libraries(flopstat_profiler PUBLIC flopstat_common flopstat_kernels fmt::fmt-header-only Threads::Threads
                       ${CMAKE_DL_LIBS})

@@ -2,9 +2,25 @@
 
 #include "commands/job_end.hpp"
 #include "peaks/peak_source.hpp"
+#include "reporters/formats.hpp"
 #include "reporters/json.hpp"
+#include "reporters/summary.hpp"
 
 namespace flopstat {
+namespace {
+
+std::string formatted(const Report& report, std::string_view format, const TextOptions& options) {
+  if (format == "text") return report_as_text(report, options);
+  if (format == "json") return report_as_json(report);
+  if (format == "html") return report_as_html(report);
+  if (format == "markdown") return report_as_markdown(report, options.top);
+  // The rest have no place for these.
+  for (const std::string& warning : warnings(report)) print_error(warning);
+  if (format == "svg") return report_as_svg(report);
+  return format == "csv" ? report_as_csv(report) : report_as_perfetto(report);
+}
+
+}  // namespace
 
 int report_command(const Arguments& arguments) {
   if (end_process_for_library(arguments)) return 0;
@@ -12,13 +28,15 @@ int report_command(const Arguments& arguments) {
       "usage: flopstat report DIR [OPTION...]\n\n"
       "Prints the report of a stored profile. It needs no GPU.\n";
   po::options_description options("options");
-  options.add_options()("format", text_value("FORMAT")->default_value("text"), "text or json");
+  options.add_options()("format", text_value("FORMAT")->default_value("text"),
+                        "text, json, html, svg (the roofline), csv, markdown or perfetto");
   add_view_options(options);
   options.add_options()("measure-peaks",
                         "first measure the peaks that the profile lacks, on this machine's GPU");
   const std::optional<CommandLine> line = parse_command_line(arguments, usage, options, Operands::anywhere);
   if (!line) return 0;
-  const bool json = line->choice("format", {"text", "json"}) == "json";
+  const std::string format =
+      line->choice("format", {"text", "json", "html", "svg", "csv", "markdown", "perfetto"});
   const View view = view_from(*line, stdout);
   if (line->operands.size() != 1)
     throw std::invalid_argument("report takes one profile folder: flopstat report DIR");
@@ -27,7 +45,7 @@ int report_command(const Arguments& arguments) {
   job.given = view.given;
   if (line->has("measure-peaks")) attach_peaks(job);
   const Report report = report_in_view(job, view);
-  print(stdout, json ? report_as_json(report) : report_as_text(report, view.text));
+  print(stdout, formatted(report, format, view.text));
   return 0;
 }
 

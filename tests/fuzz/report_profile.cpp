@@ -3,6 +3,7 @@
 
 #include "analysis/profile_reader.hpp"
 #include "analysis/report_builder.hpp"
+#include "reporters/formats.hpp"
 #include "reporters/json.hpp"
 #include "reporters/text.hpp"
 
@@ -16,15 +17,22 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t siz
   } catch (const std::runtime_error&) {
     return 0;
   }
+  Profile peer = profile;
+  peer.process.rank = 0;
+  const Process other_rank(std::move(peer));
   const Process process(std::move(profile));
   const Job job;
-  for (const Grouping grouping : {Grouping::kernel, Grouping::size, Grouping::rank}) {
+  for (const Grouping grouping : {Grouping::kernel, Grouping::size, Grouping::rank, Grouping::range}) {
     ReportBuilder builder(job, grouping);
     builder.add(process);
     builder.add(process);
+    if (grouping == Grouping::size || grouping == Grouping::rank) builder.add(other_rank);
     const Report report = std::move(builder).finish();
     report_as_json(report);
     report_as_text(report, {.details = true});
+    report_as_markdown(report, 1);
+    for (const auto format : {report_as_csv, report_as_html, report_as_perfetto, report_as_svg})
+      format(report);
   }
   return 0;
 }

@@ -17,3 +17,15 @@ def exact(fake):
         return fake(*steps, options=["--count", "exact", *options], **keywords)
 
     return profile
+
+
+@pytest.fixture
+def formatted(workspace):
+    """A stored profile's report in some format."""
+
+    def report(folder, name, *options):
+        run = workspace.run(workspace.flopstat, "report", folder, "--format", name, *options)
+        assert run.status == 0
+        return run.stdout
+
+    return report
