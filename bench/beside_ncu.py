@@ -67,7 +67,8 @@ def compare_whole(profilers: Profilers, command: Command) -> None:
 
 
 @functools.cache
-def count_exactly(profilers: Profilers, script: str, steps: int) -> Any:
+def count_exactly(build: Path, folder: Path, script: str, steps: int) -> Any:
+    profilers = Profilers(build, folder / f"exact-{script}")
     profilers.flopstat([*WITHOUT_GRAPHS, *python(HERE / script, steps)], "--count", "exact")
     return profilers.report()
 
@@ -102,7 +103,7 @@ def compare_training(
     totals, all_steps = sampled["totals"], steps + training.warm_up_steps
     show("median step", f"{plain:.2f} ms, flopstat {profiled:.2f} ms ({profiled / plain:.3f} times)")
     show("counting", f"{totals['counting_seconds']:.2f} s for {steps} steps; {coverage(totals)}")
-    exact = count_exactly(profilers, training.script, exact_steps)
+    exact = count_exactly(profilers.build, profilers.profile.parent, training.script, exact_steps)
     show_errors(sampled, exact, training.precision, all_steps / exact_steps)
     if not with_ncu:
         return
@@ -123,12 +124,13 @@ def main() -> None:
     parser.add_argument(
         "--ncu-steps", nargs="*", choices=list(TRAINING), default=list(TRAINING), help="whose to time"
     )
+    parser.add_argument("--keep", type=Path, metavar="DIR", help="leave the profiles here")
     options = parser.parse_args()
     os.environ["XLA_FLAGS"] = XLA_FLAGS
     os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"  # ncu would save and restore all of it
     with tempfile.TemporaryDirectory() as scratch:
-        profilers = Profilers(options.build, Path(scratch))
         for name in options.only:
+            profilers = Profilers(options.build, Path(options.keep or scratch) / name)
             print(name, flush=True)
             if name == "small":
                 compare_whole(profilers, [profilers.program("small_kernels"), "300"])
