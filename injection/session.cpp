@@ -72,6 +72,7 @@ void Session::begin_replay(const CUpti_CallbackData& data, const GraphCall& call
   }
   const ThreadStateGuard guard;
   // Graphs can run a million nodes a second, whose records would pile up between two ticks.
+  if (tracer_.is_overdue()) tracer_.flush();
   if (tracer_.is_backed_up()) timekeeper_.collect();
   const std::optional<RangeId> range = range_if_selected(*context);
   auto layout = range ? context->graphs().layout_of(call.graph) : nullptr;

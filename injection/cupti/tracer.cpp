@@ -73,6 +73,7 @@ void Tracer::flush(bool unfinished) {
   // A failure shows later, as launches without records.
   if (enabled_ || unfinished) api_.cuptiActivityFlushAll(unfinished ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0);
   wait_for_readers();
+  unreturned_ = 0;
   has_news_ = false;
 }
 
@@ -119,6 +120,7 @@ void Tracer::lend_buffer(std::uint8_t** buffer, std::size_t* size, std::size_t* 
       spare.push_back(std::make_unique_for_overwrite<std::uint64_t[]>(buffer_bytes / sizeof(std::uint64_t)));
     *buffer = bytes_of(the_tracer->lent_.emplace_back(std::move(spare.back())).get());
     spare.pop_back();
+    ++the_tracer->unreturned_;
     *size = buffer_bytes;
   } catch (const std::bad_alloc&) {
     return;  // CUPTI drops the records, and their launches are reported as lost
@@ -152,6 +154,7 @@ void Tracer::read_buffer(std::span<std::uint8_t> filled) {
   records_.push_back(std::move(records));
   spare_.push_back(std::move(returned));
   has_news_ = true;
+  if (unreturned_ > 0) --unreturned_;
 }
 
 }  // namespace flopstat

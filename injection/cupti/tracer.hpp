@@ -38,12 +38,16 @@ class Tracer {
   void give_way() {
     if (const std::int64_t due = flush_due_.load(std::memory_order_relaxed); due != 0) wait_for_flush(due);
   }
+  // True if CUPTI has taken several more buffers than it has delivered, since the last flush.
+  [[nodiscard]] bool is_overdue() const { return unreturned_ >= most_unreturned; }
   // What has been flushed since the last call.
   std::vector<Records> take_records();
   // True if that is several buffers' worth.
   [[nodiscard]] bool is_backed_up();
 
  private:
+  static constexpr int most_unreturned = 8;
+
   using Buffer = std::unique_ptr<std::uint64_t[]>;  // NOLINT(*-avoid-c-arrays): a vector would zero it
 
   static void lend_buffer(std::uint8_t** buffer, std::size_t* size, std::size_t* max_records) noexcept;
@@ -59,7 +63,8 @@ class Tracer {
   std::int64_t steady_origin_ = 0;
   std::atomic<std::int64_t> flush_due_ = 0;  // in steady nanoseconds; 0 with none under way
   bool traces_copies_ = false;
-  std::atomic<int> readers_ = 0;        // of buffers that CUPTI has delivered
+  std::atomic<int> readers_ = 0;  // of buffers that CUPTI has delivered
+  std::atomic<int> unreturned_ = 0;
   std::atomic<bool> has_news_ = false;  // since the last flush
   std::timed_mutex control_;            // keeps a flush apart from a switch, and guards the next two
   bool with_memsets_ = false;

@@ -116,7 +116,8 @@ void add_copies(Lines& lines, const Report& report) {
 void add_energy(Lines& lines, const Report& report) {
   const std::optional<double> joules = report.use.joules;
   if (!joules) return;
-  lines.push_back(scaled(*joules, "J") + " of GPU energy");
+  lines.push_back(scaled(*joules, "J") + " of GPU energy" +
+                  (report.paused_seconds > 0.05 * report.run_seconds ? ", counting included" : ""));
   if (const std::vector<Precision> used = report.totals.precisions(); !used.empty())
     lines.back() =
         fmt::format("{}, from {}", total_rate(report.totals, used.front(), *joules, 'J'), lines.back());

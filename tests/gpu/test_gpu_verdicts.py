@@ -16,7 +16,7 @@ def test_kernels_with_a_known_limit_get_that_verdict(scenario):
     assert (cached["bound"], cached["roof"]) == ("memory", "l2")
     assert run.kernel("one_block")["bound"] == "parallelism"
     assert run.kernel("pointer_chase")["bound"] == "latency"
-    assert "FP64 in mostly FP32 work: stray_double." in run.text
+    assert "FP64 in mostly FP32 work: workloads::stray_double." in run.text
 
 
 def test_a_large_product_is_bound_by_compute(workspace):
