@@ -5,7 +5,6 @@
 #include <cmath>
 
 #include "analysis/kernel_names.hpp"
-#include "reporters/text_kernels.hpp"
 #include "reporters/words.hpp"
 
 namespace flopstat {
@@ -27,27 +26,6 @@ constexpr auto columns = std::to_array<Column>({
 template <class Format>
 Cell cell(std::optional<double> value, const Format& format) {
   return value && std::isfinite(*value) ? Cell{format(*value), value} : Cell{};
-}
-
-// The type, rate and percent of peak.
-std::array<Cell, 3> rate_cells(const Figures& figures, Grouping grouping) {
-  const bool whole = figures.flop_basis() != Basis::uncounted;
-  const std::vector<Precision> used = rated_precisions(figures, grouping);
-  if (used.empty() && whole) return {{{"-"}, {figures.given_seconds > 0 ? "~0" : "0", 0}, {"0%", 0}}};
-  if (used.empty()) return {};
-  const Precision main = used.front();
-  const bool mixed =
-      used.size() > 1 && figures.seconds_at_peak[used[1]] >= 0.05 * figures.seconds_at_peak[main];
-  const Cell type{label(main, true) + (mixed ? "+" : "")};
-  if (!figures.timed()) return {type};
-  const Cell rate = cell(figures.done()[main] / figures.seconds, [&](double value) {
-    return fmt::format("{}{}", rate_mark(figures, main), scaled(value));
-  });
-  const double at_least = 100 * figures.seconds_at_peak[main] / figures.seconds;
-  const Cell of_peak = cell(figures.percent_of_peak().value_or(at_least), [&](double value) {
-    return fmt::format("{}{}{}", whole ? "" : ">", percent(value), figures.against_ceiling[main] ? "*" : "");
-  });
-  return {type, rate, figures.peak_unknown || of_peak.text.starts_with("><") ? Cell{} : of_peak};
 }
 
 // The bound, percent of its roof and time to win.
@@ -77,6 +55,28 @@ std::string in_range(const std::string& range, const std::string& name) {
 }
 
 }  // namespace
+
+std::array<Cell, 3> rate_cells(const Figures& figures, Grouping grouping) {
+  const bool whole = figures.flop_basis() != Basis::uncounted;
+  const std::vector<Precision> used = rated_precisions(figures, grouping);
+  if (used.empty() && whole) return {{{"-"}, {figures.given_seconds > 0 ? "~0" : "0", 0}, {"0%", 0}}};
+  if (used.empty()) return {};
+  const Precision main = used.front();
+  const bool mixed =
+      used.size() > 1 && figures.seconds_at_peak[used[1]] >= 0.05 * figures.seconds_at_peak[main];
+  const Cell type{label(main, true) + (mixed ? "+" : "")};
+  if (!figures.timed()) return {type};
+  const Cell rate = cell(figures.done()[main] / figures.seconds, [&](double value) {
+    return fmt::format("{}{}", rate_mark(figures, main), scaled(value));
+  });
+  const double at_least = 100 * figures.seconds_at_peak[main] / figures.seconds;
+  const Cell of_peak = cell(figures.percent_of_peak().value_or(at_least), [&](double value) {
+    return fmt::format("{}{}{}", whole ? "" : ">", percent(value), figures.against_ceiling[main] ? "*" : "");
+  });
+  return {type, rate, figures.peak_unknown || of_peak.text.starts_with("><") ? Cell{} : of_peak};
+}
+
+std::string size_of(const Row& row) { return row.geometry ? label(*row.geometry) : "(other sizes)"; }
 
 std::span<const Column> figure_columns() { return columns; }
 

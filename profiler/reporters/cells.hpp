@@ -1,6 +1,7 @@
-// The table of the page and of Markdown.
+// The cells of a table of rows, for the text, the page and Markdown.
 #pragma once
 
+#include <array>
 #include <span>
 #include <string>
 #include <vector>
@@ -28,6 +29,8 @@ inline constexpr std::string_view ceiling_footnote = "* Of the hardware ceiling;
 // Those after a row's name.
 std::span<const Column> figure_columns();
 std::vector<Cell> figure_cells(const Report& report, const Figures& figures, Grouping grouping);
+// The type, rate and percent of peak.
+std::array<Cell, 3> rate_cells(const Figures& figures, Grouping grouping);
 
 // The precisions whose rate can be shown, the main one first.
 std::vector<Precision> rated_precisions(const Figures& figures, Grouping grouping);
@@ -38,6 +41,8 @@ std::optional<double> dram_bytes(const Figures& figures, Grouping grouping);
 
 // "kernel" and "kernels", or what else a row is.
 std::string_view row_noun(Grouping grouping, bool plural = false);
+// "<<<48,192>>>"
+std::string size_of(const Row& row);
 // With its size or range.
 std::string full_name(const Row& row, Grouping grouping);
 // The same, with each name shortened to `width`.

@@ -4,16 +4,12 @@
 
 #include <cmath>
 
+#include "reporters/cells.hpp"
 #include "reporters/text_kernels.hpp"
 #include "reporters/words.hpp"
 
 namespace flopstat {
 namespace {
-
-std::string full_name(const Row& row, Grouping grouping) {
-  if (grouping == Grouping::size) return row.name + " " + size_of(row);
-  return row.range.empty() ? row.name : row.range + ": " + row.name;
-}
 
 std::string detail(std::string_view heading, const std::string& text) {
   return fmt::format("  {:<13}{}\n", heading, text);

@@ -4,6 +4,7 @@
 
 #include "analysis/kernel_names.hpp"
 #include "analysis/run_figures.hpp"
+#include "reporters/cells.hpp"
 #include "reporters/table.hpp"
 #include "reporters/words.hpp"
 
@@ -15,33 +16,10 @@ using Texts = std::vector<std::string>;
 
 constexpr const char* unknown = "n/a";
 
-// A precision is worth a mention from this share of the kernel's time at peak.
-constexpr double notable_share = 0.05;
-
-// The type, mean rate, best rate and percent of peak.
-std::array<std::string, 4> rate_cells(const Figures& figures, bool is_total) {
-  const std::vector<Precision> used = is_total ? figures.precisions() : figures.known_precisions();
-  // A graph's total gives its nodes' tensor FLOPs alone, which are nearly all that such kernels do.
-  const bool whole = figures.flop_basis() != Basis::uncounted;
-  if (!whole && (used.empty() || !(is_total || figures.known(Group::tensor))))
-    return {"-", unknown, unknown, unknown};
-  const char* zero = figures.given_seconds > 0 ? "~0" : "0";
-  if (used.empty()) return {"-", zero, zero, "0% "};
-  const Precision main = used.front();
-  const bool mixed =
-      used.size() > 1 && figures.seconds_at_peak[used[1]] >= notable_share * figures.seconds_at_peak[main];
-  const std::string type = label(main, true) + (mixed ? "+" : "");
-  if (!figures.timed()) return {type, unknown, unknown, unknown};
-  std::string bound = main == Precision::fp16 && figures.fp16_is_upper_bound ? "<" : "";
-  if (bound.empty() && !figures.known(group_of(main))) bound = ">";
-  if (figures.given[main] > 0) bound = "~";
-  const double of_peak =
-      figures.percent_of_peak().value_or(100 * figures.seconds_at_peak[main] / figures.seconds);
-  const std::string peak =
-      (whole ? "" : ">") + percent(of_peak) + (figures.against_ceiling[main] ? "*" : " ");
-  return {type, bound + scaled(figures.done()[main] / figures.seconds),
-          bound + scaled(figures.best_rate[main]),
-          figures.peak_unknown || peak.starts_with("><") ? unknown : peak};
+std::string best_cell(const Figures& figures, Grouping grouping, const Cell& mean) {
+  const std::vector<Precision> used = rated_precisions(figures, grouping);
+  if (used.empty() || !mean.value) return mean.text;
+  return std::string(rate_mark(figures, used.front())) + scaled(figures.best_rate[used.front()]);
 }
 
 std::string bound_cell(const Figures& figures) {
@@ -83,7 +61,6 @@ std::size_t room_in(const Table& table, std::size_t width) {
   return width - std::min(width, table.last_column_start());
 }
 
-// With Grouping::rank, the rows are sums over kernels.
 std::string figures_table(std::span<const Row> rows, Grouping grouping, const std::string& heading,
                           double all_seconds, std::size_t width) {
   Table table({{"share"},
@@ -97,13 +74,14 @@ std::string figures_table(std::span<const Row> rows, Grouping grouping, const st
                {heading, left}});
   for (const Row& row : rows) {
     const Figures& figures = row.figures;
-    const auto [type, mean, best, of_peak] = rate_cells(figures, grouping == Grouping::rank);
+    const auto [type, mean, of_peak] = rate_cells(figures, grouping);
     constexpr std::uint64_t most_calls_in_full = 999'999;
     table.add_row({figures.timed() ? percent(100 * figures.seconds / all_seconds) : unknown,
                    figures.timed() ? duration(figures.seconds) : unknown,
                    figures.launches > most_calls_in_full ? scaled(static_cast<double>(figures.launches))
                                                          : std::to_string(figures.launches),
-                   type, mean, best, of_peak, bound_cell(figures)});
+                   type.text == unknown ? "-" : type.text, mean.text, best_cell(figures, grouping, mean),
+                   of_peak.text + (of_peak.text.ends_with('*') ? "" : " "), bound_cell(figures)});
   }
   // Names matter more than these columns, whose figures are in the details too.
   constexpr std::size_t readable_name = 26;
@@ -118,8 +96,6 @@ std::string figures_table(std::span<const Row> rows, Grouping grouping, const st
 
 }  // namespace
 
-std::string size_of(const Row& row) { return row.geometry ? label(*row.geometry) : "(other sizes)"; }
-
 std::string share_of_roof(const Verdict& verdict) {
   constexpr EnumArray<Limit, std::string_view> roofs{{"compute", "DRAM", "L2"}};
   return fmt::format("{} of the {} roof", percent(verdict.percent_of_roof), roofs[verdict.roof]);
@@ -132,7 +108,7 @@ std::string kernel_table(const Report& report, std::span<const Row> rows, std::s
 }
 
 std::string range_table(const Report& report, std::span<const Row> rows, std::size_t width) {
-  return figures_table(rows, Grouping::rank, "range", report.totals.seconds, width);
+  return figures_table(rows, sums, "range", report.totals.seconds, width);
 }
 
 std::string time_to_win_table(const Report& report, std::size_t width) {

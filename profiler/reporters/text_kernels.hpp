@@ -17,8 +17,6 @@ std::string range_table(const Report& report, std::span<const Row> rows, std::si
 // The few kernels whose roofs would save the most time. Empty if none would save much.
 std::string time_to_win_table(const Report& report, std::size_t width);
 
-// "<<<48,192>>>"
-std::string size_of(const Row& row);
 // "88% of the DRAM roof"
 std::string share_of_roof(const Verdict& verdict);
 

@@ -33,6 +33,7 @@ std::string scaled(double value, std::string_view unit) {
 }
 
 std::string duration(double seconds) {
+  if (seconds == 0) return "0 s";
   if (seconds >= 0.9995) return three_digits(seconds) + " s";
   if (seconds >= 0.9995e-3) return three_digits(seconds * 1e3) + " ms";
   if (seconds > 0 && seconds < 0.9995e-6) return three_digits(seconds * 1e9) + " ns";
