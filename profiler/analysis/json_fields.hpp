@@ -39,7 +39,7 @@ T value_as(const JsonValue& value, std::string_view key) {
     return value.number;
   } else if constexpr (std::is_same_v<T, std::string>) {
     expect(value.type == text, "must be text");
-    return value.text;
+    return std::string(value.text);
   } else {
     expect(value.type == array, "must be a list");
     T list;

@@ -1,8 +1,6 @@
 #include "analysis/json_line.hpp"
 
 #include <fmt/format.h>
-#include <rapidjson/encodedstream.h>
-#include <rapidjson/memorystream.h>
 #include <rapidjson/reader.h>
 
 #include <charconv>
@@ -32,11 +30,11 @@ class Flattener : public rapidjson::BaseReaderHandler<> {
     return reads_as(number) && add(Type::other_number, 0, number);
   }
   bool String(const char* text, unsigned size, bool /*copy*/) {
-    next().text.assign(text, size);
+    next().text = {text, size};
     return add(Type::text);
   }
   bool Key(const char* text, unsigned size, bool /*copy*/) {
-    next().key.assign(text, size);
+    next().key = {text, size};
     return true;
   }
   bool StartObject() { return open(Type::object); }
@@ -46,10 +44,12 @@ class Flattener : public rapidjson::BaseReaderHandler<> {
   // NOLINTEND(readability-identifier-naming)
 
  private:
-  JsonValue& next() {
+  JsonValue& next() { return size_ < values_.size() ? values_[size_] : grow(); }
+
+  JsonValue& grow() {
     if (size_ == JsonLine::most_values)
       throw std::runtime_error(fmt::format("it has over {} values", JsonLine::most_values));
-    return size_ < values_.size() ? values_[size_] : values_.emplace_back();
+    return values_.emplace_back();
   }
 
   bool add(Type type, std::uint64_t whole = 0, double number = 0) {
@@ -83,20 +83,22 @@ class Flattener : public rapidjson::BaseReaderHandler<> {
 }  // namespace
 
 const JsonValue* JsonValue::find(std::string_view name) const {
-  const JsonValue* found = nullptr;
-  if (type != Type::object) return found;
-  for_each_child([&](const JsonValue& child) {
-    if (found == nullptr && child.key == name) found = &child;
-  });
-  return found;
+  if (type != Type::object) return nullptr;
+  for (const JsonValue* child = this + 1; child <= this + descendants; child += child->descendants + 1) {
+    if (child->key == name) return child;
+  }
+  return nullptr;
 }
 
-const JsonValue& JsonLine::parse(std::string_view text) {
+const JsonValue& JsonLine::parse(std::string& text) {
   Flattener flattener(values_);
-  rapidjson::MemoryStream bytes(text.data(), text.size());
-  rapidjson::EncodedInputStream<rapidjson::UTF8<>, rapidjson::MemoryStream> after_any_mark(bytes);
-  constexpr unsigned flags = rapidjson::kParseNumbersAsStringsFlag | rapidjson::kParseValidateEncodingFlag;
-  if (!rapidjson::Reader().Parse<flags>(after_any_mark, flattener) || values_.front().type != Type::object)
+  text.append(3, '\0');  // RapidJSON reads to the end of a character that is cut short
+  constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
+  rapidjson::InsituStringStream stream(text.data() +
+                                       (text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0));
+  constexpr unsigned flags = rapidjson::kParseInsituFlag | rapidjson::kParseNumbersAsStringsFlag |
+                             rapidjson::kParseValidateEncodingFlag;
+  if (!rapidjson::Reader().Parse<flags>(stream, flattener) || values_.front().type != Type::object)
     throw std::runtime_error("not a whole JSON object; the file is cut short or damaged");
   return values_.front();
 }

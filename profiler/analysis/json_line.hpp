@@ -13,10 +13,10 @@ struct JsonValue {
   enum class Type : std::uint8_t { null, boolean, whole, other_number, text, array, object };
 
   Type type = Type::null;
-  std::string key;
+  std::string_view key;
   std::uint64_t whole = 0;  // also a boolean
   double number = 0;
-  std::string text;
+  std::string_view text;
   std::size_t descendants = 0;  // they follow it in memory
 
   [[nodiscard]] bool is_number() const { return type == Type::whole || type == Type::other_number; }
@@ -35,8 +35,9 @@ class JsonLine {
   static constexpr std::size_t deepest = 16;
   static constexpr std::size_t most_values = std::size_t{1} << 20U;
 
-  // The object is valid until the next call. Throws std::runtime_error.
-  const JsonValue& parse(std::string_view text);
+  // The object points into `text`, which is spoiled, and is valid until the next call. Throws
+  // std::runtime_error.
+  const JsonValue& parse(std::string& text);
 
  private:
   std::vector<JsonValue> values_;

@@ -16,7 +16,7 @@ using Json = JsonValue;
 constexpr std::size_t longest_line_mib = 64;
 
 template <class Enum>
-Enum named(const std::string& text) {
+Enum named(std::string_view text) {
   for (const Enum value : all_of<Enum>) {
     if (name(value) == text) return value;
   }
