@@ -85,7 +85,10 @@ class Flattener : public rapidjson::BaseReaderHandler<> {
 const JsonValue* JsonValue::find(std::string_view name) const {
   if (type != Type::object) return nullptr;
   for (const JsonValue* child = this + 1; child <= this + descendants; child += child->descendants + 1) {
-    if (child->key == name) return child;
+    // Few keys share a length and a first letter, so this seldom calls memcmp.
+    const std::string_view own = child->key;
+    if (own.size() == name.size() && (name.empty() || own.front() == name.front()) && own == name)
+      return child;
   }
   return nullptr;
 }

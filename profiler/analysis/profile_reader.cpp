@@ -225,7 +225,7 @@ void read_record(const Json& line, Profile& profile) {
 // Unlike std::getline, it does not take in all of a huge file that has no lines.
 bool read_line(std::istream& input, std::string& line) {
   line.clear();
-  std::array<char, 4096> piece{};
+  std::array<char, 4096> piece;  // NOLINT(*-member-init): zeroing it for each line is slow
   while (true) {
     input.getline(piece.data(), piece.size());
     if (input.bad()) throw std::runtime_error("it cannot be read");
