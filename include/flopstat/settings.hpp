@@ -25,6 +25,7 @@ inline constexpr const char* instructions = "FLOPSTAT_INSTRUCTIONS";
 inline constexpr const char* replay = "FLOPSTAT_REPLAY";
 inline constexpr const char* budget = "FLOPSTAT_BUDGET";
 inline constexpr const char* cupti = "FLOPSTAT_CUPTI";
+inline constexpr const char* cupti_path = "FLOPSTAT_CUPTI_PATH";
 inline constexpr const char* kernel = "FLOPSTAT_KERNEL";
 inline constexpr const char* skip_kernel = "FLOPSTAT_SKIP_KERNEL";
 inline constexpr const char* range = "FLOPSTAT_RANGE";

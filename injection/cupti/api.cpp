@@ -4,6 +4,7 @@
 #include <link.h>
 
 #include <filesystem>
+#include <sstream>
 #include <vector>
 
 #include "flopstat/settings.hpp"
@@ -36,7 +37,10 @@ std::vector<fs::path> cupti_candidates(int driver_major) {
   const fs::path programs_own = loaded("libcupti.so");
   // Any other copy would be given the program's nvperf libraries, and crash.
   if (!programs_own.empty() && !loaded("libnvperf_").empty()) return {programs_own};
-  std::vector<fs::path> folders = {"", FLOPSTAT_CUPTI_FOLDER};
+  std::vector<fs::path> folders;
+  std::istringstream listed{std::string(environment(variable::cupti_path))};
+  for (std::string folder; std::getline(listed, folder, ':');) folders.emplace_back(folder);
+  folders.insert(folders.end(), {"", FLOPSTAT_CUPTI_FOLDER});
   for (const fs::path toolkit : {environment("CUDA_HOME"), std::string_view("/usr/local/cuda")}) {
     if (toolkit.empty()) continue;
     folders.push_back(toolkit / "lib64");

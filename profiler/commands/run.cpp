@@ -79,7 +79,9 @@ Variables settings_from(const CommandLine& line) {
   pass_setting(line, "launch-skip", variable::launch_skip, parse_launches, variables);
   pass_setting(line, "devices", variable::devices, parse_devices, variables);
   pass_setting(line, "profile-from-start", variable::from_start, parse_on_off, variables);
-  if (!environment(variable::cupti).empty()) variables[variable::cupti] = environment(variable::cupti);
+  for (const char* name : {variable::cupti, variable::cupti_path}) {
+    if (!environment(name).empty()) variables[name] = environment(name);
+  }
   return variables;
 }
 
