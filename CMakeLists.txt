@@ -33,6 +33,7 @@ add_subdirectory(profiler)
 install(TARGETS flopstat RUNTIME DESTINATION bin)
 install(TARGETS flopstat_inject LIBRARY DESTINATION lib)
 install(FILES include/flopstat/flopstat.h DESTINATION include/flopstat)
+include(cmake/packaging.cmake)
 
 if(FLOPSTAT_TESTS)
   enable_testing()

@@ -1,0 +1,1 @@
+"""The flopstat command as pip installs it. There is no Python API."""

@@ -1,0 +1,36 @@
+"""Tells the native command where pip has put CUPTI, and becomes it."""
+
+import os
+import signal
+import sys
+from pathlib import Path
+
+
+def cupti_folders() -> list[str]:
+    """NVIDIA's wheels use nvidia/cuda_cupti/lib for CUDA 12, and nvidia/cu13/lib for 13."""
+    found = (path for entry in sys.path for path in Path(entry).glob("nvidia/*/lib/libcupti.so.*"))
+    return list(dict.fromkeys(str(library.parent.absolute()) for library in found))
+
+
+def callers_environment() -> dict[bytes, bytes]:
+    """os.environ will not do: Python sets LC_CTYPE there when the locale is C."""
+    entries = (entry.partition(b"=") for entry in Path("/proc/self/environ").read_bytes().split(b"\0"))
+    return {name: value for name, _, value in entries if name}
+
+
+def main() -> None:
+    environment = callers_environment()
+    if folders := cupti_folders():
+        environment.setdefault(b"FLOPSTAT_CUPTI_PATH", os.fsencode(":".join(folders)))
+    # Python ignores these as it starts, and the program would inherit that.
+    for number in (signal.SIGPIPE, signal.SIGXFSZ):
+        signal.signal(number, signal.SIG_DFL)
+    command = Path(__file__).parent / "bin" / "flopstat"
+    try:
+        os.execve(command, [str(command), *sys.argv[1:]], environment)
+    except OSError as error:
+        sys.exit(f"flopstat: cannot run {command}: {error.strerror}; install flopstat again")
+
+
+if __name__ == "__main__":
+    main()
