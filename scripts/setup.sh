@@ -58,9 +58,9 @@ toolkit_version() {
   fi
 }
 
+# fetch_toolkit VERSION FOLDER
 fetch_toolkit() {
-  local conda version
-  version=$(toolkit_version)
+  local conda version=$1 folder=$2
   local packages=("cuda-version=$version" cuda-nvcc-tools cuda-nvcc-impl cuda-cudart-dev cuda-cupti-dev)
   packages+=(cuda-nvtx-dev)
   conda=$(command -v micromamba mamba conda | head -n 1) || true
@@ -71,8 +71,8 @@ fetch_toolkit() {
     "      sudo apt-get install cuda-nvtx-${version/./-}" \
     "  - Put micromamba, mamba or conda on the PATH; the toolkit then comes from conda-forge." \
     "  - Set CUDACXX to the nvcc of a toolkit that you have."
-  say "No CUDA toolkit with a recent CUPTI was found. Fetching one from conda-forge into $tools_dir/cuda"
-  "$conda" create --yes --quiet --prefix "$tools_dir/cuda" --override-channels --channel conda-forge \
+  say "Fetching CUDA $version and its CUPTI from conda-forge into $folder"
+  "$conda" create --yes --quiet --prefix "$folder" --override-channels --channel conda-forge \
     "${packages[@]}" >&2
   rm -f "$build_dir/CMakeCache.txt" # it may name a toolkit that would not do
 }
@@ -87,7 +87,7 @@ find_toolkit() {
   for CUDACXX in nvcc /usr/local/cuda/bin/nvcc "$fetched"; do
     is_usable_toolkit "$CUDACXX" && break
   done
-  is_usable_toolkit "$CUDACXX" || fetch_toolkit
+  is_usable_toolkit "$CUDACXX" || fetch_toolkit "$(toolkit_version)" "$tools_dir/cuda"
   CUDACXX=$(command -v "$CUDACXX")
   export CUDACXX
 }
@@ -107,10 +107,14 @@ find_cuobjdump() {
     cuda-cuobjdump cuda-nvdisasm >&2
 }
 
-# configure CMAKE_OPTION...
-configure() {
+prepare_to_build() {
   install_packages cmake g++ ninja-build libboost-program-options-dev libfmt-dev nlohmann-json3-dev rapidjson-dev
   find_toolkit
+}
+
+# configure CMAKE_OPTION...
+configure() {
+  prepare_to_build
   [[ $* != *FLOPSTAT_TESTS=ON* ]] || find_cuobjdump
   CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja} cmake -S . -B "$build_dir" --log-level=WARNING "$@" >&2
 }
