@@ -11,12 +11,17 @@ from runner import HERE, Profilers, argument_parser, python, run
 TRUE_FLOPS_PER_STEP = {"tensor_bf16": 1.3544e13, "fp32": 9.6e10}
 
 
-def compare_training(profilers: Profilers, steps: int) -> None:
+def compare_training(profilers: Profilers, steps: int, live: bool) -> None:
     command = python(HERE / "train_gpt.py", steps)
-    plain, profiled = run(command), profilers.flopstat(command)
+    plain = run(command)
+    watched = profilers.flopstat(command, "--live") if live else None
+    profiled = profilers.flopstat(command)
     totals = profilers.totals()
     before, after = plain.milliseconds("median"), profiled.milliseconds("median")
     print(f"median step  {before:.2f} ms -> {after:.2f} ms  ({after / before:.4f} times)")
+    if watched:
+        before, after = after, watched.milliseconds("median")
+        print(f"with --live  {before:.2f} ms -> {after:.2f} ms  ({after / before:.4f} times)")
     before, after = plain.milliseconds("total") / 1e3, profiled.milliseconds("total") / 1e3
     print(f"all steps    {before:.2f} s -> {after:.2f} s  ({after - before:+.2f} s)")
     print(f"counted      {totals['counted_fraction']:.2%} of GPU time, in {totals['counting_seconds']:.2f} s")
@@ -30,13 +35,16 @@ def main() -> None:
     parser = argument_parser(__doc__)
     parser.add_argument("--steps", type=int, default=200)
     parser.add_argument("--rounds", type=int, default=1)
+    parser.add_argument("--live", action="store_true", help="also time a run with --live")
     parser.add_argument("--keep", type=Path, help="where to leave the last training profile")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         # Fills the file cache, or the first timed run would pay for that.
         run(python(HERE / "train_gpt.py", 1))
         for _ in range(options.rounds):
-            compare_training(Profilers(options.build, options.keep or Path(scratch)), options.steps)
+            compare_training(
+                Profilers(options.build, options.keep or Path(scratch)), options.steps, options.live
+            )
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ add_library(flopstat_common STATIC
   gpu_monitor.cpp
   launcher.cpp
   output_choice.cpp
+  pipe_meter.cpp
   profile.cpp
   profile_folder.cpp
   roster.cpp

@@ -1,26 +1,12 @@
 #include "flopstat/gpu_monitor.hpp"
 
-#include <dlfcn.h>
-
 #include <array>
 
 #include "flopstat/profile.hpp"
+#include "nvml.hpp"
 
 namespace flopstat {
 namespace {
-
-void* library() {
-  static void* const handle = dlopen("libnvidia-ml.so.1", RTLD_NOW | RTLD_LOCAL);
-  return handle;
-}
-
-// NVML comes with the driver, and its header with only some toolkits.
-template <class... Arguments>
-bool call_nvml(const char* name, Arguments... arguments) {
-  if (library() == nullptr) return false;
-  auto* const function = reinterpret_cast<int (*)(Arguments...)>(dlsym(library(), name));
-  return function != nullptr && function(arguments...) == 0;
-}
 
 bool start() {
   static const bool started = call_nvml("nvmlInit_v2");
@@ -37,7 +23,7 @@ GpuMonitor::GpuMonitor(const std::string& uuid) {
   if (!start() || !call_nvml("nvmlDeviceGetHandleByUUID", uuid.c_str(), &device_)) device_ = nullptr;
 }
 
-bool GpuMonitor::load() { return library() != nullptr; }
+bool GpuMonitor::load() { return nvml_library() != nullptr; }
 
 std::vector<std::string> GpuMonitor::uuids() {
   std::vector<std::string> found;

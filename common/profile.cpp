@@ -104,6 +104,14 @@ Json describe(const EnumArray<Route, Transfers>& transfers) {
   return object;
 }
 
+Json describe(const PipeActivity& activity) {
+  Json object = {
+      {"seconds", activity.seconds}, {"cycles", activity.cycles}, {"dram_seconds", activity.dram_seconds}};
+  for (const Activity pipe : all_of<Activity>)
+    object["active_cycles"][name(pipe)] = activity.active_cycles[pipe];
+  return object;
+}
+
 Json describe(const Vitals& vitals) {
   Json object = Json::object();
   if (vitals.energy) {
@@ -116,6 +124,7 @@ Json describe(const Vitals& vitals) {
       object["throttled"][name(throttle)] = vitals.throttled[throttle];
   }
   if (vitals.link_ceiling) object["link_ceiling"] = number(*vitals.link_ceiling);
+  if (vitals.activity.seconds > 0) object["activity"] = describe(vitals.activity);
   return object;
 }
 
@@ -131,6 +140,7 @@ Json describe(const DeviceRecord& device, std::size_t id) {
                {"dram_ceiling", number(device.dram_ceiling)}};
   if (device.transfers) line["transfers"] = describe(*device.transfers);
   if (Json vitals = describe(device.vitals); !vitals.empty()) line["vitals"] = std::move(vitals);
+  if (device.traced_until) line["traced_until"] = *device.traced_until;
   return line;
 }
 
@@ -186,6 +196,19 @@ std::string_view name(HalfCode half) {
 std::string_view name(Route route) {
   constexpr EnumArray<Route, std::string_view> names{{"to_device", "to_host", "within_device", "to_peer"}};
   return names[route];
+}
+
+std::string_view name(Activity pipe) {
+  constexpr EnumArray<Activity, std::string_view> names{
+      {"fp64", "fp32", "fp16", "tensor", "tensor_fp64", "tensor_int"}};
+  return names[pipe];
+}
+
+void PipeActivity::add(const PipeActivity& other, double factor) {
+  seconds += factor * other.seconds;
+  cycles += factor * other.cycles;
+  for (const Activity pipe : all_of<Activity>) active_cycles[pipe] += factor * other.active_cycles[pipe];
+  dram_seconds += factor * other.dram_seconds;
 }
 
 std::string_view name(Throttle throttle) {

@@ -31,8 +31,9 @@ std::optional<Number> parse_amount(std::string_view text) {
 CountMode parse_count_mode(std::string_view text) {
   if (text == "sample") return CountMode::sample;
   if (text == "exact") return CountMode::exact;
+  if (text == "estimate") return CountMode::estimate;
   if (text == "off") return CountMode::off;
-  reject(text, "sample, exact or off");
+  reject(text, "sample, exact, estimate or off");
 }
 
 Instructions parse_instructions(std::string_view text) {

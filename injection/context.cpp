@@ -253,6 +253,7 @@ void Context::counting_failed(const CudaError& error) {
   const char* hint =
       is_short_of_memory() ? " The GPU's memory is nearly full; leave some free for the counters." : "";
   services_.program.note(std::string("Counting stopped: ") + error.what() + "." + hint);
+  device_.is_estimated = true;
 }
 
 // CUPTI gives no error of its own for this.

@@ -41,12 +41,13 @@ Device::Device(const Api& api, CUdevice handle, const Settings& settings, bool s
           settings.count == CountMode::exact) {
   if (ledger.chip() == nullptr)
     never_counted = problem.empty() ? Obstacle::counting_off : Obstacle::no_counters;
+  is_estimated = wanted && (settings.count == CountMode::estimate || !problem.empty());
   std::size_t bytes = 0;
   if (api.cuDeviceTotalMem(&bytes, handle) == CUDA_SUCCESS) memory_bytes = bytes;
 }
 
 const Chip* Device::look_up_chip(const Api& api, CUdevice handle, const Settings& settings) {
-  if (!wanted || settings.count == CountMode::off) return nullptr;
+  if (!wanted || settings.count == CountMode::off || settings.count == CountMode::estimate) return nullptr;
   if (!api.missing_for_counting.empty()) {
     problem = "the driver or CUPTI lacks " + api.missing_for_counting +
               "; counting needs CUDA 12.6 Update 2, and FLOPSTAT_CUPTI can name a newer libcupti";

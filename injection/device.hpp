@@ -22,9 +22,10 @@ struct Device {
   bool wanted;
   bool reads_pageable_memory = false;
   std::string problem;
+  bool is_estimated = false;  // from its pipes' activity, for want of counters
   Ledger ledger;
   std::optional<Obstacle> never_counted;
-  double seen_gpu_seconds = 0;           // see Session::busy_gpus
+  double seen_gpu_seconds = 0;           // see Session::gpu_news
   CUcontext counting_context = nullptr;  // the one that holds the counters
 
  private:

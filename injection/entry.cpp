@@ -21,6 +21,7 @@ using namespace std::chrono_literals;
 
 constexpr auto tick_period = 200ms;
 constexpr int ticks_between_writes = 10;
+constexpr int ticks_between_watched_writes = 5;
 constexpr auto stall = 10s;
 
 struct Attachment {
@@ -66,8 +67,8 @@ bool cupti_is_gone(const Session& session) {
 }
 
 // Call these three in the helper's turn.
-void read_clocks() {
-  if (attachment->vitals != nullptr) attachment->vitals->read_clocks(attachment->session->busy_gpus());
+void look_at_gpus() {
+  if (attachment->vitals != nullptr) attachment->vitals->look_at(attachment->session->gpu_news());
 }
 
 void write(Profile profile, std::chrono::milliseconds patience_with_nvml) {
@@ -78,7 +79,7 @@ void write(Profile profile, std::chrono::milliseconds patience_with_nvml) {
 void write_last(std::optional<Profile> profile) {
   attachment->finished = true;
   if (!profile) return;
-  read_clocks();
+  look_at_gpus();
   write(*std::move(profile), 2s);
 }
 
@@ -94,11 +95,13 @@ void keep_profile_fresh() {
         warn_of_stall(*blocking);
     } else if (!cupti_is_gone(session)) {
       session.tick();
-      read_clocks();
+      look_at_gpus();
     } else {
       write_last(session.cut_short());
       return;
     }
+    if (unwritten_ticks == ticks_between_watched_writes && attachment->output.is_watched())
+      unwritten_ticks = ticks_between_writes;
     if (unwritten_ticks < ticks_between_writes) continue;
     if (std::optional<Profile> profile = session.snapshot()) {
       write(*std::move(profile), 500ms);

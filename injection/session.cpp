@@ -207,17 +207,18 @@ void Session::tick() {
   for (const auto& [handle, entry] : contexts_) entry.context->tidy();
 }
 
-std::vector<std::string> Session::busy_gpus() {
-  std::vector<std::string> uuids;
+std::vector<GpuNews> Session::gpu_news() {
+  std::vector<GpuNews> news;
   const std::unique_lock lock(gate_, 100ms);
-  if (!lock) return uuids;
+  if (!lock) return news;
   for (auto& [ordinal, device] : devices_) {
     const double seconds = device.ledger.gpu_seconds();
     // Records of a long queue come late.
-    if (std::exchange(device.seen_gpu_seconds, seconds) < seconds || timekeeper_.backlog(device.ledger) > 0)
-      uuids.push_back(device.record.uuid);
+    const bool busy =
+        std::exchange(device.seen_gpu_seconds, seconds) < seconds || timekeeper_.backlog(device.ledger) > 0;
+    if (busy || device.is_estimated) news.push_back({device.record.uuid, busy, device.is_estimated});
   }
-  return uuids;
+  return news;
 }
 
 std::optional<Profile> Session::snapshot() {
@@ -272,6 +273,7 @@ Profile Session::describe() {
     if (!device.wanted) continue;
     export_ledger(device.ledger, device.record, profile, program_.ranges.book());
     profile.devices.back().transfers = timekeeper_.transfers(ordinal);
+    profile.devices.back().traced_until = timekeeper_.traced_until(device.ledger);
   }
   for (const auto& [key, launches] : failures_) profile.failures.push_back({key.first, key.second, launches});
   profile.notes = program_.notes;

@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "context.hpp"
+#include "vitals_watch.hpp"
 
 namespace flopstat {
 
@@ -62,8 +63,8 @@ class Session {
   }
   // Files finished launches.
   void tick();
-  // The UUIDs of the GPUs that have run this process's kernels since the last call.
-  std::vector<std::string> busy_gpus();
+  // Since the last call.
+  std::vector<GpuNews> gpu_news();
   [[nodiscard]] double now() const { return tracer_.now(); }
   // Each gives nothing if a counted launch on another thread does not end in time.
   std::optional<Profile> snapshot();

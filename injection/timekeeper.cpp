@@ -1,5 +1,7 @@
 #include "timekeeper.hpp"
 
+#include <algorithm>
+
 namespace flopstat {
 namespace {
 
@@ -124,6 +126,14 @@ void Timekeeper::give_up() {
   gave_up_ |= !replays_.empty();
   in_flight_.clear();
   replays_.clear();
+}
+
+std::optional<double> Timekeeper::traced_until(const Ledger& ledger) const {
+  bool awaited =
+      std::ranges::any_of(replays_, [&](const auto& each) { return each.second.ledger == &ledger; });
+  in_flight_.for_each(
+      [&](const Launch& launch) { awaited |= launch.ledger == &ledger && launch.kind != nullptr; });
+  return awaited ? std::optional(ledger.busy_until()) : std::nullopt;
 }
 
 double Timekeeper::backlog(const Ledger& ledger) const {

@@ -44,6 +44,8 @@ class Timekeeper {
 
   // The expected seconds of the launches without a record. Kernels that wait have no expected length.
   [[nodiscard]] double backlog(const Ledger& ledger) const;
+  // Up to when its kernels have their records, if a launch still lacks one.
+  [[nodiscard]] std::optional<double> traced_until(const Ledger& ledger) const;
   // Nothing unless every copy was traced.
   [[nodiscard]] std::optional<EnumArray<Route, Transfers>> transfers(int device) const;
 

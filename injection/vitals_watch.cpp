@@ -41,6 +41,14 @@ bool is_late(double seconds, const Series& series) {
   return before > most_missed * all;
 }
 
+void read_clock(const GpuMonitor& monitor, Vitals& vitals) {
+  const std::optional<Conditions> now = monitor.conditions();
+  if (!now) return;
+  vitals.clock_hz.add(now->clock_hz);
+  for (const Throttle throttle : all_of<Throttle>)
+    vitals.throttled[throttle] += std::ranges::count(now->throttling, name(throttle)) > 0 ? 1 : 0;
+}
+
 }  // namespace
 
 VitalsWatch::VitalsWatch(std::function<double()> now) {
@@ -54,16 +62,17 @@ VitalsWatch::VitalsWatch(std::function<double()> now) {
   start_helper_thread([this] { serve(); }, ThreadWatch::nvml_thread);
 }
 
-void VitalsWatch::read_clocks(std::vector<std::string> uuids) {
-  if (uuids.empty()) return;
-  ask([this, uuids = std::move(uuids), asked = std::chrono::steady_clock::now()] {
-    if (std::chrono::steady_clock::now() - asked > 200ms) return;  // the kernels may have ended
-    for (auto& [uuid, gpu] : gpus_) {
-      const auto now = std::ranges::count(uuids, uuid) > 0 ? gpu.monitor.conditions() : std::nullopt;
-      if (!now) continue;
-      gpu.vitals.clock_hz.add(now->clock_hz);
-      for (const Throttle throttle : all_of<Throttle>)
-        gpu.vitals.throttled[throttle] += std::ranges::count(now->throttling, name(throttle)) > 0 ? 1 : 0;
+void VitalsWatch::look_at(std::vector<GpuNews> news) {
+  if (news.empty()) return;
+  ask([this, news = std::move(news), asked = std::chrono::steady_clock::now()] {
+    const bool in_time = std::chrono::steady_clock::now() - asked <= 200ms;  // or the kernels may have ended
+    for (const GpuNews& each : news) {
+      const auto found = gpus_.find(each.uuid);
+      if (found == gpus_.end()) continue;
+      Gpu& gpu = found->second;
+      if (each.busy && in_time) read_clock(gpu.monitor, gpu.vitals);
+      if (each.is_estimated)
+        (gpu.pipes ? *gpu.pipes : gpu.pipes.emplace(gpu.monitor)).read(gpu.vitals.activity);
     }
   });
 }

@@ -7,21 +7,26 @@
 #include <map>
 #include <mutex>
 
-#include "flopstat/gpu_monitor.hpp"
-#include "flopstat/profile.hpp"
+#include "flopstat/pipe_meter.hpp"
 
 namespace flopstat {
 
-// Reads energy, clocks and throttling. NVML is slow and can hang, so it is called only from a thread of its
-// own. There is one in a process, never destroyed.
+struct GpuNews {
+  std::string uuid;
+  bool busy;  // with this process's kernels
+  bool is_estimated;
+};
+
+// Reads energy, clocks, throttling and pipe activity. NVML is slow and can hang, so it is called only from a
+// thread of its own. There is one in a process, never destroyed.
 class VitalsWatch {
  public:
   // Reads each GPU's energy counter as soon as it can: which of them the program will use is not yet known.
   // `now` gives the seconds of the profile.
   explicit VitalsWatch(std::function<double()> now);
 
-  // For GPUs that are running this process's kernels. Returns at once.
-  void read_clocks(std::vector<std::string> uuids);
+  // Reads the clocks of those that are busy, and the pipes of those that are estimated. Returns at once.
+  void look_at(std::vector<GpuNews> news);
   // Reads the energy counters, and gives the profile's devices their vitals unless NVML takes too long.
   void fill_in(Profile& profile, std::chrono::milliseconds patience);
 
@@ -31,6 +36,7 @@ class VitalsWatch {
     std::optional<double> first_joules;
     double first_read = 0;
     Vitals vitals{};
+    std::optional<PipeMeter> pipes{};
   };
 
   void ask(std::function<void()> job);

@@ -11,6 +11,7 @@ add_library(flopstat_profiler STATIC
   analysis/json_line.cpp
   analysis/judge.cpp
   analysis/kernel_names.cpp
+  analysis/pipe_estimate.cpp
   analysis/processes.cpp
   analysis/profile_reader.cpp
   analysis/ranks.cpp
@@ -32,6 +33,10 @@ add_library(flopstat_profiler STATIC
   inspect/instructions.cpp
   inspect/ptx_reader.cpp
   inspect/static_counts.cpp
+  live/follower.cpp
+  live/live_view.cpp
+  live/pace.cpp
+  live/standing.cpp
   peaks/cases.cpp
   peaks/ceilings.cpp
   peaks/compute_cases.cpp
@@ -50,8 +55,13 @@ add_library(flopstat_profiler STATIC
   reporters/inspection_text.cpp
   reporters/cells.cpp
   reporters/csv.cpp
+  reporters/estimate_words.cpp
   reporters/json.cpp
   reporters/json_run.cpp
+  reporters/live_json.cpp
+  reporters/live_line.cpp
+  reporters/live_screen.cpp
+  reporters/live_tables.cpp
   reporters/peaks_text.cpp
   reporters/headline.cpp
   reporters/remarks.cpp
@@ -90,19 +100,32 @@ target_link_libraries(flopstat_profiler PUBLIC flopstat_common flopstat_kernels 
 add_executable(flopstat
   commands/case_options.cpp
   commands/child_process.cpp
+  commands/completion.cpp
   commands/counting_runs.cpp
   commands/cuda_watch.cpp
   commands/diff.cpp
   commands/doctor.cpp
+  commands/export.cpp
   commands/inspect.cpp
   commands/job_end.cpp
+  commands/line_relay.cpp
+  commands/live_status.cpp
   commands/open_mpi.cpp
   commands/options.cpp
+  commands/output.cpp
   commands/peak.cpp
   commands/reference_program.cpp
   commands/report.cpp
   commands/run.cpp
+  commands/terminal.cpp
+  commands/top.cpp
   commands/validate.cpp
   main.cpp)
 target_link_libraries(flopstat PRIVATE flopstat_profiler Boost::program_options)
 target_link_options(flopstat PRIVATE -static-libstdc++ -static-libgcc)
+
+if(prometheus-cpp_FOUND)
+  add_subdirectory(export)
+else()
+  message(WARNING "prometheus-cpp was not found, so this build has no `flopstat export`.")
+endif()

@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "commands/child_process.hpp"
+#include "commands/completion.hpp"
 #include "commands/options.hpp"
 #include "flopstat/settings.hpp"
 
@@ -10,36 +11,28 @@ namespace {
 
 using namespace flopstat;
 
-struct Command {
-  std::string_view name;
-  int (*function)(const Arguments&);
-  int error_status;
-};
-
 // As with env and timeout, 125 tells flopstat's own failure from the program's.
-constexpr Command run{"run", run_command, 125};
-constexpr std::array<Command, 7> commands = {{run,
-                                              {"report", report_command, 2},
-                                              {"diff", diff_command, 2},
-                                              {"inspect", inspect_command, 2},
-                                              {"peak", peak_command, 2},
-                                              {"validate", validate_command, 2},
-                                              {"doctor", doctor_command, 2}}};
-
-// Kept free for commands, so that no script comes to rely on `flopstat top` profiling /usr/bin/top.
-constexpr std::array<std::string_view, 2> reserved = {"top", "export"};
+constexpr Command run{"run", run_command, run_syntax, 125};
+constexpr std::array<Command, 9> commands = {{run,
+                                              {"report", report_command, report_syntax},
+                                              {"top", top_command, top_syntax},
+                                              {"export", export_command, export_syntax},
+                                              {"diff", diff_command, diff_syntax},
+                                              {"inspect", inspect_command, inspect_syntax},
+                                              {"peak", peak_command, peak_syntax},
+                                              {"validate", validate_command, validate_syntax},
+                                              {"doctor", doctor_command, doctor_syntax}}};
 
 int dispatch(Arguments arguments) {
   const std::string first = arguments.empty() ? "" : arguments.front();
-  if (std::ranges::count(reserved, first) > 0) {
-    print_error("this version has no command '" + first + "'. To profile that program: flopstat run " +
-                first);
-    return 2;
-  }
   const auto* const named = std::ranges::find(commands, first, &Command::name);
   const Command& command = named == commands.end() ? run : *named;
   if (named != commands.end()) arguments.erase(arguments.begin());
   try {
+    if (first == "--complete") {
+      print(stdout, completions(commands, std::span(arguments).subspan(1)));
+      return 0;
+    }
     return command.function(arguments);
   } catch (const CannotRun& error) {
     print_error(error.what());

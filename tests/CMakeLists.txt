@@ -46,6 +46,7 @@ add_executable(unit_tests
   unit/ledger_test.cpp
   unit/machine_code_test.cpp
   unit/memory_map_test.cpp
+  unit/pace_test.cpp
   unit/peak_suite_test.cpp
   unit/peaks_test.cpp
   unit/profile_file_test.cpp

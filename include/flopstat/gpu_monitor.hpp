@@ -27,6 +27,8 @@ class GpuMonitor {
   [[nodiscard]] std::optional<double> link_ceiling() const;
   // Moves the calling thread, and so the memory that it then allocates, to the CPUs nearest the GPU.
   void move_thread_near() const;
+  // Null where NVML does not know the GPU.
+  [[nodiscard]] void* handle() const { return device_; }
 
  private:
   void* device_ = nullptr;

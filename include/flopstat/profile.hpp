@@ -143,12 +143,27 @@ struct EnergySpan {
   double last_joules = 0;
 };
 
+// The pipes whose activity NVML gives. `tensor` includes the two after it.
+enum class Activity : std::uint8_t { fp64, fp32, fp16, tensor, tensor_fp64, tensor_int, count_ };
+std::string_view name(Activity pipe);
+
+// Of the whole GPU, for every process that uses it.
+struct PipeActivity {
+  double seconds = 0;  // that it covers
+  double cycles = 0;
+  EnumArray<Activity, double> active_cycles;  // the mean over the multiprocessors
+  double dram_seconds = 0;                    // that its traffic would take at the ceiling
+
+  void add(const PipeActivity& other, double factor = 1);
+};
+
 // What NVML said of the GPU while the process used it.
 struct Vitals {
   std::optional<EnergySpan> energy;
   Stats clock_hz;                                // read now and then, while the process's kernels ran
   EnumArray<Throttle, std::uint64_t> throttled;  // of those readings
   std::optional<double> link_ceiling;            // bytes a second to or from the host
+  PipeActivity activity;                         // read only where the counters are not
 };
 
 struct DeviceRecord {
@@ -162,6 +177,7 @@ struct DeviceRecord {
   Series series;
   std::optional<EnumArray<Route, Transfers>> transfers;  // absent unless every copy was traced
   Vitals vitals;
+  std::optional<double> traced_until;  // while launches lack their records: when the latest kernel ended
 };
 
 struct FailureRecord {

@@ -43,7 +43,7 @@ inline constexpr const char* plan = "FLOPSTAT_PLAN";
 inline constexpr std::string_view as_rank = "--as-rank";                      // then a Roster's members
 inline constexpr std::string_view as_remote_process = "--as-remote-process";  // then the folder
 
-enum class CountMode : std::uint8_t { sample, exact, off };
+enum class CountMode : std::uint8_t { sample, exact, estimate, off };
 enum class ReplayMode : std::uint8_t { automatic, always, never };
 
 struct BudgetLimit {

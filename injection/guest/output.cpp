@@ -4,8 +4,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <system_error>
+#include <utility>
 #include <vector>
 
 #include "flopstat/profile_folder.hpp"
@@ -54,13 +56,28 @@ std::vector<std::string> closing_command(const Claim& claim, const fs::path& fil
   return {reporter, "report", std::string(as_remote_process), file.parent_path()};
 }
 
+fs::file_time_type last_touch(const fs::path& process_file) {
+  std::error_code ignored;
+  return fs::last_write_time(process_file.parent_path() / job_file, ignored);
+}
+
 }  // namespace
 
 // The path is absolute, since the program may change directory.
 Output::Output(const Placement& placement)
     : claim_(claim_for_this_process(placement)),
       file_(new_process_file(fs::absolute(claim_.folder))),
-      closing_command_(closing_command(claim_, file_)) {}
+      closing_command_(closing_command(claim_, file_)),
+      touched_(last_touch(file_)) {}
+
+// The viewer may be on another host, so its time is compared only with its own.
+bool Output::is_watched() {
+  constexpr int writes_for_a_touch = 3;
+  const fs::file_time_type touched = last_touch(file_);
+  watched_writes_ =
+      std::exchange(touched_, touched) != touched ? writes_for_a_touch : std::max(watched_writes_ - 1, 0);
+  return watched_writes_ > 0;
+}
 
 void Output::write(const Profile& profile) {
   const HarmlessWrites harmless;

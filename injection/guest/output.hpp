@@ -20,6 +20,9 @@ class Output {
   // A failure gives one warning, and leaves the last good file.
   void write(const Profile& profile);
 
+  // True if a live view has lately touched the job's file. Call it once between writes.
+  bool is_watched();
+
   // Runs the flopstat beside this library and waits for it, unless `flopstat run` is there to do its work.
   void report() const;
 
@@ -28,6 +31,8 @@ class Output {
   std::filesystem::path file_;
   std::vector<std::string> closing_command_;  // empty for none
   bool warned_ = false;
+  std::filesystem::file_time_type touched_;
+  int watched_writes_ = 0;  // that are left
 };
 
 }  // namespace flopstat

@@ -56,6 +56,7 @@ class Ledger {
   [[nodiscard]] GraphBook& graphs() { return graphs_; }
   [[nodiscard]] const GraphBook& graphs() const { return graphs_; }
   [[nodiscard]] const Timeline& busy() const { return busy_.timeline(); }
+  [[nodiscard]] double busy_until() const { return busy_.latest_end(); }
   [[nodiscard]] const Timeline& paused() const { return paused_; }
   [[nodiscard]] double gpu_seconds() const { return gpu_seconds_; }
 

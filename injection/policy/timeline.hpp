@@ -32,6 +32,7 @@ class BusyTime {
  public:
   void add(double start, double seconds);
   [[nodiscard]] const Timeline& timeline() const { return timeline_; }
+  [[nodiscard]] double latest_end() const { return recent_.empty() ? 0 : recent_.back().end; }
 
  private:
   struct Interval {

@@ -35,6 +35,11 @@ void GpuUseMeter::add(const DeviceRecord& device, std::span<const DevicePeaks> p
   for (const Throttle reason : all_of<Throttle>) use_.throttled[reason] += vitals.throttled[reason];
   if (vitals.energy) energy_by_gpu_[device.uuid].push_back(*vitals.energy);
   energy_missing_ |= !vitals.energy;
+  if (vitals.activity.seconds > 0) {
+    const auto [gpu, is_new] = estimated_gpus_.try_emplace(device.uuid, device);
+    gpu->second.series = {};
+    if (!is_new) gpu->second.vitals.activity.add(vitals.activity);
+  }
 
   if (!device.transfers || !use_.routes) {
     use_.routes.reset();
@@ -59,6 +64,9 @@ GpuUse GpuUseMeter::total() const {
   for (const auto& [gpu, spans] : energy_by_gpu_) joules += joules_covered(spans);
   // The counter does not move in a very short run.
   if (!energy_missing_ && joules > 0) use.joules = joules;
+  for (const auto& [uuid, gpu] : estimated_gpus_)
+    (use.estimate ? *use.estimate : use.estimate.emplace())
+        .add(estimate_from_pipes(gpu, gpu.vitals.activity));
   if (!use.routes) return use;
   for (const Route route : all_of<Route>) {
     RouteUse& each = (*use.routes)[route];

@@ -5,6 +5,7 @@
 #include <optional>
 #include <span>
 
+#include "analysis/pipe_estimate.hpp"
 #include "peaks/peaks.hpp"
 
 namespace flopstat {
@@ -20,6 +21,7 @@ struct GpuUse {
   std::optional<double> joules;  // of the whole GPUs, during flopstat's pauses too
   Stats clock_hz;                // see Vitals for these two
   EnumArray<Throttle, std::uint64_t> throttled;
+  std::optional<PipeEstimate> estimate;  // of the GPUs without counters
 
   // The reasons that held for a tenth of the readings or more, the commonest first.
   [[nodiscard]] std::vector<Throttle> lasting_throttles() const;
@@ -36,6 +38,7 @@ class GpuUseMeter {
   EnumArray<Route, double> seconds_at_bus_peak_;  // NaN if a peak is unknown
   std::map<std::string, std::vector<EnergySpan>> energy_by_gpu_;
   bool energy_missing_ = false;
+  std::map<std::string, DeviceRecord> estimated_gpus_;  // each with the activity of all its processes
 };
 
 }  // namespace flopstat

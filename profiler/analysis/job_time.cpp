@@ -42,14 +42,23 @@ double sum_over(const std::vector<Stretch>& lives, double Stretch::* member) {
 
 }  // namespace
 
+std::vector<double> busy_seconds_by_device(const Profile& profile) {
+  const double share = share_without_overhead(profile);
+  std::vector<double> seconds;
+  seconds.reserve(profile.devices.size());
+  for (const DeviceRecord& device : profile.devices)
+    seconds.push_back(share * std::accumulate(device.series.busy.begin(), device.series.busy.end(), 0.0));
+  return seconds;
+}
+
 void JobClock::add(const Profile& profile) {
   const ProcessRecord& process = profile.process;
   Stretch life{process.started, process.seconds, process.paused_seconds};
   by_host_[process.host].push_back(life);
-  const double share = share_without_overhead(profile);
-  for (const DeviceRecord& device : profile.devices) {
-    life.busy_seconds = share * std::accumulate(device.series.busy.begin(), device.series.busy.end(), 0.0);
-    by_gpu_[device.uuid].push_back(life);
+  const std::vector<double> busy = busy_seconds_by_device(profile);
+  for (std::size_t device = 0; device < busy.size(); ++device) {
+    life.busy_seconds = busy[device];
+    by_gpu_[profile.devices[device].uuid].push_back(life);
   }
 }
 

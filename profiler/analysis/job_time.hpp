@@ -25,6 +25,9 @@ struct Stretch {
   std::size_t processes = 1;
 };
 
+// With at least one of the process's kernels running.
+std::vector<double> busy_seconds_by_device(const Profile& profile);
+
 class JobClock {
  public:
   void add(const Profile& profile);

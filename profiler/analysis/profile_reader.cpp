@@ -122,6 +122,14 @@ EnumArray<Route, Transfers> read_transfers(const Json& line) {
   return transfers;
 }
 
+PipeActivity read_activity(const Json& from) {
+  PipeActivity activity{
+      field<double>(from, "seconds"), field<double>(from, "cycles"), {}, field<double>(from, "dram_seconds")};
+  for (const Activity pipe : all_of<Activity>)
+    activity.active_cycles[pipe] = field<double>(member(from, "active_cycles"), name(pipe));
+  return activity;
+}
+
 Vitals read_vitals(const Json& from) {
   Vitals vitals{.link_ceiling = optional_field<double>(from, "link_ceiling")};
   if (const Json* energy = from.find("energy")) {
@@ -134,6 +142,7 @@ Vitals read_vitals(const Json& from) {
     for (const Throttle throttle : all_of<Throttle>)
       vitals.throttled[throttle] = field<std::uint64_t>(member(from, "throttled"), name(throttle));
   }
+  if (const Json* activity = from.find("activity")) vitals.activity = read_activity(*activity);
   return vitals;
 }
 
@@ -144,6 +153,7 @@ DeviceRecord read_device(const Json& line) {
                       field<double>(line, "dram_ceiling")};
   if (line.find("transfers") != nullptr) device.transfers = read_transfers(line);
   if (const Json* vitals = line.find("vitals")) device.vitals = read_vitals(*vitals);
+  device.traced_until = optional_field<double>(line, "traced_until");
   return device;
 }
 

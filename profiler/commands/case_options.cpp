@@ -13,7 +13,7 @@ namespace flopstat {
 void add_case_options(po::options_description& options) {
   auto add = options.add_options();
   add("list", "list the cases and stop; needs no GPU");
-  add("format", text_value("FORMAT")->default_value("text"), "text or json");
+  add("format", text_value("text|json")->default_value("text"), "what to print");
 }
 
 std::optional<Cases> chosen_cases(const CommandLine& line, const Cases& all) {

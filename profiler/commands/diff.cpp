@@ -8,7 +8,7 @@ namespace flopstat {
 namespace {
 
 Grouping grouping_from(const CommandLine& line) {
-  const std::string by = line.choice("by", {"kernel", "size", "range"});
+  const std::string by = line.choice("by");
   if (by == "size") return Grouping::size;
   return by == "range" ? Grouping::range : Grouping::kernel;
 }
@@ -25,20 +25,27 @@ std::optional<double> limit_from(const CommandLine& line) {
 
 }  // namespace
 
-int diff_command(const Arguments& arguments) {
-  constexpr std::string_view usage =
+Syntax diff_syntax() {
+  Syntax syntax{
       "usage: flopstat diff OLD NEW [OPTION...]\n\n"
-      "Compares two stored profiles: each kernel's time, FLOPs and bytes. It needs no GPU.\n"
-      "With --fail-above, it exits with 0 for passed, 1 for regressed and 2 for could not compare.\n";
-  po::options_description options("options");
-  auto add = options.add_options();
+      "Compares two stored profiles: each kernel's time, FLOPs and bytes. It needs no\n"
+      "GPU. With --fail-above, it exits with 0 for passed, 1 for regressed and 2 for\n"
+      "could not compare. For example:\n"
+      "  flopstat diff before after\n"
+      "  flopstat diff main branch --fail-above 5\n"};
+  auto add = syntax.options.add_options();
   add("fail-above", text_value("PERCENT"), "fail if kernel time, or a significant kernel's, rose by more");
-  add("format", text_value("FORMAT")->default_value("text"), "text or json");
-  add("by", text_value("WHAT")->default_value("kernel"), "one row for each kernel, size or range");
+  add("format", text_value("text|json")->default_value("text"), "what to print");
+  add("by", text_value("kernel|size|range")->default_value("kernel"),
+      "one row for each kernel, size or range");
   add("top", text_value("N")->default_value(std::to_string(TextOptions{}.top)), "rows of text; 0 for all");
-  const std::optional<CommandLine> line = parse_command_line(arguments, usage, options, Operands::anywhere);
+  return syntax;
+}
+
+int diff_command(const Arguments& arguments) {
+  const std::optional<CommandLine> line = parse_command_line(arguments, diff_syntax(), Operands::anywhere);
   if (!line) return 0;
-  const bool json = line->choice("format", {"text", "json"}) == "json";
+  const bool json = line->choice("format") == "json";
   const Grouping grouping = grouping_from(*line);
   const TextOptions text{.top = parse_number<std::size_t>("top", line->text("top"), "a whole number")};
   const std::optional<double> limit = limit_from(*line);

@@ -14,11 +14,6 @@
 namespace flopstat {
 namespace {
 
-constexpr std::string_view usage =
-    "usage: flopstat doctor [OPTION...]\n\n"
-    "Checks the driver, CUPTI and permission by counting a real kernel on each GPU,\n"
-    "and says what to fix. It exits with 1 if anything is wrong.\n";
-
 Finding check_library() {
   const std::filesystem::path library = injection_library();
   const std::string cause = why_not_loadable(library);
@@ -87,10 +82,19 @@ class Examination {
 
 }  // namespace
 
+Syntax doctor_syntax() {
+  Syntax syntax{
+      "usage: flopstat doctor [OPTION...]\n\n"
+      "Checks the driver, CUPTI and permission by counting a real kernel on each GPU,\n"
+      "and says what to fix. It exits with 1 if anything is wrong. For example:\n"
+      "  flopstat doctor\n"
+      "  flopstat doctor --device 1\n"};
+  syntax.options.add_options()("device", text_value("N[,N...]"), "the GPUs to check (default: all)");
+  return syntax;
+}
+
 int doctor_command(const Arguments& arguments) {
-  po::options_description options("options");
-  options.add_options()("device", text_value("N[,N...]"), "the GPUs to check (default: all)");
-  const std::optional<CommandLine> line = parse_command_line(arguments, usage, options, Operands::anywhere);
+  const std::optional<CommandLine> line = parse_command_line(arguments, doctor_syntax(), Operands::anywhere);
   if (!line) return 0;
   if (!line->operands.empty())
     throw std::invalid_argument("doctor takes no '" + line->operands.front() + "'");

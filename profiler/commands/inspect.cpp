@@ -101,18 +101,24 @@ Inspection inspect(const std::string& file, const std::optional<Pattern>& patter
 
 }  // namespace
 
-int inspect_command(const Arguments& arguments) {
-  constexpr std::string_view usage =
+Syntax inspect_syntax() {
+  Syntax syntax{
       "usage: flopstat inspect FILE [OPTION...]\n\n"
-      "Counts the floating-point instructions and branches in each kernel's code. It needs no GPU.\n"
-      "FILE is PTX, or a binary, which needs cuobjdump. Loops make these counts differ from what executes.\n";
-  po::options_description options("options");
-  auto add = options.add_options();
-  add("format", text_value("FORMAT")->default_value("text"), "text or json");
+      "Counts the floating-point instructions and branches in each kernel's code. It\n"
+      "needs no GPU. FILE is PTX, or a binary, which needs cuobjdump. Loops make these\n"
+      "counts differ from what executes. For example:\n"
+      "  flopstat inspect kernels.ptx\n"
+      "  flopstat inspect ./app --kernel matmul\n"};
+  auto add = syntax.options.add_options();
+  add("format", text_value("text|json")->default_value("text"), "what to print");
   add("kernel", text_value("REGEX"), "only kernels whose name matches");
-  const std::optional<CommandLine> line = parse_command_line(arguments, usage, options, Operands::anywhere);
+  return syntax;
+}
+
+int inspect_command(const Arguments& arguments) {
+  const std::optional<CommandLine> line = parse_command_line(arguments, inspect_syntax(), Operands::anywhere);
   if (!line) return 0;
-  const bool json = line->choice("format", {"text", "json"}) == "json";
+  const bool json = line->choice("format") == "json";
   const std::optional<Pattern> pattern = pattern_from(*line);
   if (line->operands.size() != 1)
     throw std::invalid_argument("inspect takes one file: flopstat inspect FILE");

@@ -2,19 +2,16 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <sys/ioctl.h>
 
 #include <algorithm>
 #include <boost/program_options/parsers.hpp>
-#include <cerrno>
 #include <map>
 #include <sstream>
 #include <stdexcept>
-#include <system_error>
 
 #include "analysis/report_builder.hpp"
 #include "analysis/run_figures.hpp"
-#include "reporters/words.hpp"
+#include "commands/terminal.hpp"
 
 namespace flopstat {
 namespace {
@@ -33,16 +30,19 @@ std::vector<po::option> take_all_from_first_operand(Arguments& words) {
   return operands;
 }
 
-std::size_t terminal_width(std::FILE* destination) {
-  winsize size{};
-  const bool terminal = ioctl(fileno(destination), TIOCGWINSZ, &size) == 0 && size.ws_col > 0;
-  return terminal ? size.ws_col : TextOptions{}.width;
-}
-
 }  // namespace
 
-std::string CommandLine::choice(const std::string& option,
-                                std::initializer_list<std::string_view> allowed) const {
+Arguments choices_of(const po::option_description& option) {
+  std::string placeholder = option.format_parameter();
+  placeholder.resize(std::min(placeholder.find(' '), placeholder.size()));  // the default follows
+  Arguments choices;
+  std::istringstream list(placeholder);
+  for (std::string word; std::getline(list, word, '|');) choices.push_back(word);
+  return choices.size() > 1 ? choices : Arguments();
+}
+
+std::string CommandLine::choice(const std::string& option) const {
+  const Arguments allowed = choices_of(options.find(option, false));
   std::string value = text(option);
   if (std::ranges::count(allowed, value) > 0) return value;
   throw std::invalid_argument(
@@ -53,8 +53,8 @@ po::typed_value<std::string>* text_value(const char* placeholder) {
   return po::value<std::string>()->value_name(placeholder);
 }
 
-std::optional<CommandLine> parse_command_line(const Arguments& arguments, std::string_view usage,
-                                              po::options_description& options, Operands operands) {
+std::optional<CommandLine> parse_command_line(const Arguments& arguments, Syntax syntax, Operands operands) {
+  po::options_description& options = syntax.options;
   options.add_options()("help,h", "show this help");
   po::command_line_parser parser(arguments);
   // An abbreviation that works today would break when an option is added.
@@ -62,21 +62,28 @@ std::optional<CommandLine> parse_command_line(const Arguments& arguments, std::s
                                 po::command_line_style::allow_guessing);
   if (operands == Operands::end_the_options) parser.extra_style_parser(take_all_from_first_operand);
   const po::parsed_options parsed = parser.run();
-  CommandLine line;
+  CommandLine line{options};
   po::store(parsed, line.values);
   line.operands = po::collect_unrecognized(parsed.options, po::include_positional);
   if (!line.has("help")) return line;
   std::ostringstream help;
-  help << usage << '\n' << options;
+  help << syntax.usage << '\n' << options;
   print(stdout, help.str());
   return std::nullopt;
 }
 
+double interval_from(const CommandLine& line) {
+  const std::string expected = "seconds from 0.1 to 86400";
+  const auto seconds = parse_number<double>("interval", line.text("interval"), expected);
+  if (seconds >= 0.1 && seconds <= 86400) return seconds;
+  throw std::invalid_argument("--interval: expected " + expected + ", not '" + line.text("interval") + "'");
+}
+
 void add_view_options(po::options_description& options) {
   auto add = options.add_options();
-  add("by", text_value("WHAT")->default_value("kernel"),
+  add("by", text_value("kernel|size|range|rank")->default_value("kernel"),
       "one row for each kernel, launch size, NVTX range or rank");
-  add("sort", text_value("KEY")->default_value("time"), "time, or win for the time that its roof would save");
+  add("sort", text_value("time|win")->default_value("time"), "win is the time that a row's roof would save");
   add("top", text_value("N")->default_value(std::to_string(TextOptions{}.top)), "rows of text; 0 for all");
   add("details", "add each row's instructions, FLOPs and bytes");
   add("flops", po::value<Arguments>()->value_name("KERNEL=COUNT"),
@@ -90,9 +97,9 @@ View view_from(const CommandLine& line, std::FILE* destination) {
                                                      {"size", Grouping::size},
                                                      {"range", Grouping::range},
                                                      {"rank", Grouping::rank}};
-  View view{groupings.at(line.choice("by", {"kernel", "size", "range", "rank"})),
-            {.width = terminal_width(destination), .details = line.has("details")}};
-  view.by_time_to_win = line.choice("sort", {"time", "win"}) == "win";
+  View view{groupings.at(line.choice("by")),
+            {.width = terminal_size(fileno(destination)).columns, .details = line.has("details")}};
+  view.by_time_to_win = line.choice("sort") == "win";
   view.text.top = parse_number<std::size_t>("top", line.text("top"), "a whole number");
   const auto parsed = [&](const std::string& option, const std::string& text, const auto& parse) {
     view.text.to_repeat.push_back(fmt::format("--{}={}", option, text));
@@ -114,16 +121,6 @@ Report report_in_view(const Job& job, const View& view) {
   report.model_flops = view.model_flops;
   if (view.by_time_to_win) sort_by_time_to_win(report.rows);
   return report;
-}
-
-void print(std::FILE* destination, std::string_view text) {
-  if (std::fwrite(text.data(), 1, text.size(), destination) != text.size() || std::fflush(destination) != 0) {
-    throw std::system_error(errno, std::generic_category(), "cannot write the output");
-  }
-}
-
-void print_error(std::string_view message) {
-  static_cast<void>(std::fputs(fmt::format("flopstat: {}\n", printable(message)).c_str(), stderr));
 }
 
 }  // namespace flopstat

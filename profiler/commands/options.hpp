@@ -11,6 +11,7 @@
 #include <string_view>
 
 #include "commands/commands.hpp"
+#include "commands/output.hpp"
 #include "reporters/text.hpp"
 
 namespace flopstat {
@@ -22,15 +23,24 @@ enum class Operands : std::uint8_t {
   end_the_options,  // the first is a program, and the rest are its own
 };
 
+// What a command takes.
+struct Syntax {
+  std::string_view usage;
+  po::options_description options{"options"};
+};
+
+// The words of its placeholder, if that is like "text|json".
+Arguments choices_of(const po::option_description& option);
+
 struct CommandLine {
+  po::options_description options;
   po::variables_map values;
   Arguments operands;
 
   [[nodiscard]] bool has(const std::string& option) const { return values.contains(option); }
   [[nodiscard]] std::string text(const std::string& option) const { return values[option].as<std::string>(); }
-  // Throws unless the option's value is one of these.
-  [[nodiscard]] std::string choice(const std::string& option,
-                                   std::initializer_list<std::string_view> allowed) const;
+  // Throws unless the option's value is one of its choices.
+  [[nodiscard]] std::string choice(const std::string& option) const;
 };
 
 // Throws unless all of `text` is a number.
@@ -47,8 +57,10 @@ Number parse_number(const std::string& option, const std::string& text, const st
 po::typed_value<std::string>* text_value(const char* placeholder);
 
 // Nothing if --help was given and has been answered.
-std::optional<CommandLine> parse_command_line(const Arguments& arguments, std::string_view usage,
-                                              po::options_description& options, Operands operands);
+std::optional<CommandLine> parse_command_line(const Arguments& arguments, Syntax syntax, Operands operands);
+
+// The seconds of --interval.
+double interval_from(const CommandLine& line);
 
 // What a report shows, and how.
 struct View {
@@ -61,9 +73,5 @@ struct View {
 void add_view_options(po::options_description& options);
 View view_from(const CommandLine& line, std::FILE* destination);
 Report report_in_view(const Job& job, const View& view);
-
-// Throws if it cannot all be written.
-void print(std::FILE* destination, std::string_view text);
-void print_error(std::string_view message);
 
 }  // namespace flopstat

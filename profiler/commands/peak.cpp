@@ -15,12 +15,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view usage =
-    "usage: flopstat peak [OPTION...] [CASE...]\n\n"
-    "Measures what each GPU can do, and caches it for later reports. For example:\n"
-    "  flopstat peak\n"
-    "  flopstat peak --device 1 tensor 'dram_*'\n";
-
 double sustained_seconds(const CommandLine& line) {
   const std::string expected = "seconds from 0 to 3600";
   const auto seconds = parse_number<double>("sustain", line.text("sustain"), expected);
@@ -71,16 +65,24 @@ bool any_failed(const DevicePeaks& device) {
 
 }  // namespace
 
-int peak_command(const Arguments& arguments) {
-  po::options_description options("options");
-  add_case_options(options);
-  auto add = options.add_options();
+Syntax peak_syntax() {
+  Syntax syntax{
+      "usage: flopstat peak [OPTION...] [CASE...]\n\n"
+      "Measures what each GPU can do, and caches it for later reports. For example:\n"
+      "  flopstat peak\n"
+      "  flopstat peak --device 1 tensor 'dram_*'\n"};
+  add_case_options(syntax.options);
+  auto add = syntax.options.add_options();
   add("device", text_value("N[,N...]"), "the GPUs to measure at once (default: all)");
   add("sustain", text_value("SECONDS")->default_value("0.75"), "each sustained run's length; 0 for none");
   add("file", text_value("PATH"), "a file to stream to the GPU; it is only read");
-  const std::optional<CommandLine> line = parse_command_line(arguments, usage, options, Operands::anywhere);
+  return syntax;
+}
+
+int peak_command(const Arguments& arguments) {
+  const std::optional<CommandLine> line = parse_command_line(arguments, peak_syntax(), Operands::anywhere);
   if (!line) return 0;
-  const bool json = line->choice("format", {"text", "json"}) == "json";
+  const bool json = line->choice("format") == "json";
   const double seconds = sustained_seconds(*line);
   const fs::path file = file_to_stream(*line);
   const std::optional<Cases> cases = chosen_cases(*line, peak_cases());

@@ -22,21 +22,26 @@ std::string formatted(const Report& report, std::string_view format, const TextO
 
 }  // namespace
 
+Syntax report_syntax() {
+  Syntax syntax{
+      "usage: flopstat report DIR [OPTION...]\n\n"
+      "Prints the report of a stored profile. It needs no GPU. For example:\n"
+      "  flopstat report job --by size --details\n"
+      "  flopstat report job --format html > report.html\n"};
+  syntax.options.add_options()("format",
+                               text_value("text|json|html|svg|csv|markdown|perfetto")->default_value("text"),
+                               "svg is the roofline alone");
+  add_view_options(syntax.options);
+  syntax.options.add_options()("measure-peaks",
+                               "first measure the peaks that the profile lacks, on this machine's GPU");
+  return syntax;
+}
+
 int report_command(const Arguments& arguments) {
   if (end_process_for_library(arguments)) return 0;
-  constexpr std::string_view usage =
-      "usage: flopstat report DIR [OPTION...]\n\n"
-      "Prints the report of a stored profile. It needs no GPU.\n";
-  po::options_description options("options");
-  options.add_options()("format", text_value("FORMAT")->default_value("text"),
-                        "text, json, html, svg (the roofline), csv, markdown or perfetto");
-  add_view_options(options);
-  options.add_options()("measure-peaks",
-                        "first measure the peaks that the profile lacks, on this machine's GPU");
-  const std::optional<CommandLine> line = parse_command_line(arguments, usage, options, Operands::anywhere);
+  const std::optional<CommandLine> line = parse_command_line(arguments, report_syntax(), Operands::anywhere);
   if (!line) return 0;
-  const std::string format =
-      line->choice("format", {"text", "json", "html", "svg", "csv", "markdown", "perfetto"});
+  const std::string format = line->choice("format");
   const View view = view_from(*line, stdout);
   if (line->operands.size() != 1)
     throw std::invalid_argument("report takes one profile folder: flopstat report DIR");

@@ -2,9 +2,11 @@
 
 #include <stdexcept>
 
+#include "commands/completion.hpp"
 #include "commands/counting_runs.hpp"
 #include "commands/cuda_watch.hpp"
 #include "commands/job_end.hpp"
+#include "commands/live_status.hpp"
 #include "commands/open_mpi.hpp"
 #include "flopstat/output_choice.hpp"
 #include "flopstat/profile_folder.hpp"
@@ -17,40 +19,19 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view usage =
     "usage: flopstat [run] [OPTION...] [--] COMMAND...   profile a CUDA program\n"
-    "       flopstat report DIR [OPTION...]              report a stored profile\n"
-    "       flopstat diff OLD NEW [OPTION...]            compare two stored profiles\n"
-    "       flopstat inspect FILE [OPTION...]            count the instructions in PTX or a binary\n"
-    "       flopstat peak [OPTION...]                    measure this machine's GPUs\n"
-    "       flopstat validate [OPTION...]                check flopstat's own counts\n"
-    "       flopstat doctor                              check that this machine can count\n\n"
+    "       flopstat report DIR      report a stored profile\n"
+    "       flopstat top DIR         follow a running one\n"
+    "       flopstat export DIR      give its counters to Prometheus\n"
+    "       flopstat diff OLD NEW    compare two stored profiles\n"
+    "       flopstat inspect FILE    count the instructions in PTX or a binary\n"
+    "       flopstat peak            measure this machine's GPUs\n"
+    "       flopstat validate        check flopstat's own counts\n"
+    "       flopstat doctor          check that this machine can count\n\n"
+    "Each command has its own --help.\n"
     "The report goes to stderr, and flopstat ends with COMMAND's status. For example:\n"
     "  flopstat ./app\n"
+    "  flopstat --live mpirun -n 4 ./app\n"
     "  flopstat -o baseline --budget 30 python train.py\n";
-
-po::options_description run_options() {
-  po::options_description options("options of run");
-  auto add = options.add_options();
-  add("output,o", text_value("DIR"),
-      "the profile's folder (default: flopstat-PID); %p, %h and %q{VAR} stand for the process, host and a "
-      "variable");
-  add("force", "replace a profile that is already there");
-  add("count", text_value("MODE"),
-      "sample (default); exact, which runs COMMAND several times; or off for times alone");
-  add("instructions", text_value("WHICH"),
-      "fp, or all to add integer and special-function ones (default: all with --count exact, else fp)");
-  add("budget", text_value("LIMIT"),
-      "most time to spend counting: seconds, a share of the run, or both (default: 10+1%)");
-  add("replay", text_value("WHEN"), "replay first launches: auto (default), always or never");
-  add("kernel", text_value("REGEX"), "only kernels whose name matches");
-  add("skip-kernel", text_value("REGEX"), "leave out kernels whose name matches");
-  add("range", text_value("REGEX"), "only launches in an NVTX range whose path matches");
-  add("launch-skip", text_value("N"), "leave out the first N launches");
-  add("devices", text_value("N[,N...]"), "only these GPUs");
-  add("profile-from-start", text_value("on|off"), "off: only between cudaProfilerStart and cudaProfilerStop");
-  add_view_options(options);
-  options.add_options()("version", "show the version");
-  return options;
-}
 
 // An option overrides its variable. Either is checked here, before the program starts.
 template <class Parse>
@@ -102,6 +83,14 @@ OutputName output_name(const CommandLine& line) {
   return parse_output(checked[variable::output]);
 }
 
+// One rank speaks for the job.
+std::optional<double> live_interval_from(const CommandLine& line) {
+  const double seconds = interval_from(line);
+  if (!line.has("live") && !line.values["interval"].defaulted())
+    throw std::invalid_argument("--interval needs --live");
+  return line.has("live") && placement_from_environment().rank <= 0 ? std::optional(seconds) : std::nullopt;
+}
+
 Claim claim_or_refuse(const CommandLine& line, const OutputName& name, const Placement& placement) {
   const bool force = line.has("force") || environment(variable::force) == "1";
   if (std::optional<Claim> claim = claim_output(name, placement, force)) return *std::move(claim);
@@ -145,16 +134,50 @@ void withdraw(const fs::path& folder, bool created, const CudaWatch& watch) {
 
 }  // namespace
 
+Syntax run_syntax() {
+  Syntax syntax{usage, {"options of run"}};
+  auto add = syntax.options.add_options();
+  add("output,o", text_value("DIR"),
+      "the profile's folder (default: flopstat-PID); %p, %h and %q{VAR} stand for the process, host and a "
+      "variable");
+  add("force", "replace a profile that is already there");
+  add("count", text_value("sample|exact|estimate|off"),
+      "sample is the default; exact runs COMMAND several times; estimate leaves the counters alone, and "
+      "reads the whole GPU's activity; off gives times alone");
+  add("instructions", text_value("fp|all"),
+      "all adds integer and special-function ones (default: all with --count exact, else fp)");
+  add("budget", text_value("LIMIT"),
+      "most time to spend counting: seconds, a share of the run, or both (default: 10+1%)");
+  add("replay", text_value("auto|always|never"), "whether to replay first launches (default: auto)");
+  add("kernel", text_value("REGEX"), "only kernels whose name matches");
+  add("skip-kernel", text_value("REGEX"), "leave out kernels whose name matches");
+  add("range", text_value("REGEX"), "only launches in an NVTX range whose path matches");
+  add("launch-skip", text_value("N"), "leave out the first N launches");
+  add("devices", text_value("N[,N...]"), "only these GPUs");
+  add("profile-from-start", text_value("on|off"), "off: only between cudaProfilerStart and cudaProfilerStop");
+  add("live", "show FLOP/s on stderr while COMMAND runs");
+  add("interval", text_value("SECONDS")->default_value("1"), "between the lines of --live");
+  add_view_options(syntax.options);
+  add("completion", text_value("bash|zsh|fish"),
+      "print the script that completes flopstat's options in that shell");
+  add("version", "show the version");
+  return syntax;
+}
+
 int run_command(const Arguments& arguments) {
-  po::options_description options = run_options();
   const std::optional<CommandLine> line =
-      parse_command_line(arguments, usage, options, Operands::end_the_options);
+      parse_command_line(arguments, run_syntax(), Operands::end_the_options);
   if (!line) return 0;
   if (line->has("version")) {
     print(stdout, "flopstat " FLOPSTAT_VERSION "\n");
     return 0;
   }
+  if (line->has("completion")) {
+    print(stdout, completion_script(line->choice("completion")));
+    return 0;
+  }
   const View view = view_from(*line, stderr);
+  const std::optional<double> live_interval = live_interval_from(*line);
   Variables variables = settings_from(*line);
   const OutputName name = output_name(*line);
   const Arguments& command = line->operands;
@@ -181,7 +204,13 @@ int run_command(const Arguments& arguments) {
   if (exact) counting.emplace(program, words, variables);
 
   CudaWatch watch(library, claim.folder);
-  Ending ending = run_child(program, words, variables, [&](pid_t child) { return watch.look(child); });
+  std::optional<LiveStatus> live;
+  if (live_interval) live.emplace(claim.folder, *live_interval);
+  Ending ending = run_child(program, words, variables, [&](pid_t child) {
+    if (live) live->start();
+    return watch.look(child);
+  });
+  live.reset();
   try {
     if (!conclude(claim, command, ending, view)) return end_like(ending);
     if (process_files(claim.folder).empty()) {

@@ -8,13 +8,6 @@
 namespace flopstat {
 namespace {
 
-constexpr std::string_view usage =
-    "usage: flopstat validate [OPTION...] [CASE...]\n\n"
-    "Profiles kernels whose work is known, and compares flopstat's counts and times\n"
-    "with the truth. It exits with 1 on a mismatch. For example:\n"
-    "  flopstat validate\n"
-    "  flopstat validate classic\n";
-
 class Validator {
  public:
   Validator(const Cases& cases, const kernels::Gpu& gpu) : gpu_(gpu), result_{gpu.name, {}, {}} {
@@ -87,17 +80,27 @@ class Validator {
 
 }  // namespace
 
+Syntax validate_syntax() {
+  Syntax syntax{
+      "usage: flopstat validate [OPTION...] [CASE...]\n\n"
+      "Profiles kernels whose work is known, and compares flopstat's counts and times\n"
+      "with the truth. It exits with 1 on a mismatch. For example:\n"
+      "  flopstat validate\n"
+      "  flopstat validate classic\n"};
+  add_case_options(syntax.options);
+  syntax.options.add_options()("device", text_value("N")->default_value("0"), "the GPU to use");
+  return syntax;
+}
+
 int validate_command(const Arguments& arguments) {
   if (!arguments.empty() && arguments.front() == as_program) {
     be_the_program(arguments);
     return 0;
   }
-  po::options_description options("options");
-  add_case_options(options);
-  options.add_options()("device", text_value("N")->default_value("0"), "the GPU to use");
-  const std::optional<CommandLine> line = parse_command_line(arguments, usage, options, Operands::anywhere);
+  const std::optional<CommandLine> line =
+      parse_command_line(arguments, validate_syntax(), Operands::anywhere);
   if (!line) return 0;
-  const bool json = line->choice("format", {"text", "json"}) == "json";
+  const bool json = line->choice("format") == "json";
   parse_number<std::size_t>("device", line->text("device"), "one GPU's number, counted from 0");
   const std::optional<Cases> cases = chosen_cases(*line, reference_cases());
   if (!cases) return 0;

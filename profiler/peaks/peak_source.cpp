@@ -127,6 +127,12 @@ void store_peaks_by_gpu(Job& job) {
   }
 }
 
+void attach_cached_peaks(Job& job, const DeviceRecord& device) {
+  DevicePeaks& known = peaks_of(device, job);
+  known.peaks.merge(cached_peaks(device.uuid, device.multiprocessors).peaks);
+  fill_in_peaks(known);
+}
+
 void attach_peaks(Job& job) {
   bool added = false;
   for (const auto& [uuid, demand] : demands_by_uuid(job)) {

@@ -9,8 +9,11 @@ namespace flopstat {
 // cannot be measured becomes a note.
 void attach_peaks(Job& job);
 
-// The same for the GPUs that the job has left and that this process sees, each in a file of its own, since
-// other ranks store theirs meanwhile. A GPU that one of them is measuring is skipped.
+// Adds what this machine's cache holds of that GPU. It neither measures nor stores.
+void attach_cached_peaks(Job& job, const DeviceRecord& device);
+
+// As attach_peaks, for the GPUs that the job has left and that this process sees, each in a file of its own,
+// since other ranks store theirs meanwhile. A GPU that one of them is measuring is skipped.
 void store_peaks_by_gpu(Job& job);
 
 }  // namespace flopstat

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "analysis/run_figures.hpp"
+#include "reporters/estimate_words.hpp"
 #include "reporters/summary.hpp"
 #include "reporters/words.hpp"
 
@@ -57,6 +58,18 @@ void add_run_rate(Lines& lines, const Report& report) {
                               used.empty() ? duration(totals.seconds) + " in kernels"
                                            : total_rate(totals, used.front(), report.run_seconds),
                               duration(report.run_seconds), percent(100 * busy)));
+}
+
+void add_estimate(Lines& lines, const Report& report) {
+  const std::optional<PipeEstimate>& estimate = report.use.estimate;
+  if (!estimate) return;
+  Lines parts;
+  for (const Activity pipe : estimate->active_pipes()) parts.push_back(estimated_rate(*estimate, pipe));
+  parts.push_back(fmt::format("~{} DRAM", scaled(estimate->dram_bytes_per_second, "B/s")));
+  lines.push_back(
+      fmt::format("Estimated from pipe activity, for {} since the first kernel: {}",
+                  estimate->gpus == 1 ? "the whole GPU" : fmt::format("{} whole GPUs", estimate->gpus),
+                  fmt::join(parts, "; ")));
 }
 
 void add_model_flops(Lines& lines, const Report& report) {
@@ -138,12 +151,8 @@ Lines run_facts(const Report& report) {
   if (report.ending.exit_status) facts.push_back(fmt::format("exit {}", *report.ending.exit_status));
   if (const std::optional<int> signal = report.ending.signal)
     facts.push_back(fmt::format("signal {} ({})", *signal, strsignal(*signal)));
-  std::map<std::string, int> models;
-  for (const ReportedDevice& device : report.devices) {
-    constexpr std::string_view maker = "NVIDIA ";
-    const std::string& model = device.name;
-    ++models[model.starts_with(maker) ? model.substr(maker.size()) : model];
-  }
+  std::map<std::string_view, int> models;
+  for (const ReportedDevice& device : report.devices) ++models[model_name(device.name)];
   for (const auto& [model, count] : models) facts.push_back(fmt::format("{} x {}", count, model));
   if (report.use.clock_hz.count > 0) facts.push_back(clock(report.use));
   if (report.processes > 1) facts.push_back(fmt::format("{} processes", report.processes));
@@ -157,7 +166,7 @@ Lines headline(const Report& report) {
   Lines lines;
   add_busy_rates(lines, report);
   if (report.run_seconds <= 0) return lines;
-  for (const auto add : {add_run_rate, add_model_flops, add_losses, add_copies, add_energy})
+  for (const auto add : {add_run_rate, add_estimate, add_model_flops, add_losses, add_copies, add_energy})
     add(lines, report);
   return lines;
 }

@@ -1,6 +1,7 @@
 #include "reporters/json_run.hpp"
 
 #include "analysis/run_figures.hpp"
+#include "reporters/estimate_words.hpp"
 
 namespace flopstat {
 namespace {
@@ -72,6 +73,7 @@ Json run_as_json(const Report& report) {
           {"clock", clock(report.use)},
           {"joules", or_null(report.use.joules)},
           {"flop_per_joule", flops_over(totals, report.use.joules.value_or(0))},
+          {"estimate", estimate_as_json(report.use.estimate)},
           {"mfu", describe(model_utilisation(report))}};
 }
 

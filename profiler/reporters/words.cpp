@@ -58,6 +58,11 @@ std::string counted(std::uint64_t count, std::string_view singular, std::string_
   return fmt::format("{} {}", grouped(static_cast<double>(count)), count == 1 ? singular : plural);
 }
 
+std::string_view model_name(std::string_view gpu) {
+  constexpr std::string_view maker = "NVIDIA ";
+  return gpu.substr(gpu.starts_with(maker) ? maker.size() : 0);
+}
+
 std::string label(Precision precision, bool brief) {
   std::string text(name(precision));
   text.erase(0, text.find('_') + 1);

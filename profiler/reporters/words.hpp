@@ -20,6 +20,8 @@ std::string grouped(double count);
 // "1 launch", "3 launches"
 std::string counted(std::uint64_t count, std::string_view singular, std::string_view plural);
 
+// "H100 80GB HBM3"
+std::string_view model_name(std::string_view gpu);
 // "BF16 tensor", or with `brief` "BF16 TC"
 std::string label(Precision precision, bool brief = false);
 // "FLOP" or "OP"

@@ -1,10 +1,15 @@
 // A fake libnvidia-ml with two GPUs, which draw 100 W and 300 W. Unless FAKE_NVML is set, it does not start.
 //
-//   FAKE_NVML=on       or: power (the clock is capped), mig, no_energy, slow (to start) or hangs
+//   FAKE_NVML=on       or: power (the clock is capped), mig, no_energy, no_gpm, bad_gpm, slow (to start) or
+//   hangs
+//
+// GPM always shows the tensor pipe 50% active, a fifth of that in FP64, the FP32 pipe 10%, and DRAM 25%.
 #include <array>
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
+#include <map>
+#include <span>
 #include <string>
 #include <thread>
 
@@ -30,6 +35,20 @@ std::string uuid_of(const unsigned long long* device) {
   const std::string first = device == watts.data() ? "GPU-fa" : "GPU-f9";
   return first + (mode() == "mig" ? "000000" : "fafafa") + "-fafa-fafa-fafa-fafafafafafa";
 }
+
+struct GpmQuery {
+  struct Metric {
+    unsigned id;
+    int status;
+    double value;
+    std::array<char*, 3> info;
+  };
+  unsigned version;
+  unsigned size;
+  const std::uint64_t* first;
+  const std::uint64_t* second;
+  std::array<Metric, 210> metrics;
+};
 
 int answer(auto* into, auto value) {
   if (fake::calls_entered > 0) fake::die("NVML was called inside a CUDA call");
@@ -86,5 +105,27 @@ int nvmlDeviceGetMaxPcieLinkGeneration(void* /*device*/, unsigned* generation) {
 }
 
 int nvmlDeviceGetCurrPcieLinkWidth(void* /*device*/, unsigned* lanes) { return answer(lanes, 16U); }
+
+int nvmlGpmSampleAlloc(std::uint64_t** sample) { return answer(sample, new std::uint64_t(0)); }
+
+int nvmlGpmSampleFree(const std::uint64_t* sample) {
+  delete sample;
+  return success;
+}
+
+int nvmlGpmSampleGet(void* /*device*/, std::uint64_t* sample) {
+  return mode() == "no_gpm" ? not_supported : answer(sample, fake::nanoseconds_now());
+}
+
+int nvmlGpmMetricsGet(GpmQuery* query) {
+  if (query->version != 1 || *query->first == 0 || *query->second < *query->first + 100'000'000)
+    fake::die("GPM needs two samples, in order and 100 ms apart");
+  std::map<unsigned, double> percent = {{5, 50}, {6, 10}, {10, 25}, {12, 10}};
+  for (GpmQuery::Metric& metric : std::span(query->metrics).first(query->size)) {
+    metric.status = mode() == "bad_gpm" && metric.id == 5 ? not_supported : success;
+    if (metric.status == success) metric.value = percent[metric.id];
+  }
+  return success;
+}
 }
 // NOLINTEND(readability-identifier-naming)

@@ -150,7 +150,10 @@ class Program {
                       step.number("waits", 0),
                       step.number("releases", 0),
                       step.number("faults", 0)};
+      const auto start = std::chrono::steady_clock::now();
       for (int time = 0; time < step.number("times", 1); ++time) {
+        std::this_thread::sleep_until(start +
+                                      (time * std::chrono::milliseconds(step.number("period_ms", 0))));
         work.seed += step.number("seeds", 0U);
         launch_by(step.text("api", "plain"), kernel, config, work);
         std::this_thread::sleep_for(std::chrono::milliseconds(step.number("gap_ms", 0)));

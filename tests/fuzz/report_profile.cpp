@@ -3,6 +3,7 @@
 
 #include "analysis/profile_reader.hpp"
 #include "analysis/report_builder.hpp"
+#include "live/pace.hpp"
 #include "reporters/formats.hpp"
 #include "reporters/json.hpp"
 #include "reporters/text.hpp"
@@ -21,6 +22,11 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t siz
   peer.process.rank = 0;
   const Process other_rank(std::move(peer));
   const Process process(std::move(profile));
+  Symbols symbols;
+  for (GpuStanding& gpu : standings_of(process, symbols)) {
+    Pace pace({});
+    pace.add(std::move(gpu));
+  }
   const Job job;
   for (const Grouping grouping : {Grouping::kernel, Grouping::size, Grouping::rank, Grouping::range}) {
     ReportBuilder builder(job, grouping);

@@ -1,4 +1,10 @@
+import contextlib
+import os
+import shutil
+import signal
+
 import pytest
+from running import Tmux
 
 
 @pytest.fixture
@@ -29,3 +35,42 @@ def formatted(workspace):
         return run.stdout
 
     return report
+
+
+@pytest.fixture
+def background(workspace):
+    """Starts a command, which is killed with all its processes when the test ends."""
+    started = []
+
+    def start(*command, **options):
+        started.append(workspace.start(*command, start_new_session=True, **options))
+        return started[-1]
+
+    yield start
+    for process in started:
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        with process:
+            pass
+
+
+@pytest.fixture
+def job(workspace, background):
+    """Starts the fake program under flopstat, with the profile in out/."""
+
+    def start(*steps, options=(), **keywords):
+        return background(
+            workspace.flopstat, "-o", "out", *options, workspace.bin / "fake_program", *steps, **keywords
+        )
+
+    return start
+
+
+@pytest.fixture
+def tmux(workspace):
+    if shutil.which("tmux") is None:
+        pytest.skip("needs tmux")
+    window = Tmux(workspace)
+    yield window
+    print(window.last)
+    window("kill-server")

@@ -110,7 +110,7 @@ def test_another_jobs_profile_is_kept_unless_forced(workspace, fake):
     [
         ([], 125, "no command to profile"),
         (["--budget", "soon", "echo"], 125, "--budget: expected seconds"),
-        (["--count", "most", "echo"], 125, "--count: expected sample, exact or off, not 'most'"),
+        (["--count", "most", "echo"], 125, "--count: expected sample, exact, estimate or off, not 'most'"),
         (["--by", "colour", "echo"], 125, "--by: expected kernel or size"),
         (["--top", "-1", "echo"], 125, "--top: expected a whole number"),
         (["--forc", "echo"], 125, "'--forc'"),
@@ -119,7 +119,9 @@ def test_another_jobs_profile_is_kept_unless_forced(workspace, fake):
         (["doctor", "now"], 2, "doctor takes no 'now'"),
         (["no-such-program"], 127, "cannot run 'no-such-program'"),
         (["/etc/passwd"], 126, "Permission denied"),
-        (["top", "a"], 2, "flopstat run top"),
+        (["top"], 2, "flopstat run top"),
+        (["--interval", "5", "echo"], 125, "--interval needs --live"),
+        (["--completion", "csh"], 125, "--completion: expected bash or zsh or fish"),
     ],
 )
 def test_a_bad_command_line_is_refused_before_anything_runs(workspace, words, status, message):

@@ -1,0 +1,60 @@
+"""What `top` and `export` show of a GEMM loop, beside its true rate from CUDA events and its report.
+
+The loop is steady, then at half duty. Needs a GPU and PyTorch.
+"""
+
+import json
+import re
+import subprocess
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from runner import HERE, Profilers, argument_parser, python
+
+Batch = tuple[float, ...]  # the time of its end, its phase, and the FLOPs so far
+
+
+def watch(profilers: Profilers) -> list[tuple[float, float]]:
+    """When `top` showed which rate."""
+    command = [str(profilers.program("flopstat")), "top", str(profilers.profile), "--format", "json"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as top:
+        views = [(time.time(), json.loads(line)["rates"]) for line in top.stdout or ()]
+    return [(when, rates["flop_per_second"]["tensor_bf16"] or 0) for when, rates in views if rates]
+
+
+def true_rate(batches: list[Batch]) -> float:
+    """Over the phase's second half, which has no counting."""
+    first, last = batches[len(batches) // 2], batches[-1]
+    return (last[2] - first[2]) / (last[0] - first[0])
+
+
+def main() -> None:
+    options = argument_parser(__doc__).parse_args()
+    with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor() as threads:
+        profilers = Profilers(options.build, Path(scratch) / "job")
+        textfile = Path(scratch) / "job.prom"
+        running = threads.submit(
+            profilers.flopstat, python(HERE / "products.py", "bf16:4500", "bf16:2200:0.5")
+        )
+        with subprocess.Popen(
+            [profilers.program("flopstat"), "export", profilers.profile, "--textfile", textfile]
+        ) as exporter:
+            shown = watch(profilers)
+            batches = [tuple(map(float, line.split())) for line in running.result().output.splitlines()]
+            exporter.terminate()
+        for phase, name in enumerate(["steady", "half duty"]):
+            own = [batch for batch in batches if batch[1] == phase]
+            start, end, truth = own[0][0], own[-1][0], true_rate(own)
+            errors = [
+                f"{when - start:.1f} s {rate / truth - 1:+.1%}" for when, rate in shown if start < when < end
+            ]
+            print(f"{name}: {truth / 1e12:.1f} TFLOP/s on paper; top's error at {', '.join(errors)}")
+        (counter,) = re.findall(r'flopstat_flops_total.*"tensor_bf16"} (\S+)', textfile.read_text())
+        total = profilers.totals()["flop"]["tensor_bf16"]
+        print(f"exported {float(counter):.15g}, reported {total:.15g}, on paper {batches[-1][2]:.15g}")
+
+
+if __name__ == "__main__":
+    main()

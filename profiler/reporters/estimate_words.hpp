@@ -1,0 +1,18 @@
+// How an estimate from pipe activity is said, so that it is never taken for a count.
+#pragma once
+
+#include "analysis/pipe_estimate.hpp"
+#include "flopstat/json.hpp"
+
+namespace flopstat {
+
+// "tensor, if 16-bit"
+std::string_view assumption(Activity pipe);
+// "~610 TFLOP/s", or "n/a"
+std::string estimated_figure(const PipeEstimate& estimate, Activity pipe);
+// "~610 TFLOP/s tensor, if 16-bit"
+std::string estimated_rate(const PipeEstimate& estimate, Activity pipe);
+
+Json estimate_as_json(const std::optional<PipeEstimate>& estimate);
+
+}  // namespace flopstat
