@@ -115,9 +115,9 @@ void Tracer::lend_buffer(std::uint8_t** buffer, std::size_t* size, std::size_t* 
   try {
     const std::scoped_lock lock(the_tracer->buffers_);
     std::vector<Buffer>& spare = the_tracer->spare_;
+    constexpr std::size_t words = buffer_bytes / sizeof(std::uint64_t);
     // NOLINTNEXTLINE(*-avoid-c-arrays)
-    if (spare.empty())
-      spare.push_back(std::make_unique_for_overwrite<std::uint64_t[]>(buffer_bytes / sizeof(std::uint64_t)));
+    if (spare.empty()) spare.push_back(std::make_unique_for_overwrite<std::uint64_t[]>(words));
     *buffer = bytes_of(the_tracer->lent_.emplace_back(std::move(spare.back())).get());
     spare.pop_back();
     ++the_tracer->unreturned_;

@@ -16,7 +16,7 @@ class Flattener : public rapidjson::BaseReaderHandler<> {
  public:
   explicit Flattener(std::vector<JsonValue>& values) : values_(values) {}
 
-  // NOLINTBEGIN(readability-identifier-naming)
+  // NOLINTBEGIN(readability-identifier-naming,bugprone-derived-method-shadowing-base-method)
   bool Null() { return add(Type::null); }
   bool Bool(bool value) { return add(Type::boolean, value ? 1 : 0); }
   // RapidJSON 1.1's own conversion is either inexact, or reads out of bounds for a tiny number.
@@ -41,7 +41,7 @@ class Flattener : public rapidjson::BaseReaderHandler<> {
   bool StartArray() { return open(Type::array); }
   bool EndObject(unsigned /*size*/) { return close(); }
   bool EndArray(unsigned /*size*/) { return close(); }
-  // NOLINTEND(readability-identifier-naming)
+  // NOLINTEND(readability-identifier-naming,bugprone-derived-method-shadowing-base-method)
 
  private:
   JsonValue& next() { return size_ < values_.size() ? values_[size_] : grow(); }

@@ -32,7 +32,7 @@ PipeEstimate estimate_from_pipes(const DeviceRecord& device, const PipeActivity&
   PipeEstimate estimate{
       .gpus = 1, .dram_bytes_per_second = device.dram_ceiling * activity.dram_seconds / activity.seconds};
   for (const Activity pipe : all_of<Activity>) {
-    if (!(active[pipe] > 0 && activity.cycles > 0)) continue;
+    if (active[pipe] <= 0 || activity.cycles <= 0) continue;
     estimate.summed_shares[pipe] = active[pipe] / activity.cycles;
     estimate.per_second[pipe] =
         ceiling(Hardware::of(device), active[pipe] / activity.seconds, assumed[pipe]).value_or(unread);

@@ -40,6 +40,16 @@ Arguments option_names(const Syntax& syntax) {
   return names;
 }
 
+// Names, or after "--name=" its choices.
+Arguments options_for(const Syntax& syntax, const std::string& typed) {
+  const std::size_t equals = typed.find('=');
+  if (equals == std::string::npos) return typed.starts_with('-') ? option_names(syntax) : Arguments();
+  const po::option_description* option = option_named(syntax, typed.substr(0, equals));
+  Arguments choices = option != nullptr ? choices_of(*option) : Arguments();
+  for (std::string& choice : choices) choice.insert(0, typed, 0, equals + 1);
+  return choices;
+}
+
 struct Candidates {
   Arguments words;
   std::string typed;
@@ -63,13 +73,7 @@ Candidates candidates_for(std::span<const Command> commands, std::span<const std
     if (option != nullptr && option->semantic()->min_tokens() > 0) awaiting_value = option;
   }
   if (awaiting_value != nullptr) return {choices_of(*awaiting_value), typed == "=" ? "" : typed};
-  const std::size_t equals = typed.find('=');
-  if (equals == std::string::npos)
-    return {typed.starts_with('-') ? option_names(syntax) : Arguments(), typed};
-  const po::option_description* option = option_named(syntax, typed.substr(0, equals));
-  Arguments choices = option != nullptr ? choices_of(*option) : Arguments();
-  for (std::string& choice : choices) choice.insert(0, typed, 0, equals + 1);
-  return {choices, typed};
+  return {options_for(syntax, typed), typed};
 }
 
 }  // namespace

@@ -20,7 +20,7 @@ constexpr std::string_view free_the_row_below = "\033D\033[A";
 constexpr std::string_view take_screen = "\033[?1049h\033[?25l\033[?7l";
 constexpr std::string_view give_screen_back = "\033[?7h\033[?25h\033[?1049l";
 
-std::string go_to_row(std::size_t row) { return fmt::format("\033[{};1H", row); }
+std::string go_to_row(std::size_t row) { return "\033[" + std::to_string(row) + ";1H"; }
 
 bool is_in_background(int descriptor) {
   const pid_t foreground = tcgetpgrp(descriptor);
@@ -72,10 +72,10 @@ void StatusRow::show(std::string_view text) {
 
 StatusRow::~StatusRow() {
   if (!kept_) return;
+  std::string text = std::string(save_cursor).append(scroll_all_rows);
   // After a change of size, the last row may be the program's.
-  const bool is_ours = terminal_size(STDERR_FILENO) == kept_;
-  write_all(STDERR_FILENO, fmt::format("{}{}{}{}{}", save_cursor, scroll_all_rows, go_to_row(kept_->rows),
-                                       is_ours ? erase_row : "", restore_cursor));
+  if (terminal_size(STDERR_FILENO) == kept_) text.append(go_to_row(kept_->rows)).append(erase_row);
+  write_all(STDERR_FILENO, text.append(restore_cursor));
 }
 
 }  // namespace flopstat

@@ -102,10 +102,10 @@ void Follower::read(const fs::path& file, Followed& followed) {
   const Process process(load_process(file), followed.on_shared_gpu);
   for (GpuStanding& gpu : standings_of(process, symbols_)) {
     // A GPU that the last reading lacked had done nothing then.
-    GpuStanding start = is_first ? gpu
-                                 : GpuStanding{.seconds = followed.process.seconds,
-                                               .paused_seconds = followed.process.paused_seconds};
-    followed.gpus.try_emplace(gpu.device.uuid, std::move(start)).first->second.add(std::move(gpu));
+    const GpuStanding idle{.seconds = followed.process.seconds,
+                           .paused_seconds = followed.process.paused_seconds};
+    Pace& pace = followed.gpus.try_emplace(gpu.device.uuid, is_first ? gpu : idle).first->second;
+    pace.add(std::move(gpu));
   }
   followed.process = process.profile.process;
   followed.notes = process.profile.notes;
