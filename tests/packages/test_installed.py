@@ -39,6 +39,16 @@ def test_the_library_alone_finds_the_command_for_its_report(installed, workspace
     assert "Counted 100%" in workspace.run(workspace.bin / "fake_program", LAUNCH, env=env).stderr
 
 
+def test_the_exporter_runs_on_the_libraries_beside_it(installed, workspace):
+    run = workspace.run("flopstat", "export", workspace.data / "demo-h100")
+    assert run.status == 0
+    assert "\nflopstat_flops_total{" in run.stdout
+    folder = installed.prefix / "lib" / "flopstat"
+    loaded = output("ldd", folder / "flopstat-export")
+    paths = re.findall(r"lib(?:prometheus|civetweb)\S* => (.*) \(0x", loaded)
+    assert {os.path.dirname(path) for path in paths} == {str(folder)}
+
+
 def test_the_header_compiles(installed, workspace):
     command = ["cc", "-fsyntax-only", "-xc", "-I", installed.prefix / "include", "-"]
     assert workspace.run(*command, stdin="#include <flopstat/flopstat.h>\nflopstat_totals t;\n").status == 0
@@ -61,16 +71,17 @@ def test_names_give_the_version_and_the_processor(package, version):
     assert package("flopstat_*.deb").name == f"flopstat_{version}_{architecture}.deb"
 
 
-def test_the_deb_depends_on_glibc_alone_and_apt_accepts_it(package):
+def test_the_deb_depends_on_nothing_of_nvidias_and_apt_accepts_it(package):
     plan = output("apt-get", "install", "--simulate", "--reinstall", package("flopstat_*.deb"))
     assert re.findall(r"^Inst (\S+)", plan, re.MULTILINE) == ["flopstat"]
     depends = output("dpkg-deb", "--field", package("flopstat_*.deb"), "Depends")
-    assert re.fullmatch(r"libc6 \(>= [\d.]+\)\n", depends)
+    assert "libc6 (>= " in depends
+    assert not re.search("nvidia|cuda|cupti", depends)
 
 
 def test_the_debs_files_are_roots_and_open_to_all(package):
     entries = output("dpkg-deb", "--contents", package("flopstat_*.deb")).splitlines()
     assert {tuple(entry.split()[:2]) for entry in entries} <= {
-        (mode, "root/root") for mode in ("drwxr-xr-x", "-rwxr-xr-x", "-rw-r--r--")
+        (mode, "root/root") for mode in ("drwxr-xr-x", "-rwxr-xr-x", "-rw-r--r--", "lrwxrwxrwx")
     }
     assert any(entry.startswith("-rwx") and entry.endswith("./usr/bin/flopstat") for entry in entries)
