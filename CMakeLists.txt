@@ -33,6 +33,8 @@ add_subdirectory(profiler)
 install(TARGETS flopstat RUNTIME DESTINATION bin)
 install(TARGETS flopstat_inject LIBRARY DESTINATION lib)
 install(FILES include/flopstat/flopstat.h DESTINATION include/flopstat)
+install(FILES share/grafana-dashboard.json DESTINATION share/flopstat)
+install(FILES share/flopstat.bash DESTINATION share/bash-completion/completions RENAME flopstat)
 include(cmake/packaging.cmake)
 
 if(FLOPSTAT_TESTS)

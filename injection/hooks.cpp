@@ -132,7 +132,7 @@ void on_resource(Session& session, CUpti_CallbackId id, const CUpti_ResourceData
 
 void on_callback(void* user_data, CUpti_CallbackDomain domain, CUpti_CallbackId id,
                  const void* data) noexcept {
-  if (!enabled.load(std::memory_order_relaxed)) return;
+  if (!enabled.load(std::memory_order_acquire)) return;
   Hooks& hooks = *static_cast<Hooks*>(user_data);
   try {
     if (domain == CUPTI_CB_DOMAIN_RESOURCE) {

@@ -109,6 +109,7 @@ find_cuobjdump() {
 
 prepare_to_build() {
   install_packages cmake g++ ninja-build libboost-program-options-dev libfmt-dev nlohmann-json3-dev rapidjson-dev
+  install_packages prometheus-cpp-dev
   find_toolkit
 }
 

@@ -10,3 +10,10 @@ add_dependencies(flopstat flopstat_export)
 install(TARGETS flopstat_export
   RUNTIME_DEPENDENCIES PRE_INCLUDE_REGEXES "^lib(prometheus-cpp|civetweb)" PRE_EXCLUDE_REGEXES .
   RUNTIME DESTINATION lib/flopstat LIBRARY DESTINATION lib/flopstat)
+# Their licences go with the copies. This is where Debian and Ubuntu keep them.
+file(GLOB notices /usr/share/doc/libprometheus-cpp-core*/copyright /usr/share/doc/libcivetweb1/copyright)
+foreach(notice ${notices})
+  string(REGEX REPLACE ".*/(.*)/copyright" "\\1.copyright" name ${notice})
+  file(REAL_PATH ${notice} notice)
+  install(FILES ${notice} DESTINATION lib/flopstat RENAME ${name})
+endforeach()

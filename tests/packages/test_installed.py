@@ -49,6 +49,15 @@ def test_the_exporter_runs_on_the_libraries_beside_it(installed, workspace):
     assert {os.path.dirname(path) for path in paths} == {str(folder)}
 
 
+def test_the_dashboard_the_completion_and_the_licences_come_along(installed, workspace):
+    share = installed.prefix / "share"
+    assert "flopstat_flops_total" in (share / "flopstat" / "grafana-dashboard.json").read_text()
+    script = 'source "$0"; complete -p flopstat'
+    loaded = workspace.run("bash", "-c", script, share / "bash-completion" / "completions" / "flopstat")
+    assert "-F _flopstat" in loaded.stdout
+    assert len(list(installed.prefix.glob("lib/flopstat/*.copyright"))) == 2
+
+
 def test_the_header_compiles(installed, workspace):
     command = ["cc", "-fsyntax-only", "-xc", "-I", installed.prefix / "include", "-"]
     assert workspace.run(*command, stdin="#include <flopstat/flopstat.h>\nflopstat_totals t;\n").status == 0
