@@ -1,6 +1,6 @@
 """Phases of matrix products: `bf16:3000` is that many, and `bf16:1000:0.5` is at half duty.
 
-Prints the Unix time at which each batch ended, with its phase and the FLOPs so far on paper.
+Prints the Unix time of the start and of each batch's end, with its phase and the FLOPs so far on paper.
 """
 
 import sys
@@ -34,7 +34,7 @@ def main() -> None:
                 while time.perf_counter() - began < start.elapsed_time(end) / 1e3 / float(duty[0]):
                     pass
         torch.cuda.synchronize()
-    for batches, (phase, end) in enumerate(ends, 1):
+    for batches, (phase, end) in enumerate([(0, origin), *ends]):
         print(started + origin.elapsed_time(end) / 1e3, phase, batches * BATCH * 2 * SIZE**3)
 
 
