@@ -65,6 +65,8 @@ def test_the_readme_shows_the_recorded_report(workspace):
     ((words, shown),) = re.findall(r"^\$ flopstat report (.*?)\n(.*?)^```", readme, re.MULTILINE | re.DOTALL)
     workspace.folder = workspace.data.parent.parent
     assert report(workspace, *words.split()).stdout == shown
+    roofline = report(workspace, words.split()[0], "--format", "svg").stdout
+    assert roofline == (workspace.folder / "docs" / "roofline.svg").read_text()
 
 
 def test_details_give_instructions_and_bytes(workspace, stored):
