@@ -48,6 +48,10 @@ std::vector<double> busy_seconds_by_device(const Profile& profile) {
   seconds.reserve(profile.devices.size());
   for (const DeviceRecord& device : profile.devices)
     seconds.push_back(share * std::accumulate(device.series.busy.begin(), device.series.busy.end(), 0.0));
+  // The series lacks the launches whose records were lost.
+  for (const WorkRecord& work : profile.work) {
+    if (work.time.count > 0) seconds[work.device] += static_cast<double>(work.lost) * work.time.mean();
+  }
   return seconds;
 }
 

@@ -44,7 +44,7 @@ class Relay {
 
   // If the reader has left, the program must find out as it would without us.
   static void put(std::string_view text) {
-    if (!write_all(STDERR_FILENO, text) && errno == EPIPE) _exit(0);
+    if (!write_all(STDERR_FILENO, text)) _exit(0);
   }
 
   void put_waiting_line() { put(std::exchange(waiting_, {})); }
@@ -92,7 +92,7 @@ LineRelay::LineRelay() : callers_stderr_(fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, S
   const bool ready = callers_stderr_ >= 0 && pipe2(output.data(), O_CLOEXEC) == 0 &&
                      socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, control.data()) == 0;
   const pid_t relay = ready ? fork() : -1;
-  if (relay < 0) throw std::system_error(errno, std::generic_category(), "--live: cannot relay stderr");
+  if (relay < 0) throw std::system_error(errno, std::generic_category(), "cannot relay stderr");
   if (relay == 0) {
     // What the program says after Ctrl-C must still get through.
     sigset_t all;
@@ -118,7 +118,7 @@ LineRelay::~LineRelay() {
   close(callers_stderr_);
 }
 
-void LineRelay::show(std::string_view line) const {
+void LineRelay::show(std::string_view line) {
   const std::string text = std::string(line) + '\n';
   send(control_, text.data(), text.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
 }

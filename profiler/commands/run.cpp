@@ -85,6 +85,12 @@ OutputName output_name(const CommandLine& line) {
   return parse_output(checked[variable::output]);
 }
 
+bool has_filters(const Variables& variables) {
+  using namespace variable;
+  return std::ranges::any_of(std::array{kernel, skip_kernel, range, launch_skip, devices, from_start},
+                             [&](const char* filter) { return variables.contains(filter); });
+}
+
 // One rank speaks for the job.
 std::optional<double> live_interval_from(const CommandLine& line) {
   const double seconds = interval_from(line);
@@ -207,7 +213,7 @@ int run_command(const Arguments& arguments) {
 
   CudaWatch watch(library, claim.folder);
   std::optional<LiveStatus> live;
-  if (live_interval) live.emplace(claim.folder, *live_interval);
+  if (live_interval) live.emplace(claim.folder, *live_interval, has_filters(variables));
   Ending ending = run_child(program, words, variables, [&](pid_t child) {
     if (live) live->start();
     return watch.look(child);

@@ -7,18 +7,20 @@
 #include <span>
 #include <string>
 
+#include "commands/line_sink.hpp"
+
 namespace flopstat {
 
 struct TerminalSize {
   std::size_t columns = 80;
   std::size_t rows = 24;
-  bool operator==(const TerminalSize&) const = default;
 };
 // The default where there is no terminal.
 TerminalSize terminal_size(int descriptor);
 
 // False for a pipe, a file, or a terminal that cannot move its cursor.
 bool can_draw_on(int descriptor);
+bool is_in_background(int descriptor);
 
 // Takes over stdout's terminal, and reads stdin's keys at once, until it is destroyed.
 class FullScreen {
@@ -36,17 +38,11 @@ class FullScreen {
 };
 
 // Keeps the last row of stderr's terminal, while the program's output scrolls above it.
-class StatusRow {
+// There is one at most.
+class StatusRow : public LineSink {
  public:
-  StatusRow() = default;
-  ~StatusRow();
-  StatusRow(const StatusRow&) = delete;
-  StatusRow& operator=(const StatusRow&) = delete;
-
-  void show(std::string_view text);
-
- private:
-  std::optional<TerminalSize> kept_;
+  ~StatusRow() override;
+  void show(std::string_view line) override;
 };
 
 }  // namespace flopstat

@@ -31,10 +31,12 @@ class Watch {
   void refresh() {
     const auto start = Clock::now();
     due_ = start + interval_;
+    await_profile(follower_.job().folder);
     follower_.poll();
     if (interval_ < 2s) follower_.hurry();
     view_ = live_view(follower_);
-    history_.push_back(view_.rates ? std::optional(view_.rates->per_second) : std::nullopt);
+    if (view_.rates || !history_.empty())
+      history_.push_back(view_.rates ? std::optional(view_.rates->per_second) : std::nullopt);
     if (history_.size() > longest_history) history_.pop_front();
     if (!follower_.all_ended()) last_alive_ = start;
   }
@@ -47,7 +49,7 @@ class Watch {
   // A script may start another program, unless `flopstat run` has seen it end.
   [[nodiscard]] bool is_over() const {
     const bool seen_to_end = !follower_.job().command.empty();
-    return follower_.all_ended() && (seen_to_end || !last_alive_ || Clock::now() - *last_alive_ > 3s);
+    return follower_.all_ended() && (seen_to_end || !last_alive_ || Clock::now() - *last_alive_ > 30s);
   }
   [[nodiscard]] bool has_settled() const {
     return !view_.processes.empty() && (view_.rates || view_.count(Life::running) == 0) &&
@@ -107,6 +109,7 @@ int open_signals() {
 void draw_until_quit(Watch& watch, std::size_t top) {
   const int signals = open_signals();
   std::optional<FullScreen> terminal(std::in_place);
+  watch.refresh();
   while (true) {
     if (Clock::now() >= watch.due()) watch.refresh();
     Screen screen = screen_for_stdout(top);
@@ -123,7 +126,8 @@ void draw_until_quit(Watch& watch, std::size_t top) {
       continue;
     if (signal.ssi_signo != SIGTSTP) return;
     terminal.reset();
-    static_cast<void>(std::raise(SIGSTOP));
+    while (std::raise(SIGSTOP) == 0 && is_in_background(STDOUT_FILENO)) {
+    }
     terminal.emplace();
   }
 }
@@ -155,7 +159,9 @@ int top_command(const Arguments& arguments) {
     throw std::invalid_argument(
         "top takes one profile folder: flopstat top DIR. To profile that program: flopstat run top");
   Watch watch(line->operands.front(), interval_from(*line));
-  await_profile(line->operands.front());
+  watch.refresh();
+  // The job that is to replace it, with --force, may have been started just now.
+  if (watch.is_over()) std::this_thread::sleep_for(300ms);
   if (line->has("once")) {
     print_once(watch, json, top);
   } else if (json || !can_draw_on(STDOUT_FILENO)) {

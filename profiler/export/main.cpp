@@ -27,7 +27,7 @@ class Readings : public prometheus::Collectable {
   void take() {
     follower_.poll();
     for (const std::string& note : follower_.job().notes) {
-      if (said_.insert(note).second) print_error(note);
+      say_once(note);
     }
     const auto& processes = follower_.processes();
     Metrics metrics = metrics_of(follower_, processes.empty() ? job_of(follower_.job().folder)
@@ -43,10 +43,14 @@ class Readings : public prometheus::Collectable {
     try {
       take();
     } catch (const std::runtime_error& error) {
-      if (said_.insert(error.what()).second) print_error(error.what());
+      say_once(error.what());
       const std::scoped_lock lock(mutex_);
       latest_.clear();
     }
+  }
+
+  void say_once(const std::string& message) {
+    if (said_.insert(message).second) print_error(message);
   }
 
   Metrics Collect() const override {
@@ -99,9 +103,15 @@ void export_folder(const std::string& folder, const std::string& address, const 
   const auto server = address.empty() ? nullptr : serve(address, readings);
   const timespec pause{std::lround(std::floor(interval)),
                        std::lround(std::floor(std::fmod(interval, 1) * 1e9))};
-  for (bool stopping = false; !stopping; write()) {
+  for (bool stopping = false; !stopping;) {
     stopping = sigtimedwait(&stops, nullptr, &pause) > 0;
     readings->take_or_drop();
+    try {
+      write();
+    } catch (const std::system_error& error) {
+      if (stopping) throw;
+      readings->say_once(error.what());
+    }
   }
 }
 

@@ -144,10 +144,13 @@ LiveView live_view(const Follower& follower) {
   std::set<std::int64_t> ranks;
   std::int64_t expected_ranks = 0;
   std::set<std::string_view> notes;
+  double first_start = std::numeric_limits<double>::infinity();
+  double last_write = 0;
   for (const auto& [file, followed] : follower.processes()) {
     const ProcessRecord& process = followed.process;
     if (view.command.empty()) view.command = process.command;
-    view.seconds = std::max(view.seconds, process.seconds);
+    first_start = std::min(first_start, process.started);
+    last_write = std::max(last_write, process.started + process.seconds);
     view.processes.push_back(add_process(followed, sums));
     if (process.rank) {
       ranks.insert(*process.rank);
@@ -158,6 +161,7 @@ LiveView live_view(const Follower& follower) {
   }
   std::ranges::stable_sort(view.processes, {},
                            [](const LiveProcess& each) { return std::tuple(!each.rank, each.rank); });
+  view.seconds = std::max(last_write - first_start, 0.0);
   view.missing_ranks = std::max<std::int64_t>(expected_ranks - std::ssize(ranks), 0);
   view.rates = std::move(sums).finish();
   return view;

@@ -51,7 +51,7 @@ struct LiveProcess {
 struct LiveView {
   std::string folder;
   std::vector<std::string> command;
-  double seconds = 0;                  // the oldest process's
+  double seconds = 0;                  // from the first process's start
   std::vector<LiveProcess> processes;  // by rank
   std::int64_t missing_ranks = 0;
   std::optional<LiveRates> rates;  // absent where no running process has any

@@ -20,33 +20,36 @@ Done done_in(const Figures& figures) {
           .fp16_is_upper_bound = figures.fp16_is_upper_bound};
 }
 
-std::uint64_t samples_in(const WorkRecord& work) {
-  std::uint64_t samples = 0;
-  for (const std::optional<Reading>& reading : work.readings.values)
-    samples += reading ? reading->amounts.count : 0;
-  return samples;
+// A band has no name that lasts, but it keeps its place in the order, and can only grow.
+bool continues(const GpuStanding::Band& earlier, const GpuStanding::Band& later) {
+  constexpr double rounding = 1e-9;
+  return earlier.done.launches <= later.done.launches && earlier.time.count <= later.time.count &&
+         (earlier.time.count == 0 ||
+          (later.time.min <= earlier.time.min + rounding && earlier.time.max <= later.time.max + rounding));
 }
 
-// The seconds that were unknown have become known, or the reverse.
-bool changes_basis(const Done& change) {
-  const auto is_outside = [&](double known) { return known < -1e-9 || known > change.seconds + 1e-9; };
-  return std::ranges::any_of(std::array{change.counted_seconds, change.tensor_seconds, change.memory_seconds},
-                             is_outside);
+Done sum_of(const GpuStanding::Bands& bands) {
+  Done all;
+  for (const GpuStanding::Band& band : bands) all.add(band.done);
+  return all;
 }
 
-// A new sample revises the counts of all earlier launches, which is no new work. The new time is then taken
-// at the shape's mean rate.
-Done work_since(const GpuStanding::Shape& before, const GpuStanding::Shape& after) {
-  Done change = after.done;
-  change.add(before.done, -1);
-  if (change.launches <= 0 || change.seconds <= 0) return {};
-  const bool shrank = std::ranges::any_of(change.operations.values, [](double count) { return count < 0; }) ||
-                      change.dram_read < 0 || change.dram_write < 0;
-  if (before.samples == after.samples && !shrank && !changes_basis(change)) return change;
-  Done at_mean_rate;
-  at_mean_rate.add(after.done, change.seconds / after.done.seconds);
-  at_mean_rate.launches = change.launches;
-  return at_mean_rate;
+// A new sample revises the counts of earlier launches too, which is no new work. So the new launches are
+// taken at what a launch of their band is now known to do.
+Done work_since(const GpuStanding::Bands& before, const GpuStanding::Bands& after) {
+  Done change;
+  auto earlier = before.begin();
+  for (const GpuStanding::Band& band : after) {
+    const double known = earlier != before.end() && continues(*earlier, band) ? earlier++->done.launches : 0;
+    if (band.done.launches > known) change.add(band.done, 1 - (known / band.done.launches));
+  }
+  if (earlier == before.end()) return change;
+  // Kinds were merged, and only the mean of the whole shape is left.
+  const Done all = sum_of(after);
+  const double launches = all.launches - sum_of(before).launches;
+  Done at_mean;
+  if (launches > 0) at_mean.add(all, launches / all.launches);
+  return at_mean;
 }
 
 }  // namespace
@@ -67,7 +70,7 @@ double Done::known_seconds(Precision precision) const {
 
 Done GpuStanding::total() const {
   Done all;
-  for (const auto& [key, shape] : shapes) all.add(shape.done);
+  for (const auto& [key, bands] : shapes) all.add(sum_of(bands));
   return all;
 }
 
@@ -79,15 +82,14 @@ std::vector<GpuStanding> standings_of(const Process& process, Symbols& symbols) 
     gpus.push_back({device, profile.process.seconds, profile.process.paused_seconds, busy[gpus.size()]});
     gpus.back().device.series = {};
   }
-  std::map<std::uint64_t, std::uint64_t> samples_by_graph;
-  for (const WorkRecord& replays : profile.graphs) samples_by_graph[replays.kind] += samples_in(replays);
   for (std::size_t index = 0; index < profile.work.size(); ++index) {
     const WorkRecord& work = profile.work[index];
     const KernelRecord& kernel = profile.kernels[work.kernel];
-    GpuStanding::Shape& shape =
-        gpus[work.device].shapes[{*symbols.insert(kernel.symbol).first, work.geometry}];
-    shape.done.add(done_in(figures_of(work, process.estimates[index], kernel, {}, std::nullopt)));
-    shape.samples += samples_in(work) + (work.node ? samples_by_graph[work.node->graph] : 0);
+    GpuStanding::Band band{done_in(figures_of(work, process.estimates[index], kernel, {}, std::nullopt)),
+                           work.time};
+    band.time.min += work.overhead_removed;
+    band.time.max += work.overhead_removed;
+    gpus[work.device].shapes[{*symbols.insert(kernel.symbol).first, work.geometry}].push_back(band);
   }
   return gpus;
 }
@@ -107,9 +109,9 @@ Progress progress_between(const GpuStanding& before, const GpuStanding& after) {
                     .busy_seconds = std::max(after.busy_seconds - before.busy_seconds, 0.0)};
   progress.seconds =
       std::max(after.horizon() - before.horizon() - progress.paused_seconds, progress.busy_seconds);
-  for (const auto& [key, shape] : after.shapes) {
+  for (const auto& [key, bands] : after.shapes) {
     const auto earlier = before.shapes.find(key);
-    const Done done = earlier == before.shapes.end() ? shape.done : work_since(earlier->second, shape);
+    const Done done = earlier == before.shapes.end() ? sum_of(bands) : work_since(earlier->second, bands);
     if (done.launches > 0) progress.kernels[key.first].add(done);
   }
   const Vitals& first = before.device.vitals;

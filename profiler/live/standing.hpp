@@ -28,17 +28,18 @@ struct Done {
 using Symbols = std::set<std::string, std::less<>>;
 
 struct GpuStanding {
-  // One size of a kernel.
-  struct Shape {
+  // One work record.
+  struct Band {
     Done done;
-    std::uint64_t samples = 0;  // that its counts rest on
+    Stats time;  // as traced
   };
+  using Bands = std::vector<Band>;
 
   DeviceRecord device;  // without its series
   double seconds = 0;   // see ProcessRecord for these two
   double paused_seconds = 0;
   double busy_seconds = 0;
-  std::map<std::pair<std::string_view, std::optional<Geometry>>, Shape> shapes;
+  std::map<std::pair<std::string_view, std::optional<Geometry>>, Bands> shapes;  // by symbol and size
 
   // The second up to which all its work is known.
   [[nodiscard]] double horizon() const { return device.traced_until.value_or(seconds); }

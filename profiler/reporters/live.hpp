@@ -22,7 +22,7 @@ inline constexpr std::size_t longest_history = 60;
 // No line is wider than the screen, and none has its line end.
 std::vector<std::string> live_screen(const LiveView& view, const LiveHistory& history, const Screen& screen);
 
-std::string live_line(const LiveView& view);
+std::string live_line(const LiveView& view, bool filtered);
 std::string live_as_json(const LiveView& view);
 
 // "1 dead, 3 running"

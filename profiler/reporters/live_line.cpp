@@ -49,7 +49,7 @@ std::string process_states(const LiveView& view) {
 }
 
 std::string why_no_rates(const LiveView& view) {
-  if (view.processes.empty()) return "waiting for CUDA to start";
+  if (view.processes.empty()) return view.notes.empty() ? "waiting for CUDA to start" : "no file can be read";
   if (view.count(Life::running) == 0) return view.count(Life::silent) > 0 ? "no news" : "ended";
   for (const LiveProcess& process : view.processes) {
     if (process.stuck_seconds) return fmt::format("no kernel has ended for {:.0f} s", *process.stuck_seconds);
@@ -58,7 +58,7 @@ std::string why_no_rates(const LiveView& view) {
   return measuring ? "measuring" : "waiting for a kernel";
 }
 
-std::string live_line(const LiveView& view) {
+std::string live_line(const LiveView& view, bool filtered) {
   std::vector<std::string> parts;
   // Trouble comes first, where a narrow terminal keeps it.
   const bool all_running = view.count(Life::running) == view.processes.size() && view.missing_ranks == 0;
@@ -69,6 +69,7 @@ std::string live_line(const LiveView& view) {
     if (all_running && view.processes.size() > 1)
       parts.push_back(fmt::format("{} of {} processes", rated, view.processes.size()));
     const Done& work = rates->per_second;
+    if (filtered) parts.emplace_back("selected launches only");
     parts.push_back(main_rate(*rates));
     parts.push_back("busy " + percent(100 * rates->busy_share()));
     if (work.memory_seconds > 0) {

@@ -84,6 +84,12 @@ def test_what_is_unknown_has_no_series(fake, exported):
     assert (values(text, "launches_total"), values(text, "counted_seconds_total")) == ([3], [0])
 
 
+def test_launches_that_lost_their_times_still_keep_the_gpu_busy(fake, exported):
+    totals = fake("launch ffma=5 us=1000 times=200", env={"FAKE_TRAP": "zero_times"}).totals
+    assert totals["untimed_launches"] > 100
+    assert values(exported("out"), "busy_seconds_total") == [pytest.approx(totals["gpu_seconds"], rel=0.05)]
+
+
 @needs("promtool")
 def test_promtool_accepts_the_text_and_the_endpoint_whatever_the_names(workspace, exported, served):
     changes = {"process": {"job": "".join(HOSTILE)}, "device": {"uuid": HOSTILE[5] + '"\\'}}
@@ -120,6 +126,19 @@ def test_a_running_counter_never_falls_and_ends_at_the_total(workspace, backgrou
     assert exporter.wait(30) == 0
     assert values(textfile.read_text(), "flops_total") == [workspace.report("job")["totals"]["flop"]["fp32"]]
     assert sorted(file.name for file in workspace.folder.iterdir()) == ["job", "job.prom", "next"]
+
+
+def test_a_textfile_that_cannot_be_written_for_a_while_comes_back(workspace, background):
+    folder = workspace.folder / "texts"
+    folder.mkdir()
+    exporter = background(
+        workspace.flopstat, "export", RECORDED, "--textfile", "texts/a.prom", "--interval", "0.1"
+    )
+    eventually((folder / "a.prom").exists)
+    folder.rename(workspace.folder / "away")
+    assert "texts/a.prom" in exporter.stderr.readline()
+    folder.mkdir()
+    assert eventually((folder / "a.prom").exists)
 
 
 def test_it_listens_on_loopback_alone_and_serves_no_files(served):

@@ -5,7 +5,7 @@ import signal
 import subprocess
 
 import pytest
-from running import steady
+from running import eventually, steady
 
 LIVE = ["--live", "--interval", "0.2"]
 LINE = r"flopstat \d+ s: .*\n"
@@ -55,10 +55,40 @@ def test_a_line_never_comes_inside_one_of_the_programs(live, where):
 
 def test_any_bytes_pass_through_whole(workspace, live):
     script = '"$0" "$1" >/dev/null; head -c 5000000 /dev/urandom | tee sent >&2'
-    with (workspace.folder / "log").open("wb") as log:
-        assert live(script, "launch ffma=1", stderr=log).wait() == 0
-    log = re.sub(LINE.encode(), b"", (workspace.folder / "log").read_bytes())
+    log = re.sub(LINE.encode(), b"", live(script, "launch ffma=1").stderr.buffer.read())
     assert log.startswith((workspace.folder / "sent").read_bytes())
+
+
+def test_a_log_file_stays_the_programs_own_and_its_lines_stay_whole(workspace, live):
+    script = STUTTER.replace("ended;", "ended; sleep 0.13;").format("") + "; test -f /dev/stdout"
+    with (workspace.folder / "log").open("w") as log:
+        assert live(script, steady(4), stdout=log, stderr=log).wait() == 0
+    output = (workspace.folder / "log").read_text()
+    assert re.search("^" + LINE, output, re.MULTILINE)
+    assert re.sub("^" + LINE, "", output, flags=re.MULTILINE).startswith(STUTTERED)
+
+
+@pytest.mark.parametrize(("streams", "status"), [("2>&-", 0), (">/dev/full 2>&1", 1)])
+def test_odd_streams_leave_the_programs_status_alone(workspace, streams, status):
+    assert workspace.run("sh", "-c", f'"$0" --live seq 10000 {streams}', workspace.flopstat).status == status
+
+
+def test_filters_are_named(fake):
+    run = fake(steady(3), options=[*LIVE, "--kernel", "other"])
+    assert "s: selected launches only, 0 FLOP/s" in run.stderr
+
+
+def test_ctrl_z_gives_the_row_back(tmux):
+    tmux.open(f"flopstat --live --interval 0.2 fake_program '{steady(60)}'", rows=10, shell="bash --norc")
+    tmux.shows("GFLOP/s")
+    tmux.type("C-z")
+    assert "GFLOP/s" not in tmux.shows("Stopped")
+    tmux.type("seq 101 130", "Enter")
+    eventually(lambda: tmux.screen().splitlines()[-2] == "130")
+    tmux.type("fg", "Enter")
+    assert "GFLOP/s" in tmux.shows("GFLOP/s").splitlines()[-1]
+    tmux.type("C-c")
+    tmux.shows("Roofline")
 
 
 def test_a_daemon_can_write_after_flopstat_has_ended(live):

@@ -76,6 +76,33 @@ def test_a_steady_program_shows_its_rate_beside_the_labelled_ceiling(job, once):
     assert "\x1b" not in text
 
 
+def test_a_kernel_that_slows_down_shows_its_new_rate(workspace, job, background):
+    job(steady(3), steady(30).replace("us=5000", "us=9000"))
+    top = background(workspace.flopstat, "top", "out", "--format", "json")
+    views = (json.loads(line)["rates"] for line in top.stdout)
+    rates = next(each for each in views if each and 0.89 < each["busy_fraction"] < 0.92)
+    assert rates["flop_per_second"]["fp32"] == pytest.approx(STEADY_RATE, rel=0.05)
+
+
+def test_it_follows_programs_in_turn_on_one_clock(workspace, background):
+    script = '"$0" "$1"; sleep 4; "$0" "$1"'
+    background(
+        workspace.flopstat, "-o", "out", "sh", "-c", script, workspace.bin / "fake_program", steady(0.5)
+    )
+    last = json.loads(
+        workspace.run(workspace.flopstat, "top", "out", "--format", "json").stdout.splitlines()[-1]
+    )
+    assert [each["state"] for each in last["processes"]] == ["complete"] * 2
+    assert last["seconds"] > 4.9
+
+
+def test_it_ends_with_a_command_that_never_started_cuda(workspace, background):
+    background(workspace.flopstat, "-o", "out", "sleep", "1")
+    run = workspace.run(workspace.flopstat, "top", "out")
+    assert run.status == 2
+    assert "out holds no flopstat profile" in run.stderr
+
+
 def test_a_watched_process_writes_each_second(workspace, job, background):
     job(steady(60), options=["--count", "off"])
     top = background(workspace.flopstat, "top", "out", "--format", "json", "--interval", "0.2")

@@ -2,17 +2,27 @@
 
 #include <gtest/gtest.h>
 
+#include <cmath>
+
 namespace flopstat {
 namespace {
 
-// One kernel that has run for `busy` of `seconds`, in launches of a millisecond.
-GpuStanding reading(double seconds, double busy, double flops, std::uint64_t samples = 3) {
-  GpuStanding standing{.seconds = seconds, .busy_seconds = busy};
-  const double counted = samples > 0 ? busy : 0;
-  Done done{.launches = busy * 1e3, .seconds = busy, .counted_seconds = counted, .tensor_seconds = counted};
-  done.operations[Precision::fp32] = flops;
-  standing.shapes[{"kernel", std::nullopt}] = {done, samples};
+GpuStanding::Band band(double busy, double flops, double each = 1e-3) {
+  GpuStanding::Band made{{.launches = busy / each, .seconds = busy}};
+  made.done.operations[Precision::fp32] = flops;
+  made.time.add(each);
+  return made;
+}
+
+GpuStanding reading(double seconds, const GpuStanding::Bands& bands) {
+  GpuStanding standing{.seconds = seconds};
+  standing.shapes[{"kernel", std::nullopt}] = bands;
+  standing.busy_seconds = standing.total().seconds;
   return standing;
+}
+
+GpuStanding reading(double seconds, double busy, double flops) {
+  return reading(seconds, {band(busy, flops)});
 }
 
 GpuStanding traced_until(double second, GpuStanding standing) {
@@ -24,7 +34,8 @@ std::optional<double> rate(const Pace& pace) {
   const std::optional<Progress> recent = pace.recent();
   if (!recent) return std::nullopt;
   const auto kernel = recent->kernels.find("kernel");
-  return kernel == recent->kernels.end() ? 0 : kernel->second.operations[Precision::fp32] / recent->seconds;
+  if (kernel == recent->kernels.end()) return 0;
+  return std::round(1e6 * kernel->second.operations[Precision::fp32] / recent->seconds) / 1e6;
 }
 
 TEST(Pace, OneReadingGivesNoRateAndAnIdleProcessGivesZero) {
@@ -38,22 +49,36 @@ TEST(Pace, TheRateIsOfTheLastTwoSeconds) {
   Pace pace(reading(0, 0, 0));
   for (int second = 1; second <= 9; ++second) pace.add(reading(second, second, 100 * second));
   EXPECT_EQ(rate(pace), 100);
-  pace.add(reading(10, 10, 920));
+  pace.add(reading(10, 9.2, 920));
   EXPECT_EQ(rate(pace), 60);
-  pace.add(reading(11, 11, 940));
+  pace.add(reading(11, 9.4, 940));
   EXPECT_EQ(rate(pace), 20);
+}
+
+TEST(Pace, AKernelThatSlowsDownShowsItsNewRate) {
+  Pace pace(reading(100, 100, 10'000));
+  pace.add(reading(102, {band(2, 50, 4e-3), band(100, 10'000)}));
+  EXPECT_EQ(rate(pace), 25);
+  pace.add(reading(104, {band(4, 100, 4e-3), band(100, 10'000)}));
+  EXPECT_EQ(rate(pace), 25);
+}
+
+TEST(Pace, KindsThatAreMergedAreNoNewWork) {
+  Pace pace(reading(100, {band(50, 5000), band(50, 5000)}));
+  pace.add(reading(102, 102, 10'200));
+  EXPECT_EQ(rate(pace), 100);
 }
 
 TEST(Pace, ARevisedEstimateIsNoNewWork) {
   for (const double revised : {101.0, 99.0}) {
     Pace pace(reading(1000, 1000, 100'000));
-    pace.add(reading(1002, 1002, 1002 * revised, 4));
+    pace.add(reading(1002, 1002, 1002 * revised));
     EXPECT_DOUBLE_EQ(rate(pace).value_or(0), revised);
   }
 }
 
 TEST(Pace, AKernelThatIsCountedLateDoesNotSpike) {
-  Pace pace(reading(50, 50, 0, 0));
+  Pace pace(reading(50, 50, 0));
   pace.add(reading(52, 52, 5200));
   EXPECT_DOUBLE_EQ(rate(pace).value_or(0), 100);
 }
