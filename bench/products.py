@@ -8,34 +8,36 @@ import time
 
 import torch
 
-SIZE, BATCH = 8192, 10
+SIZE = 8192
+BATCHES = {"bf16": 10, "fp32": 1, "fp64": 1}  # products in about 20 ms
 TYPES = {"bf16": torch.bfloat16, "fp32": torch.float32, "fp64": torch.float64}
 
 
 def main() -> None:
     phases = [phase.split(":") for phase in sys.argv[1:]]
-    # Ones keep the GPU under its power limit, so that half the duty is half the rate.
     matrices = {name: torch.ones(SIZE, SIZE, dtype=TYPES[name], device="cuda") for name, *_ in phases}
     origin = torch.cuda.Event(enable_timing=True)
     torch.cuda.synchronize()
     origin.record()
-    started, ends = time.time(), []
+    started, done = time.time(), 0
+    ends = [(0, origin, done)]
     for phase, (name, products, *duty) in enumerate(phases):
-        for _ in range(int(products) // BATCH):
+        for _ in range(int(products) // BATCHES[name]):
             start, end = torch.cuda.Event(enable_timing=True), torch.cuda.Event(enable_timing=True)
             began = time.perf_counter()
             start.record()
-            for _ in range(BATCH):
+            for _ in range(BATCHES[name]):
                 matrices[name] @ matrices[name]
             end.record()
-            ends.append((phase, end))
+            done += BATCHES[name] * 2 * SIZE**3
+            ends.append((phase, end, done))
             if duty:
                 end.synchronize()
                 while time.perf_counter() - began < start.elapsed_time(end) / 1e3 / float(duty[0]):
                     pass
         torch.cuda.synchronize()
-    for batches, (phase, end) in enumerate([(0, origin), *ends]):
-        print(started + origin.elapsed_time(end) / 1e3, phase, batches * BATCH * 2 * SIZE**3)
+    for phase, end, flops in ends:
+        print(started + origin.elapsed_time(end) / 1e3, phase, flops)
 
 
 if __name__ == "__main__":

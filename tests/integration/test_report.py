@@ -54,7 +54,7 @@ def test_gpt2_totals_match_the_log_of_every_launch(workspace):
     assert times == sorted(times, reverse=True)
 
 
-@pytest.mark.parametrize("name", ["demo-h100", "gpt2-h100"])
+@pytest.mark.parametrize("name", ["demo-h100", "gpt2-h100", "training-h100", "bounds-h100", "estimate-h100"])
 def test_the_text_fits_80_columns(workspace, name):
     workspace.folder = workspace.data
     assert max(map(len, report(workspace, name, "--top", "0").stdout.splitlines())) <= 80
