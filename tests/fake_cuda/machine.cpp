@@ -46,7 +46,7 @@ Values counters_of(const Run& run, bool tracing) {
 void execute(const Run& run) {
   ++run.work.data->runs;
   machine().faulted |= run.work.faults != 0;
-  if (run.work.releases != 0) run.work.data->released = 1;
+  if (run.work.releases != 0) std::atomic_ref(run.work.data->released) = 1;
   if (const char* log = std::getenv("FAKE_LOG"))
     std::ofstream(log, std::ios::app) << run.function->name << '\n';
   if (run.function->name == "prints") std::puts("greeting 1");
@@ -103,7 +103,7 @@ void Machine::submit(Run run) {
   }
   if (run.node != 0 && (!counting->in_range || std::ranges::any_of(counting->metrics, patches)))
     die("a graph was launched in a window for kernels");
-  if (!advance() || (run.work.waits != 0 && run.work.data->released == 0))
+  if (!advance() || (run.work.waits != 0 && std::atomic_ref(run.work.data->released) == 0))
     die("a counted launch blocked for ever");
   if (counting->mode == CUPTI_KernelReplay) {
     counting->has_replayed = true;
@@ -124,7 +124,7 @@ bool Machine::advance() {
     progress = false;
     std::set<CUstream> blocked;
     std::erase_if(unfinished, [&](const Run& run) {
-      if (run.work.waits != 0 && run.work.data->released == 0) blocked.insert(run.stream);
+      if (run.work.waits != 0 && std::atomic_ref(run.work.data->released) == 0) blocked.insert(run.stream);
       if (blocked.contains(run.stream)) return false;
       execute(run);
       record(*this, run);

@@ -62,7 +62,7 @@ class Program {
         {"use_malloc", [&] { data_ = &pageable_; }},
         {"loader", [&] { start_loader(); }},
         {"scale", [&] { data_->scale = step.number("by", 1.0); }},
-        {"release", [&] { data_->released = step.number("to", 1); }},
+        {"release", [&] { std::atomic_ref(data_->released) = step.number("to", 1); }},
         {"sync", cuCtxSynchronize},
         {"reset", [&] { reset(); }},
         {"reuse_handle", [&] { fake_reuse_handle(function("plain", false), "other"); }},
