@@ -5,6 +5,7 @@
 #include "reporters/words.hpp"
 
 namespace flopstat {
+namespace {
 
 std::string_view assumption(Activity pipe) {
   constexpr EnumArray<Activity, std::string_view> words{{"FP64, if all FMA", "FP32, if all FMA",
@@ -17,6 +18,8 @@ std::string estimated_figure(const PipeEstimate& estimate, Activity pipe) {
   if (std::isnan(estimate.per_second[pipe])) return "n/a";
   return "~" + scaled(estimate.per_second[pipe], pipe == Activity::tensor_int ? "OP/s" : "FLOP/s");
 }
+
+}  // namespace
 
 std::string estimated_rate(const PipeEstimate& estimate, Activity pipe) {
   return fmt::format("{} {}", estimated_figure(estimate, pipe), assumption(pipe));

@@ -6,10 +6,6 @@
 
 namespace flopstat {
 
-// "tensor, if 16-bit"
-std::string_view assumption(Activity pipe);
-// "~610 TFLOP/s", or "n/a"
-std::string estimated_figure(const PipeEstimate& estimate, Activity pipe);
 // "~610 TFLOP/s tensor, if 16-bit"
 std::string estimated_rate(const PipeEstimate& estimate, Activity pipe);
 

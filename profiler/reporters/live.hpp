@@ -31,6 +31,9 @@ std::string process_states(const LiveView& view);
 std::string why_no_rates(const LiveView& view);
 // "<" for an upper bound, ">" for a lower one, or nothing.
 std::string_view rate_mark(const Done& work, Precision precision);
+// ">267 TFLOP/s" and ">1.21 TB/s", of work a second.
+std::string marked_rate(const Done& work, Precision precision);
+std::string marked_bandwidth(const Done& work);
 // False if some of the work's FLOPs are unknown.
 bool is_counted(const Done& work);
 

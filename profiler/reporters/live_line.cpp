@@ -19,9 +19,7 @@ std::string main_rate(const LiveRates& rates) {
     return is_counted(rates.per_second) ? "0 FLOP/s" : "FLOP/s n/a";
   }
   const Precision main = used.front();
-  std::string text = fmt::format("{}{} {}", rate_mark(rates.per_second, main),
-                                 scaled(rates.per_second.operations[main], fmt::format("{}/s", unit(main))),
-                                 label(main, true));
+  std::string text = marked_rate(rates.per_second, main) + ' ' + label(main, true);
   if (const std::optional<Roof>& peak = rates.roofs[main]) {
     text += fmt::format(" ({} of {})", percent(100 * rates.per_second.operations[main] / peak->rate),
                         peak->measured ? "peak" : "ceiling");
@@ -36,6 +34,15 @@ bool is_counted(const Done& work) { return is_most_of(work.counted_seconds, work
 std::string_view rate_mark(const Done& work, Precision precision) {
   if (precision == Precision::fp16 && work.fp16_is_upper_bound) return "<";
   return is_most_of(work.known_seconds(precision), work) ? "" : ">";
+}
+
+std::string marked_rate(const Done& work, Precision precision) {
+  return std::string(rate_mark(work, precision)) +
+         scaled(work.operations[precision], fmt::format("{}/s", unit(precision)));
+}
+
+std::string marked_bandwidth(const Done& work) {
+  return (is_most_of(work.memory_seconds, work) ? "" : ">") + scaled(work.dram_read + work.dram_write, "B/s");
 }
 
 std::string process_states(const LiveView& view) {
@@ -72,10 +79,7 @@ std::string live_line(const LiveView& view, bool filtered) {
     if (filtered) parts.emplace_back("selected launches only");
     parts.push_back(main_rate(*rates));
     parts.push_back("busy " + percent(100 * rates->busy_share()));
-    if (work.memory_seconds > 0) {
-      parts.push_back((is_most_of(work.memory_seconds, work) ? "" : ">") +
-                      scaled(work.dram_read + work.dram_write, "B/s"));
-    }
+    if (work.memory_seconds > 0) parts.push_back(marked_bandwidth(work));
     if (const std::optional<double> watts = rates->watts()) parts.push_back(scaled(*watts, "W"));
   } else {
     parts.push_back(why_no_rates(view));

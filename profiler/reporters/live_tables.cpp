@@ -90,24 +90,20 @@ std::string rates_table(const LiveRates& rates, const LiveHistory& history, cons
   const Done& work = rates.per_second;
   for (const Precision precision : rates.precisions()) {
     const double rate = work.operations[precision];
-    add({label(precision, true),
-         std::string(rate_mark(work, precision)) + scaled(rate, fmt::format("{}/s", unit(precision))),
-         of_peak(rate, rates.roofs[precision])},
+    add({label(precision, true), marked_rate(work, precision), of_peak(rate, rates.roofs[precision])},
         [=](const Done& then) { return then.operations[precision]; });
   }
   if (figures.empty()) add({"FLOP/s", is_counted(work) ? "0" : unknown});
   if (work.seconds > 0 && work.memory_seconds == 0) {
     add({"DRAM", unknown});
   } else {
-    add({"DRAM", (work.memory_seconds < 0.99 * work.seconds ? ">" : "") + scaled(dram_bytes(work), "B/s"),
-         of_peak(dram_bytes(work), rates.dram_roof)},
-        dram_bytes);
+    add({"DRAM", marked_bandwidth(work), of_peak(dram_bytes(work), rates.dram_roof)}, dram_bytes);
   }
   add({"busy", percent(100 * rates.busy_share())});
   const std::optional<double> watts = rates.watts();
   add({"power", watts ? scaled(*watts, "W") : unknown});
 
-  const std::size_t room = screen.width - std::min(screen.width, table.last_column_start());
+  const std::size_t room = table.last_column_room(screen.width);
   std::vector<std::string> lines;
   lines.reserve(figures.size());
   for (const Figure& figure : figures)
@@ -153,10 +149,9 @@ std::string live_kernel_table(const LiveRates& rates, std::size_t rows, std::siz
   }
   constexpr std::size_t readable_name = 16;
   for (const char* spare : {"calls/s", "type", "peak "}) {
-    if (table.last_column_start() + readable_name > width) table.remove_column(spare);
+    if (table.last_column_room(width) < readable_name) table.remove_column(spare);
   }
-  table.set_last_column(shortened_names(
-      names, std::max(width - std::min(width, table.last_column_start()), readable_name / 2)));
+  table.set_last_column(shortened_names(names, std::max(table.last_column_room(width), readable_name / 2)));
   return table.text() + rest(rates.kernels.size() - shown.size());
 }
 

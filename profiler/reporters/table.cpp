@@ -40,6 +40,10 @@ std::size_t Table::last_column_start() const {
   return start;
 }
 
+std::size_t Table::last_column_room(std::size_t width) const {
+  return width - std::min(width, last_column_start());
+}
+
 std::string Table::text() const {
   std::vector<std::string> lines(rows_.size());
   for (std::size_t column = 0; column < columns_.size(); ++column) {

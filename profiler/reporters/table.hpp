@@ -24,6 +24,7 @@ class Table {
   // Fills the last column, which can be fitted to the room that the others leave.
   void set_last_column(const std::vector<std::string>& cells);
   [[nodiscard]] std::size_t last_column_start() const;
+  [[nodiscard]] std::size_t last_column_room(std::size_t width) const;
 
   [[nodiscard]] std::string text() const;
 

@@ -57,10 +57,6 @@ Texts labels_for(Grouping grouping, std::span<const Row> rows, std::size_t width
   return labels;
 }
 
-std::size_t room_in(const Table& table, std::size_t width) {
-  return width - std::min(width, table.last_column_start());
-}
-
 std::string figures_table(std::span<const Row> rows, Grouping grouping, const std::string& heading,
                           double all_seconds, std::size_t width) {
   Table table({{"share"},
@@ -88,9 +84,9 @@ std::string figures_table(std::span<const Row> rows, Grouping grouping, const st
   const std::size_t wanted =
       widest(labels_for(grouping, rows, grouping == Grouping::kernel ? readable_name : 2 * readable_name));
   for (const char* spare : {"best", "time"}) {
-    if (room_in(table, width) < wanted) table.remove_column(spare);
+    if (table.last_column_room(width) < wanted) table.remove_column(spare);
   }
-  table.set_last_column(labels_for(grouping, rows, room_in(table, width)));
+  table.set_last_column(labels_for(grouping, rows, table.last_column_room(width)));
   return table.text();
 }
 
@@ -125,7 +121,8 @@ std::string time_to_win_table(const Report& report, std::size_t width) {
         {duration(verdict->seconds_to_win), std::string(name(verdict->bound)), share_of_roof(*verdict)});
   }
   if (shown == 0) return "";
-  table.set_last_column(labels_for(report.grouping, std::span(rows).first(shown), room_in(table, width)));
+  table.set_last_column(
+      labels_for(report.grouping, std::span(rows).first(shown), table.last_column_room(width)));
   return table.text();
 }
 
