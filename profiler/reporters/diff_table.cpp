@@ -111,8 +111,7 @@ std::string diff_table(const Comparison& comparison, const Gate& gate, const Tex
         return row.presence == Presence::both && row.work.launches.beyond_noise();
       }))
     table.remove_column("calls");
-  table.set_last_column(
-      labels_of(comparison, shown, options.width - std::min(options.width, table.last_column_start())));
+  table.set_last_column(labels_of(comparison, shown, table.last_column_room(options.width)));
   const std::size_t hidden = comparison.rows.size() - shown.size();
   return table.text() + (hidden > 0 ? fmt::format("and {} more; --top 0 shows all\n", hidden) : "");
 }

@@ -23,12 +23,12 @@ class Table {
   void remove_column(std::string_view heading);
   // Fills the last column, which can be fitted to the room that the others leave.
   void set_last_column(const std::vector<std::string>& cells);
-  [[nodiscard]] std::size_t last_column_start() const;
   [[nodiscard]] std::size_t last_column_room(std::size_t width) const;
 
   [[nodiscard]] std::string text() const;
 
  private:
+  [[nodiscard]] std::size_t last_column_start() const;
   [[nodiscard]] std::size_t width_of(std::size_t column) const;
 
   std::vector<Column> columns_;
