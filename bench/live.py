@@ -44,9 +44,11 @@ def main() -> None:
         with subprocess.Popen(
             [profilers.program("flopstat"), "export", profilers.profile, "--textfile", textfile]
         ) as exporter:
-            shown = watch(profilers, precision)
-            batches = [tuple(map(float, line.split())) for line in running.result().output.splitlines()]
-            exporter.terminate()
+            try:
+                shown, output = watch(profilers, precision), running.result().output
+            finally:
+                exporter.terminate()  # it outlives the program
+        batches = [tuple(map(float, line.split())) for line in output.splitlines()]
         for phase, name in enumerate(["steady", "half duty"]):
             own = [batch for batch in batches if batch[1] == phase]
             start, end, truth = own[0][0], own[-1][0], true_rate(own)
