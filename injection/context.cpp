@@ -30,26 +30,26 @@ bool may_unroll(const Settings& settings) {
 }  // namespace
 
 Context::Context(Services services, CUcontext handle, Device& device)
-    : services_(services),
+    : services_(std::move(services)),
       handle_(handle),
       device_(device),
-      kernels_(services.api, services.program, handle, device.ledger, device.never_counted),
-      graphs_(services.api, handle, kernels_, device.ledger, may_unroll(services.settings)) {
+      kernels_(services_.api, services_.program, handle, device.ledger, device.never_counted),
+      graphs_(services_.api, handle, kernels_, device.ledger, may_unroll(services_.settings)) {
   const Chip* chip = device.ledger.chip();
   if (chip == nullptr) return;
-  const Settings& settings = services.settings;
+  const Settings& settings = services_.settings;
   Gpu& gpu = *this;
   if (settings.plan) {
-    policy_ = std::make_unique<CountingRun>(*settings.plan, *chip, gpu, device.ledger, services.budget);
+    policy_ = std::make_unique<CountingRun>(*settings.plan, *chip, gpu, device.ledger, services_.budget);
   } else if (settings.count == CountMode::exact) {
-    policy_ = std::make_unique<TimingRun>(gpu, device.ledger, services.budget, [this](std::string text) {
+    policy_ = std::make_unique<TimingRun>(gpu, device.ledger, services_.budget, [this](std::string text) {
       services_.program.note(std::move(text));
     });
   } else {
-    policy_ = std::make_unique<Sampler>(settings.replay, *chip, gpu, device.ledger, services.budget);
+    policy_ = std::make_unique<Sampler>(settings.replay, *chip, gpu, device.ledger, services_.budget);
   }
-  if (!settings.plan) graph_sampler_.emplace(gpu, device.ledger, services.budget);
-  unroller_.emplace(services.api, services.program, policy_->windows());
+  if (!settings.plan) graph_sampler_.emplace(gpu, device.ledger, services_.budget);
+  unroller_.emplace(services_.api, services_.program, policy_->windows());
 }
 
 void Context::before_launch(const LaunchCall& call, const char* symbol, Decision& decision) {
@@ -167,9 +167,14 @@ CUresult Context::poll_until(double deadline) {
   if (result != CUDA_SUCCESS) return result;
   result = api.cuCtxRecordEvent(handle_, event);
   if (result == CUDA_SUCCESS) {
+    constexpr double long_wait = 0.5;
     const double start = now();
+    double reported = start;
     while ((result = api.cuEventQuery(event)) == CUDA_ERROR_NOT_READY && now() < deadline) {
       pause_after(now() - start);
+      if (now() - reported < long_wait) continue;
+      services_.during_long_wait();
+      reported = now();
     }
   }
   api.cuEventDestroy(event);

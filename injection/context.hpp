@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 
@@ -21,6 +22,7 @@ struct Services {
   Tracer& tracer;
   Timekeeper& timekeeper;
   Budget& budget;
+  std::function<void()> during_long_wait;  // called about twice a second, with the session's lock still held
 };
 
 // One CUDA context: sorts its launches into kinds, and does for its policy what takes CUDA or CUPTI.

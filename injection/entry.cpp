@@ -20,8 +20,8 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr auto tick_period = 200ms;
-constexpr int ticks_between_writes = 10;
-constexpr int ticks_between_watched_writes = 5;
+constexpr auto write_period = 2s;
+constexpr auto watched_write_period = 1s;
 constexpr auto stall = 10s;
 
 struct Attachment {
@@ -86,7 +86,10 @@ void write_last(std::optional<Profile> profile) {
 void keep_profile_fresh() {
   Session& session = *attachment->session;
   const Kernel* warned_of = nullptr;
-  for (int unwritten_ticks = 1;; ++unwritten_ticks) {
+  // By the clock, since ticks are longer while a launch holds the session.
+  auto written = std::chrono::steady_clock::now();
+  std::optional<bool> is_watched;
+  while (true) {
     std::this_thread::sleep_for(tick_period);
     const std::scoped_lock turn(attachment->helper_turn);
     if (attachment->finished) return;
@@ -100,12 +103,14 @@ void keep_profile_fresh() {
       write_last(session.cut_short());
       return;
     }
-    if (unwritten_ticks == ticks_between_watched_writes && attachment->output.is_watched())
-      unwritten_ticks = ticks_between_writes;
-    if (unwritten_ticks < ticks_between_writes) continue;
+    const auto unwritten = std::chrono::steady_clock::now() - written;
+    if (unwritten < watched_write_period) continue;
+    if (!is_watched) is_watched = attachment->output.is_watched();
+    if (unwritten < write_period && !*is_watched) continue;
     if (std::optional<Profile> profile = session.snapshot()) {
       write(*std::move(profile), 500ms);
-      unwritten_ticks = 0;
+      written = std::chrono::steady_clock::now();
+      is_watched.reset();
     }
   }
 }

@@ -155,7 +155,8 @@ Context* Session::context_of(CUcontext handle) {
   device.ledger.add_pause(start, tracer_.now() - start);
   program_.threads.ignore_threads_since(before);
   if (!device.problem.empty()) program_.note("No counters: " + device.problem + ".");
-  const Services services{api_, settings_, program_, tracer_, timekeeper_, budget_};
+  const Services services{
+      api_, settings_, program_, tracer_, timekeeper_, budget_, [this] { leave_snapshot(); }};
   return (contexts_[handle] = {std::make_unique<Context>(services, handle, device), ordinal}).context.get();
 }
 
@@ -223,8 +224,23 @@ std::vector<GpuNews> Session::gpu_news() {
 
 std::optional<Profile> Session::snapshot() {
   const std::unique_lock lock(gate_, 100ms);
-  if (!lock) return std::nullopt;
+  std::optional<Profile> left = take_left_snapshot();
+  if (!lock) return left;
   return describe();
+}
+
+// A wait for a long queue would else keep the profile from being written.
+void Session::leave_snapshot() {
+  tracer_.flush();
+  timekeeper_.collect();
+  Profile profile = describe();
+  const std::scoped_lock lock(left_snapshot_mutex_);
+  left_snapshot_ = std::move(profile);
+}
+
+std::optional<Profile> Session::take_left_snapshot() {
+  const std::scoped_lock lock(left_snapshot_mutex_);
+  return std::exchange(left_snapshot_, std::nullopt);
 }
 
 std::optional<Profile> Session::fresh_snapshot() {

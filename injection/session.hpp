@@ -89,6 +89,8 @@ class Session {
   bool is_capturing(CUstream stream) const;
   void step_aside(const Context* except = nullptr);
   Profile describe();
+  void leave_snapshot();
+  std::optional<Profile> take_left_snapshot();
 
   const Api& api_;
   Settings settings_;
@@ -96,6 +98,8 @@ class Session {
   Tracer tracer_;
   std::atomic<const Kernel*> blocking_ = nullptr;
   std::atomic<std::chrono::steady_clock::time_point> blocked_since_;
+  std::mutex left_snapshot_mutex_;
+  std::optional<Profile> left_snapshot_;  // by a thread that holds `gate_` while it waits for the GPU
 
   std::timed_mutex gate_;  // guards all below
   Program program_{settings_.filters};

@@ -17,13 +17,23 @@ bool is_drivers_copy(std::string_view symbol) {
 
 void Timekeeper::expect(std::uint32_t correlation, Ledger& ledger, Kind* kind, double* left_out_seconds) {
   if (in_flight_.size() == too_many) give_up();
+  expect_work(kind != nullptr ? kind->successor().last_seconds.value_or(0) : *left_out_seconds);
   in_flight_.add(correlation) = {&ledger, kind, left_out_seconds};
 }
 
 void Timekeeper::expect_replay(std::uint32_t correlation, Ledger& ledger,
                                std::shared_ptr<const GraphLayout> layout) {
   if (replays_.size() == too_many) give_up();
+  expect_work(layout->graph().replays.last_seconds.value_or(0));
   replays_[correlation] = {&ledger, std::move(layout), tracer_.now()};
+}
+
+// Work of unknown length may be long, unless more of it is out than a queue would take.
+void Timekeeper::expect_work(double seconds) {
+  constexpr double guess = 0.05;
+  constexpr std::size_t full_queue = 1024;
+  const bool may_be_long = seconds == 0 && in_flight_.size() + replays_.size() < full_queue;
+  tracer_.expect_work(may_be_long ? guess : seconds);
 }
 
 void Timekeeper::expect_unseen(std::uint32_t correlation, std::optional<RangeId> range) {

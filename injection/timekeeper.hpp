@@ -59,6 +59,7 @@ class Timekeeper {
     std::optional<double> seconds = 0;  // of its nodes so far; absent if one had no time
   };
 
+  void expect_work(double seconds);  // 0 if that is not known
   std::optional<Launch> launch_of(const KernelRun& run);
   void file(const KernelRun& run, std::optional<Launch> launch);
   // True if that was the replay's last record.

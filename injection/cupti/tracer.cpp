@@ -13,6 +13,8 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr std::size_t buffer_bytes = 1U << 20U;
+constexpr std::size_t small_buffer_bytes = 1U << 15U;
+constexpr double most_seconds_in_a_buffer = 0.5;
 constexpr std::chrono::nanoseconds usual_flush = 50ms;
 constexpr std::chrono::nanoseconds longest_wait_for_flush = 100ms;
 constexpr std::chrono::nanoseconds time_between_waits = 5s;
@@ -70,8 +72,7 @@ void Tracer::switch_memsets(bool enabled) const {
 
 void Tracer::flush(bool unfinished) {
   const std::scoped_lock lock(control_);
-  // A failure shows later, as launches without records.
-  if (enabled_ || unfinished) api_.cuptiActivityFlushAll(unfinished ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0);
+  if (enabled_ || unfinished) close_buffers(unfinished ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0);
   wait_for_readers();
   unreturned_ = 0;
   has_news_ = false;
@@ -81,9 +82,25 @@ void Tracer::flush_in_background() {
   const std::scoped_lock lock(control_);
   if (has_news_.exchange(false) || !enabled_) return;
   flush_due_ = steady_nanoseconds() + usual_flush.count();
-  api_.cuptiActivityFlushAll(0);
+  close_buffers(0);
   flush_due_ = 0;
   has_news_ = false;
+}
+
+void Tracer::add_long_work(double seconds) {
+  const ThreadStateGuard guard;
+  if (unflushed_seconds_ > most_seconds_in_a_buffer) {
+    // A flush that is under way does as well, and might be waiting for this launch.
+    if (const std::unique_lock lock(control_, std::try_to_lock); lock && enabled_) close_buffers(0);
+  }
+  unflushed_seconds_ += seconds;
+}
+
+void Tracer::close_buffers(std::uint32_t flags) {
+  unflushed_seconds_ = 0;
+  just_flushed_ = true;
+  // A failure shows later, as launches without records.
+  api_.cuptiActivityFlushAll(flags);
 }
 
 // CUPTI's own thread may have been given a buffer just before a flush.
@@ -114,24 +131,31 @@ void Tracer::lend_buffer(std::uint8_t** buffer, std::size_t* size, std::size_t* 
   *max_records = 0;
   try {
     const std::scoped_lock lock(the_tracer->buffers_);
+    std::vector<Buffer>& lent = the_tracer->lent_;
     std::vector<Buffer>& spare = the_tracer->spare_;
-    constexpr std::size_t words = buffer_bytes / sizeof(std::uint64_t);
-    // NOLINTNEXTLINE(*-avoid-c-arrays)
-    if (spare.empty()) spare.push_back(std::make_unique_for_overwrite<std::uint64_t[]>(words));
-    *buffer = bytes_of(the_tracer->lent_.emplace_back(std::move(spare.back())).get());
-    spare.pop_back();
+    // A long queue holds on to one for each flush, with few records in it.
+    const bool is_small = the_tracer->just_flushed_.exchange(false) && lent.size() >= most_unreturned;
+    const std::size_t bytes = is_small ? small_buffer_bytes : buffer_bytes;
+    if (is_small || spare.empty()) {
+      // NOLINTNEXTLINE(*-avoid-c-arrays)
+      lent.push_back(std::make_unique_for_overwrite<std::uint64_t[]>(bytes / sizeof(std::uint64_t)));
+    } else {
+      lent.push_back(std::move(spare.back()));
+      spare.pop_back();
+    }
     ++the_tracer->unreturned_;
-    *size = buffer_bytes;
+    *buffer = bytes_of(lent.back().get());
+    *size = bytes;
   } catch (const std::bad_alloc&) {
     return;  // CUPTI drops the records, and their launches are reported as lost
   }
 }
 
 void Tracer::take_buffer(CUcontext /*context*/, std::uint32_t /*stream*/, std::uint8_t* buffer,
-                         std::size_t /*size*/, std::size_t valid) noexcept {
+                         std::size_t size, std::size_t valid) noexcept {
   ++the_tracer->readers_;
   try {
-    the_tracer->read_buffer({buffer, valid});
+    the_tracer->read_buffer({buffer, valid}, size);
   } catch (const std::bad_alloc&) {
     warn("out of memory; some launches will lack their times");
   }
@@ -140,7 +164,7 @@ void Tracer::take_buffer(CUcontext /*context*/, std::uint32_t /*stream*/, std::u
 }
 
 // At once, so that a few buffers serve the whole run.
-void Tracer::read_buffer(std::span<std::uint8_t> filled) {
+void Tracer::read_buffer(std::span<std::uint8_t> filled, std::size_t size) {
   const ThreadStateGuard guard;
   std::unique_lock lock(buffers_);
   const auto ours =
@@ -152,7 +176,7 @@ void Tracer::read_buffer(std::span<std::uint8_t> filled) {
   Records records = read_records(api_, filled, cupti_origin_, now());
   lock.lock();
   records_.push_back(std::move(records));
-  spare_.push_back(std::move(returned));
+  if (size == buffer_bytes) spare_.push_back(std::move(returned));
   has_news_ = true;
   if (unreturned_ > 0) --unreturned_;
 }

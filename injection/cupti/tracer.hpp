@@ -38,6 +38,12 @@ class Tracer {
   void give_way() {
     if (const std::int64_t due = flush_due_.load(std::memory_order_relaxed); due != 0) wait_for_flush(due);
   }
+  // Call before a launch. A buffer comes only when all its kernels have ended, so a long queue is spread over
+  // several.
+  void expect_work(double seconds) {
+    constexpr double harmless_in_any_queue = 2.5e-4;
+    if (seconds > harmless_in_any_queue) add_long_work(seconds);
+  }
   // True if CUPTI has taken several more buffers than it has delivered, since the last flush.
   [[nodiscard]] bool is_overdue() const { return unreturned_ >= most_unreturned; }
   // What has been flushed since the last call.
@@ -53,7 +59,10 @@ class Tracer {
   static void lend_buffer(std::uint8_t** buffer, std::size_t* size, std::size_t* max_records) noexcept;
   static void take_buffer(CUcontext context, std::uint32_t stream, std::uint8_t* buffer, std::size_t size,
                           std::size_t valid) noexcept;
-  void read_buffer(std::span<std::uint8_t> filled);
+  void read_buffer(std::span<std::uint8_t> filled, std::size_t size);
+  void add_long_work(double seconds);
+  // Under `control_`.
+  void close_buffers(std::uint32_t flags);
   void switch_memsets(bool enabled) const;
   void wait_for_flush(std::int64_t due);
   void wait_for_readers() const;
@@ -66,7 +75,9 @@ class Tracer {
   std::atomic<int> readers_ = 0;  // of buffers that CUPTI has delivered
   std::atomic<int> unreturned_ = 0;
   std::atomic<bool> has_news_ = false;  // since the last flush
-  std::timed_mutex control_;            // keeps a flush apart from a switch, and guards the next two
+  std::atomic<double> unflushed_seconds_ = 0;
+  std::atomic<bool> just_flushed_ = false;  // no buffer has been lent since
+  std::timed_mutex control_;                // keeps a flush apart from a switch, and guards the next two
   bool with_memsets_ = false;
   bool enabled_ = false;
   // CUPTI calls back with locks of its own held, so no CUPTI call is made under this one.

@@ -5,6 +5,7 @@
 #include <chrono>
 #include <cstring>
 #include <thread>
+#include <utility>
 
 #include "graphs.hpp"
 
@@ -16,6 +17,27 @@ CUpti_BuffersCallbackRequestFunc request_buffer = nullptr;
 CUpti_BuffersCallbackCompleteFunc complete_buffer = nullptr;
 bool records_taken = false;
 bool tracing_copies = false;
+
+using Records = std::vector<CUpti_ActivityKernel9>;
+
+// Buffers that a flush has closed. Each is held until all its kernels have ended.
+std::vector<Records>& held_buffers() {
+  static auto* const buffers = new std::vector<Records>;
+  return *buffers;
+}
+
+void deliver(const Records& records) {
+  for (std::size_t sent = 0; sent < records.size();) {
+    std::uint8_t* buffer = nullptr;
+    std::size_t size = 0;
+    std::size_t most_records = 0;
+    request_buffer(&buffer, &size, &most_records);
+    const std::size_t count = std::min(records.size() - sent, size / sizeof(CUpti_ActivityKernel9));
+    std::memcpy(buffer, &records[sent], count * sizeof(CUpti_ActivityKernel9));
+    complete_buffer(nullptr, 0, buffer, size, count * sizeof(CUpti_ActivityKernel9));
+    sent += count;
+  }
+}
 
 void wait_for_a_gap_in_the_calls() {
   for (std::uint32_t seen = 0; seen != fake::machine().last_correlation;) {
@@ -118,7 +140,7 @@ CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) {
   return CUPTI_SUCCESS;
 }
 
-CUptiResult cuptiActivityFlushAll(std::uint32_t /*flag*/) {
+CUptiResult cuptiActivityFlushAll(std::uint32_t flag) {
   if (getpid() != fake::machine().pid) fake::die("a forked child flushed, which hangs");
   if (fake::trap("starved_flush")) wait_for_a_gap_in_the_calls();
   CUPTI_CALL;
@@ -127,17 +149,13 @@ CUptiResult cuptiActivityFlushAll(std::uint32_t /*flag*/) {
   if (records_taken) state.records.clear();
   // Records come nearly, but not quite, in order.
   if (state.records.size() > 2) std::swap(state.records[0], state.records[1]);
-  for (std::size_t sent = 0; sent < state.records.size();) {
-    std::uint8_t* buffer = nullptr;
-    std::size_t size = 0;
-    std::size_t most_records = 0;
-    request_buffer(&buffer, &size, &most_records);
-    const std::size_t count = std::min(state.records.size() - sent, size / sizeof(CUpti_ActivityKernel9));
-    std::memcpy(buffer, &state.records[sent], count * sizeof(CUpti_ActivityKernel9));
-    complete_buffer(nullptr, 0, buffer, size, count * sizeof(CUpti_ActivityKernel9));
-    sent += count;
-  }
-  state.records.clear();
+  held_buffers().push_back(std::exchange(state.records, {}));
+  std::erase_if(held_buffers(), [&](const Records& records) {
+    const bool ready = flag == CUPTI_ACTIVITY_FLAG_FLUSH_FORCED ||
+                       std::ranges::all_of(records, fake::gpu_has_reached, &CUpti_ActivityKernel9::end);
+    if (ready) deliver(records);
+    return ready;
+  });
   return CUPTI_SUCCESS;
 }
 

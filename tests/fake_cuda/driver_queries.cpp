@@ -104,7 +104,7 @@ CUresult cuCtxRecordEvent(CUcontext /*context*/, CUevent /*event*/) {
 CUresult cuEventQuery(CUevent /*event*/) {
   DRIVER_CALL;
   if (state.advance() && state.faulted) return CUDA_ERROR_ILLEGAL_ADDRESS;
-  return state.advance() ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY;
+  return state.advance() && fake::gpu_has_reached(state.gpu_time) ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY;
 }
 
 CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus* status) {

@@ -209,6 +209,10 @@ std::uint64_t nanoseconds_now() {
       std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count());
 }
 
+bool gpu_has_reached(std::uint64_t nanoseconds) {
+  return !trap("real_time") || nanoseconds <= nanoseconds_now();
+}
+
 std::size_t passes_for(const std::vector<std::string>& metrics) {
   const auto count = [&](const auto& test) {
     return static_cast<std::size_t>(std::ranges::count_if(metrics, test));

@@ -4,7 +4,7 @@
 //   FAKE_FAIL=function[:n]   that function fails, from its nth call on
 //   FAKE_TRAP=name           denied, busy, no_ranges, nan, mps, full, no_records, zero_times, unknown_chip,
 //                            second_subscriber, absurd_node_times, renumbered_nodes, reversed_edges,
-//                            cooperative_nodes, preempted, slow_init, or starved_flush
+//                            cooperative_nodes, preempted, slow_init, starved_flush, or real_time
 //   FAKE_LOG=file            each run of a kernel appends its name
 //   FAKE_EPOCHS=file         each epoch appends the number of launches before it
 //   FAKE_GPU=n               which GPU device 0 is
@@ -118,6 +118,8 @@ bool fails(const char* function);
 bool trap(const std::string& name);
 [[noreturn]] void die(const std::string& reason);
 std::uint64_t nanoseconds_now();
+// Kernels end at once, except with the trap real_time.
+bool gpu_has_reached(std::uint64_t nanoseconds);
 std::size_t passes_for(const std::vector<std::string>& metrics);
 
 }  // namespace fake

@@ -142,6 +142,30 @@ void killed_while_busy(int seconds) {
   static_cast<void>(std::raise(SIGKILL));
 }
 
+// Spins for about 50 ms.
+__global__ void spin() {
+  constexpr long long cycles = 100'000'000;
+  for (const long long start = clock64(); clock64() - start < cycles;) {
+  }
+}
+
+// Queues more work at once than can end before it is killed. A new kernel, to be counted, waits for that
+// work.
+template <bool new_kernel_follows>
+void killed_with_a_long_queue(int seconds) {
+  const DeviceArray<float> out(threads);
+  cudaFuncAttributes loaded{};
+  check(cudaFuncGetAttributes(&loaded, chain<float>));  // a lazy load would wait for the queue too
+  spin<<<1, 1>>>();
+  check(cudaDeviceSynchronize());
+  const std::jthread killer([=] {
+    std::this_thread::sleep_for(seconds * 1s);
+    kill(getpid(), SIGKILL);
+  });
+  for (int launch = 0; launch < 22 * seconds; ++launch) spin<<<1, 1>>>();
+  if (new_kernel_follows) launch_chain(out);
+}
+
 // Rank r of an Open MPI job does r + 1 units of work, spread over this many seconds.
 void units_by_rank(int seconds) {
   constexpr int steps = 1000;
@@ -171,6 +195,8 @@ Scenarios lifetime_scenarios() {
           {"fork_and_exec", forking<true>},
           {"sudden_end", sudden_end},
           {"killed_while_busy", killed_while_busy},
+          {"killed_with_a_long_queue", killed_with_a_long_queue<false>},
+          {"killed_behind_a_long_queue", killed_with_a_long_queue<true>},
           {"units_by_rank", units_by_rank}};
 }
 

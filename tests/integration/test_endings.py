@@ -1,5 +1,6 @@
 """However the program ends, and whatever the disk does, what was measured survives."""
 
+import os
 import resource
 import shutil
 import signal
@@ -38,6 +39,27 @@ def test_signals_that_kill(workspace):
         assert process.returncode == -number
         assert ("Incomplete" in stderr) == (number != signal.SIGKILL)
         assert_incomplete_with_the_work(workspace.report(number.name))
+
+
+QUEUED = "ffma=1 us=50000 times=160"  # 8 s of work, launched at once
+
+
+@pytest.mark.parametrize(
+    ("steps", "options"),
+    [
+        ([f"launch {QUEUED}"], []),
+        ([f"launch {QUEUED}"], ["--count", "off"]),
+        ([f"launch {QUEUED}", "launch kernel=counted_once_the_queue_is_empty"], []),
+        (["stream", "capture", "launch stream=1 ffma=1 us=50000", "end_capture", "graph times=160"], []),
+    ],
+)
+def test_a_kill_keeps_the_ended_part_of_a_long_queue(workspace, job, steps, options):
+    running = job("sync", "ready", *steps, "sleep ms=60000", env={"FAKE_TRAP": "real_time"}, options=options)
+    running.stdout.readline()
+    time.sleep(7)
+    os.killpg(running.pid, signal.SIGKILL)
+    running.wait()
+    assert 3 <= workspace.report("out")["totals"]["gpu_seconds"] < 8
 
 
 def test_a_full_disk_gives_one_warning_and_keeps_the_last_good_file(workspace):

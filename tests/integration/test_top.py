@@ -84,6 +84,16 @@ def test_a_kernel_that_slows_down_shows_its_new_rate(workspace, job, background)
     assert rates["flop_per_second"]["fp32"] == pytest.approx(STEADY_RATE, rel=0.05)
 
 
+def test_a_long_queue_shows_its_rate_as_it_drains(job, once):
+    job("launch ffma=2500000000 us=50000 times=1000", "sleep ms=60000", env={"FAKE_TRAP": "real_time"})
+
+    def draining():
+        rates = once("--format", "json")["rates"]
+        return rates and rates["flop_per_second"]["fp32"] == pytest.approx(1e11, rel=0.03)
+
+    assert eventually(draining, seconds=20)
+
+
 def test_it_follows_programs_in_turn_on_one_clock(workspace, background):
     script = '"$0" "$1"; sleep 4; "$0" "$1"'
     background(
