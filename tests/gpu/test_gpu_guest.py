@@ -1,3 +1,4 @@
+import os
 import signal
 import sys
 from pathlib import Path
@@ -21,6 +22,15 @@ def test_kernels_that_wait_are_timed_and_never_blocked(scenario, name, kernel, r
     assert run.said["result"] == result
     assert run.kernel(kernel)["launches"] == result
     assert run.reasons(kernel) == ["waits"]
+
+
+def test_nccl_kernels_are_timed_and_the_work_between_them_is_counted(workspace):
+    pytest.importorskip("torch")
+    run = workspace.profile(sys.executable, Path(__file__).parent / "nccl_exchange.py")
+    exchange = run.kernel("nccl")
+    assert (run.said["doublings"], exchange["launches"], exchange["seconds"] > 0) == (40, 40, True)
+    assert run.reasons("nccl") == ["communication"]
+    assert run.kernel("gemm")["flop"]["fp32"] == pytest.approx(run.said["fp32"], rel=0.01)
 
 
 @pytest.mark.parametrize("name", ["pinned", "managed"])
@@ -99,6 +109,16 @@ def test_a_full_gpu_is_counted_or_the_remedy_is_named(scenario):
     assert run.totals["flop"]["fp32"] == run.said["fp32"] or "leave some free" in run.text
 
 
+def test_without_permission_the_times_remain_and_the_remedy_is_named(workspace):
+    without_capabilities = ["setpriv", "--bounding-set=-all", "--inh-caps=-all"] if os.geteuid() == 0 else []
+    run = workspace.profile(*without_capabilities, workspace.bin / "gpu_workloads", "in_place", 10)
+    assert (run.said["result"], run.totals["launches"], run.totals["gpu_seconds"] > 0) == (10, 10, True)
+    if run.totals["flop"]["fp32"] == run.said["fp32"]:
+        pytest.skip("this driver lets everyone count")
+    assert run.totals["flop"]["fp32"] is None
+    assert "NVreg_RestrictProfilingToAdminUsers=0" in run.text
+
+
 def test_an_exit_without_handlers_keeps_the_work(scenario):
     run = scenario("sudden_end", 100, status=5)
     assert (run.report["complete"], run.totals["flop"]["fp32"]) == (False, run.said["fp32"])
@@ -108,6 +128,19 @@ def test_a_kill_loses_five_seconds_at_most(scenario):
     run = scenario("killed_while_busy", 9, status=-signal.SIGKILL)
     assert not run.report["complete"]
     assert run.said["five_seconds_before"] <= run.totals["launches"] <= run.said["launches"]
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("killed_with_a_long_queue", []),
+        ("killed_with_a_long_queue", ["--count", "off"]),
+        ("killed_behind_a_long_queue", []),
+    ],
+)
+def test_a_kill_keeps_the_ended_part_of_a_long_queue(scenario, name, options):
+    run = scenario(name, 7, options=options, status=-signal.SIGKILL)
+    assert 7 - 5 <= run.totals["gpu_seconds"] < 7.5
 
 
 @pytest.mark.parametrize("when", ["before", "after"])

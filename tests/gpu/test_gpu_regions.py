@@ -37,6 +37,15 @@ def test_a_backward_pass_belongs_to_the_range_round_it(workspace):
     assert fp32_by_range(workspace, "gemm") == pytest.approx(expected, rel=0.01)
 
 
+def test_a_graph_belongs_to_the_ranges_round_its_replays(workspace):
+    pytest.importorskip("torch")
+    workspace.profile(sys.executable, Path(__file__).parent / "torch_graph_ranges.py")
+    rows = workspace.report("out", "--by", "range")["kernels"]
+    flops = {row["range"]: row["flop"]["tensor_bf16"] for row in rows if row["flop"]["tensor_bf16"] != 0}
+    assert flops.pop("warm-up") == pytest.approx(2**37, rel=0.05)  # estimated from the graph's node
+    assert flops == pytest.approx({"few": 20 * 2**37, "many": 60 * 2**37}, rel=0.01)
+
+
 def test_a_program_reads_its_own_totals(scenario, workspace):
     run = scenario("own_totals", 100)
     assert (run.said["status"], run.said["launches"]) == (0, 100)
@@ -67,7 +76,7 @@ def test_energy_agrees_with_nvmls_counter_round_the_run(workspace):
     (file,) = workspace.folder.glob("process-*")
     device = json.loads(file.read_text().splitlines()[1])
     vitals, uuid = device["vitals"], device["uuid"]
-    used = vitals["energy"]["last_joules"] - vitals["energy"]["first_joules"]
-    print(before, after, vitals)
+    used = workspace.report(".")["totals"]["joules"]
+    print("joules", used, "by NVML", after[uuid] - before[uuid])
     assert used == pytest.approx(after[uuid] - before[uuid], rel=0.05)
     assert 0 < vitals["clock_hz"]["min"] <= vitals["clock_hz"]["max"] <= device["max_clock_hz"]
