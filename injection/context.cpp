@@ -167,14 +167,11 @@ CUresult Context::poll_until(double deadline) {
   if (result != CUDA_SUCCESS) return result;
   result = api.cuCtxRecordEvent(handle_, event);
   if (result == CUDA_SUCCESS) {
-    constexpr double long_wait = 0.5;
+    constexpr double long_wait = 0.1;
     const double start = now();
-    double reported = start;
     while ((result = api.cuEventQuery(event)) == CUDA_ERROR_NOT_READY && now() < deadline) {
       pause_after(now() - start);
-      if (now() - reported < long_wait) continue;
-      services_.during_long_wait();
-      reported = now();
+      if (now() - start > long_wait) services_.during_long_wait();
     }
   }
   api.cuEventDestroy(event);

@@ -22,7 +22,7 @@ struct Services {
   Tracer& tracer;
   Timekeeper& timekeeper;
   Budget& budget;
-  std::function<void()> during_long_wait;  // called about twice a second, with the session's lock still held
+  std::function<void()> during_long_wait;  // called at every poll, with the session's lock still held
 };
 
 // One CUDA context: sorts its launches into kinds, and does for its policy what takes CUDA or CUPTI.
@@ -59,6 +59,7 @@ class Context final : private Gpu {
   [[nodiscard]] bool can_read_graphs() const {
     return is_wanted() && services_.api.missing_for_counting.empty();
   }
+  [[nodiscard]] const KernelTable& kernels() const { return kernels_; }
   [[nodiscard]] GraphTable& graphs() { return graphs_; }
   [[nodiscard]] Ledger& ledger() { return device_.ledger; }
 

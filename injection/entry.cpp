@@ -66,7 +66,7 @@ bool cupti_is_gone(const Session& session) {
   return session.blocking_kernel() == nullptr && hooks_have_gone_quiet(session.api());
 }
 
-// Call these three in the helper's turn.
+// Call these four in the helper's turn.
 void look_at_gpus() {
   if (attachment->vitals != nullptr) attachment->vitals->look_at(attachment->session->gpu_news());
 }
@@ -75,6 +75,8 @@ void write(Profile profile, std::chrono::milliseconds patience_with_nvml) {
   if (attachment->vitals != nullptr) attachment->vitals->fill_in(profile, patience_with_nvml);
   attachment->output.write(profile);
 }
+
+void write_so_far(Profile profile) { write(std::move(profile), 500ms); }
 
 void write_last(std::optional<Profile> profile) {
   attachment->finished = true;
@@ -108,7 +110,7 @@ void keep_profile_fresh() {
     if (!is_watched) is_watched = attachment->output.is_watched();
     if (unwritten < write_period && !*is_watched) continue;
     if (std::optional<Profile> profile = session.snapshot()) {
-      write(*std::move(profile), 500ms);
+      write_so_far(*std::move(profile));
       written = std::chrono::steady_clock::now();
       is_watched.reset();
     }
@@ -144,7 +146,7 @@ void attach() {
     static const Api* const api = new Api(Api::load());
     profile.process.cupti = api->cupti_path;
     const Settings settings = settings_from_environment();
-    attachment->session = new Session(*api, settings, profile.process);
+    attachment->session = new Session(*api, settings, profile.process, write_so_far);
     install_hooks(*attachment->session);
     // Nothing but counts is taken from a counting run.
     if (!settings.plan && GpuMonitor::load())

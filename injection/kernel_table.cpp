@@ -5,6 +5,20 @@
 
 namespace flopstat {
 
+LoadedKernel load_kernel(const Api& api, CUfunction handle) {
+  const ThreadStateGuard guard;
+  LoadedKernel loaded;
+  // A driver that has this function has the older ones below.
+  if (api.cuFuncGetParamInfo == nullptr || handle == nullptr) return loaded;
+  auto* const kernel = reinterpret_cast<CUkernel>(handle);
+  if (api.cuFuncGetName(&loaded.name, handle) == CUDA_SUCCESS) {
+    loaded.function = handle;
+  } else if (api.cuKernelGetName(&loaded.name, kernel) == CUDA_SUCCESS) {
+    api.cuKernelGetFunction(&loaded.function, kernel);
+  }
+  return loaded;
+}
+
 KernelTable::Entry& KernelTable::find(CUfunction handle, const char* symbol) {
   Entry& entry = entries_[handle];
   // After an unload, the driver can give the same handle to other code.
@@ -28,18 +42,7 @@ KernelTable::Work KernelTable::work_of(const Entry& entry, const LaunchCall& cal
 void KernelTable::look_up(Entry& entry, CUfunction handle, const char* symbol) {
   const ThreadStateGuard guard;
   entry.module_unloads = program_.module_unloads;
-  const char* name = nullptr;
-  CUfunction function = nullptr;
-  // A driver that has this function has the older ones below.
-  if (api_.cuFuncGetParamInfo != nullptr && handle != nullptr) {
-    auto* const kernel = reinterpret_cast<CUkernel>(handle);
-    if (api_.cuFuncGetName(&name, handle) == CUDA_SUCCESS) {
-      function = handle;
-    } else if (api_.cuKernelGetName(&name, kernel) == CUDA_SUCCESS) {
-      // The launch would load the module next. Loading it now puts its code in the catalog.
-      api_.cuKernelGetFunction(&function, kernel);
-    }
-  }
+  auto [name, function] = load_kernel(api_, handle);
   if (name == nullptr) name = symbol != nullptr ? symbol : "";
 
   const CodeCatalog::Entry code = program_.code.find(name);

@@ -10,6 +10,15 @@
 
 namespace flopstat {
 
+// Each is null if the driver does not give it.
+struct LoadedKernel {
+  const char* name = nullptr;
+  CUfunction function = nullptr;
+};
+
+// Loads the module, as the kernel's first launch would, which puts its code in the catalog.
+LoadedKernel load_kernel(const Api& api, CUfunction handle);
+
 // The kernel behind each function handle that one context has launched.
 class KernelTable {
  public:
@@ -33,6 +42,7 @@ class KernelTable {
               std::optional<Obstacle> never_counted)
       : api_(api), program_(program), context_(context), ledger_(ledger), never_counted_(never_counted) {}
 
+  [[nodiscard]] bool knows(CUfunction handle) const { return entries_.contains(handle); }
   // `symbol` is CUPTI's name for it, used only where the driver gives none.
   Entry& find(CUfunction handle, const char* symbol);
   Work work_of(const Entry& entry, const LaunchCall& call);

@@ -26,21 +26,28 @@ bool misses_a_turn(const Profile& profile) {
 
 }  // namespace
 
-Session::Session(const Api& api, Settings settings, ProcessRecord process)
+Session::Session(const Api& api, Settings settings, ProcessRecord process, Write write)
     : api_(api),
       settings_(std::move(settings)),
       process_(std::move(process)),
+      write_(std::move(write)),
       tracer_(api),
       budget_(settings_.budget, process_.ranks > 1) {}
 
 void Session::begin_launch(const CUpti_CallbackData& data, const LaunchCall& call, Launch& launch) {
   tracer_.give_way();
   std::unique_lock lock(gate_);
-  Context* context = process_.complete ? nullptr : context_of(data.context);
-  const bool runs = context != nullptr && (program_.captures.empty() || !is_capturing(call.stream));
+  Context* context = context_to_run_in(data.context, call.stream);
+  if (context != nullptr && !context->kernels().knows(call.function)) {
+    // A load can wait for all queued work, and the profile must be written meanwhile.
+    lock.unlock();
+    load_kernel(api_, call.function);
+    lock.lock();
+    context = context_to_run_in(data.context, call.stream);
+  }
   // Tracing is switched for the whole process, so only this context may keep a window open.
-  if (!runs || contexts_.size() > 1) step_aside(runs ? context : nullptr);
-  if (runs) {
+  if (context == nullptr || contexts_.size() > 1) step_aside(context);
+  if (context != nullptr) {
     Context::Decision& decision = launch.decision;
     context->before_launch(call, data.symbolName, decision);
     launch.context = context;
@@ -63,10 +70,9 @@ void Session::begin_other(const CUpti_CallbackData& data, bool runs_kernels, con
 void Session::begin_replay(const CUpti_CallbackData& data, const GraphCall& call, Launch& launch) {
   tracer_.give_way();
   std::unique_lock lock(gate_);
-  Context* context = process_.complete ? nullptr : context_of(data.context);
+  Context* context = context_to_run_in(data.context, call.stream);
   step_aside();
-  if (context == nullptr || !context->is_wanted() ||
-      (!program_.captures.empty() && is_capturing(call.stream))) {
+  if (context == nullptr || !context->is_wanted()) {
     admit(launch, lock);
     return;
   }
@@ -156,8 +162,13 @@ Context* Session::context_of(CUcontext handle) {
   program_.threads.ignore_threads_since(before);
   if (!device.problem.empty()) program_.note("No counters: " + device.problem + ".");
   const Services services{
-      api_, settings_, program_, tracer_, timekeeper_, budget_, [this] { leave_snapshot(); }};
+      api_, settings_, program_, tracer_, timekeeper_, budget_, [this] { during_long_wait(); }};
   return (contexts_[handle] = {std::make_unique<Context>(services, handle, device), ordinal}).context.get();
+}
+
+Context* Session::context_to_run_in(CUcontext handle, CUstream stream) {
+  Context* context = process_.complete ? nullptr : context_of(handle);
+  return context != nullptr && (program_.captures.empty() || !is_capturing(stream)) ? context : nullptr;
 }
 
 bool Session::is_capturing(CUstream stream) const {
@@ -204,6 +215,7 @@ void Session::tick() {
   tracer_.flush_in_background();
   const std::unique_lock lock(gate_, 100ms);
   if (!lock) return;
+  writer_ = std::this_thread::get_id();
   timekeeper_.collect();
   for (const auto& [handle, entry] : contexts_) entry.context->tidy();
 }
@@ -223,19 +235,24 @@ std::vector<GpuNews> Session::gpu_news() {
 }
 
 std::optional<Profile> Session::snapshot() {
+  snapshot_wanted_ = true;
   const std::unique_lock lock(gate_, 100ms);
+  snapshot_wanted_ = false;
   std::optional<Profile> left = take_left_snapshot();
   if (!lock) return left;
   return describe();
 }
 
 // A wait for a long queue would else keep the profile from being written.
-void Session::leave_snapshot() {
-  tracer_.flush();
-  timekeeper_.collect();
-  Profile profile = describe();
-  const std::scoped_lock lock(left_snapshot_mutex_);
-  left_snapshot_ = std::move(profile);
+void Session::during_long_wait() {
+  constexpr double write_period = 1;
+  if (std::this_thread::get_id() == writer_) {
+    if (now() - described_at_ > write_period) write_(describe_ended_work());
+  } else if (snapshot_wanted_.exchange(false)) {
+    Profile profile = describe_ended_work();
+    const std::scoped_lock lock(left_snapshot_mutex_);
+    left_snapshot_ = std::move(profile);
+  }
 }
 
 std::optional<Profile> Session::take_left_snapshot() {
@@ -247,14 +264,13 @@ std::optional<Profile> Session::fresh_snapshot() {
   const std::unique_lock lock(gate_, 5s);
   if (!lock) return std::nullopt;
   for (const auto& [handle, entry] : contexts_) entry.context->file_counts();
-  tracer_.flush();
-  timekeeper_.collect();
-  return describe();
+  return describe_ended_work();
 }
 
 std::optional<Profile> Session::finish() {
   const std::unique_lock lock(gate_, 5s);
   if (!lock) return std::nullopt;
+  writer_ = std::this_thread::get_id();
   bool all_ended = true;
   for (const auto& [handle, entry] : contexts_) all_ended &= entry.context->drain();
   tracer_.flush(true);
@@ -280,10 +296,17 @@ std::optional<Profile> Session::cut_short() {
   return describe();
 }
 
+Profile Session::describe_ended_work() {
+  tracer_.flush();
+  timekeeper_.collect();
+  return describe();
+}
+
 Profile Session::describe() {
+  described_at_ = tracer_.now();
   Profile profile;
   profile.process = process_;
-  profile.process.seconds = tracer_.now();
+  profile.process.seconds = described_at_;
   profile.process.paused_seconds = budget_.spent();
   for (const auto& [ordinal, device] : devices_) {
     if (!device.wanted) continue;

@@ -5,6 +5,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <thread>
 
 #include "context.hpp"
 #include "vitals_watch.hpp"
@@ -22,8 +23,10 @@ class Session {
     std::uint32_t correlation = 0;
   };
 
-  // Starts tracing, or throws CudaError.
-  Session(const Api& api, Settings settings, ProcessRecord process);
+  using Write = std::function<void(Profile)>;
+
+  // Starts tracing, or throws CudaError. `tick` and `finish` call `write` while they wait for a long queue.
+  Session(const Api& api, Settings settings, ProcessRecord process, Write write);
 
   // Each fills in `launch`, and is followed by end_launch on the same thread. While a launch is counted or
   // rehearsed, other threads' hooks wait between them.
@@ -86,22 +89,29 @@ class Session {
   std::optional<RangeId> range_if_selected(Context& context);
   void admit(const Launch& launch, std::unique_lock<std::timed_mutex>& lock);
   Context* context_of(CUcontext handle);
+  // Null if the launch is only captured.
+  Context* context_to_run_in(CUcontext handle, CUstream stream);
   bool is_capturing(CUstream stream) const;
   void step_aside(const Context* except = nullptr);
   Profile describe();
-  void leave_snapshot();
+  Profile describe_ended_work();
+  void during_long_wait();
   std::optional<Profile> take_left_snapshot();
 
   const Api& api_;
   Settings settings_;
   ProcessRecord process_;
+  Write write_;
   Tracer tracer_;
   std::atomic<const Kernel*> blocking_ = nullptr;
   std::atomic<std::chrono::steady_clock::time_point> blocked_since_;
+  std::atomic<bool> snapshot_wanted_ = false;
   std::mutex left_snapshot_mutex_;
   std::optional<Profile> left_snapshot_;  // by a thread that holds `gate_` while it waits for the GPU
 
-  std::timed_mutex gate_;  // guards all below
+  std::timed_mutex gate_;   // guards all below
+  std::thread::id writer_;  // the thread that may call `write_`
+  double described_at_ = 0;
   Program program_{settings_.filters};
   Devices devices_;
   Timekeeper timekeeper_{tracer_, devices_, program_.selection};

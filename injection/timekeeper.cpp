@@ -28,12 +28,14 @@ void Timekeeper::expect_replay(std::uint32_t correlation, Ledger& ledger,
   replays_[correlation] = {&ledger, std::move(layout), tracer_.now()};
 }
 
-// Work of unknown length may be long, unless more of it is out than a queue would take.
+// Work of unknown length may be long. Guesses cost flushes, and some work never gets a length.
 void Timekeeper::expect_work(double seconds) {
   constexpr double guess = 0.05;
-  constexpr std::size_t full_queue = 1024;
-  const bool may_be_long = seconds == 0 && in_flight_.size() + replays_.size() < full_queue;
-  tracer_.expect_work(may_be_long ? guess : seconds);
+  if (seconds == 0 && guesses_left_ > 0) {
+    --guesses_left_;
+    seconds = guess;
+  }
+  tracer_.expect_work(seconds);
 }
 
 void Timekeeper::expect_unseen(std::uint32_t correlation, std::optional<RangeId> range) {
@@ -119,6 +121,8 @@ void Timekeeper::collect() {
     for (const Copy& copy : records.copies) file_copy(copy);
   }
   in_flight_.compact();
+  constexpr int new_guesses = 32;
+  guesses_left_ = std::min(guesses_left_ + new_guesses, full_queue);
   for (auto& [ordinal, device] : devices_) device.ledger.digest();
 }
 

@@ -59,6 +59,8 @@ class Timekeeper {
     std::optional<double> seconds = 0;  // of its nodes so far; absent if one had no time
   };
 
+  static constexpr int full_queue = 1024;  // launches, after which the driver makes the caller wait
+
   void expect_work(double seconds);  // 0 if that is not known
   std::optional<Launch> launch_of(const KernelRun& run);
   void file(const KernelRun& run, std::optional<Launch> launch);
@@ -74,6 +76,7 @@ class Timekeeper {
   std::unordered_map<std::uint32_t, Replay> replays_;
   std::map<std::uint32_t, std::optional<RangeId>> unseen_;
   std::map<int, EnumArray<Route, Transfers>> transfers_;  // by device
+  int guesses_left_ = full_queue;
   bool gave_up_ = false;
 };
 

@@ -24,11 +24,13 @@ inline bool safe_to_block(const Kind& kind) {
 // Call just after the launch.
 inline void finish_rehearsal(Kind& kind, Windows& windows) {
   constexpr int rehearsals_before_giving_up = 2;
-  if (windows.hold(shortest_hold + (2 * kind.last_seconds.value_or(0)))) {
-    kind.schedule.rehearsed = true;
-    kind.kernel().rehearsed = true;
-  } else if (++kind.schedule.failed_rehearsals >= rehearsals_before_giving_up) {
-    kind.kernel().never_counted = Obstacle::waits;
+  const bool ended = windows.hold(shortest_hold + (2 * kind.last_seconds.value_or(0)));
+  Kind& live = kind.successor();  // a long wait files records, which can merge kinds
+  if (ended) {
+    live.schedule.rehearsed = true;
+    live.kernel().rehearsed = true;
+  } else if (++live.schedule.failed_rehearsals >= rehearsals_before_giving_up) {
+    live.kernel().never_counted = Obstacle::waits;
   }
 }
 

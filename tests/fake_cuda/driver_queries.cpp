@@ -1,12 +1,24 @@
 // The driver functions that only the injection library calls.
+#include <chrono>
 #include <cstdlib>
 #include <cstring>
+#include <thread>
 
 #include "machine.hpp"
 
 #define DRIVER_CALL FAKE_CALL(CUDA_ERROR_UNKNOWN)
 
 using fake::function_of;
+
+namespace {
+
+// A module is loaded only once the queued work has ended.
+bool load_must_wait(CUkernel kernel) {
+  const std::scoped_lock lock(fake::machine().mutex);
+  return !function_of(kernel).loaded && !fake::gpu_has_reached(fake::machine().gpu_time);
+}
+
+}  // namespace
 
 CUresult cuGetErrorName(CUresult error, const char** name) {
   DRIVER_CALL;
@@ -127,6 +139,7 @@ CUresult cuKernelGetName(const char** name, CUkernel kernel) {
 }
 
 CUresult cuKernelGetFunction(CUfunction* function, CUkernel kernel) {
+  while (load_must_wait(kernel)) std::this_thread::sleep_for(std::chrono::milliseconds(1));
   DRIVER_CALL;
   state.load(function_of(kernel));
   *function = fake::function_handle(function_of(kernel));

@@ -149,13 +149,15 @@ __global__ void spin() {
   }
 }
 
-// Queues more work at once than can end before it is killed. A new kernel, to be counted, waits for that
-// work.
-template <bool new_kernel_follows>
+// A new kernel waits for queued work: to be counted, and before that to be loaded.
+enum class Follower : std::uint8_t { none, loaded_kernel, unloaded_kernel };
+
+// Queues more work at once than can end before it is killed.
+template <Follower follower>
 void killed_with_a_long_queue(int seconds) {
   const DeviceArray<float> out(threads);
   cudaFuncAttributes loaded{};
-  check(cudaFuncGetAttributes(&loaded, chain<float>));  // a lazy load would wait for the queue too
+  if (follower == Follower::loaded_kernel) check(cudaFuncGetAttributes(&loaded, chain<float>));
   spin<<<1, 1>>>();
   check(cudaDeviceSynchronize());
   const std::jthread killer([=] {
@@ -163,7 +165,7 @@ void killed_with_a_long_queue(int seconds) {
     kill(getpid(), SIGKILL);
   });
   for (int launch = 0; launch < 22 * seconds; ++launch) spin<<<1, 1>>>();
-  if (new_kernel_follows) launch_chain(out);
+  if (follower != Follower::none) launch_chain(out);
 }
 
 // Rank r of an Open MPI job does r + 1 units of work, spread over this many seconds.
@@ -195,8 +197,9 @@ Scenarios lifetime_scenarios() {
           {"fork_and_exec", forking<true>},
           {"sudden_end", sudden_end},
           {"killed_while_busy", killed_while_busy},
-          {"killed_with_a_long_queue", killed_with_a_long_queue<false>},
-          {"killed_behind_a_long_queue", killed_with_a_long_queue<true>},
+          {"killed_with_a_long_queue", killed_with_a_long_queue<Follower::none>},
+          {"killed_behind_a_long_queue", killed_with_a_long_queue<Follower::loaded_kernel>},
+          {"killed_in_a_lazy_load", killed_with_a_long_queue<Follower::unloaded_kernel>},
           {"units_by_rank", units_by_rank}};
 }
 

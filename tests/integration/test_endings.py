@@ -49,7 +49,9 @@ QUEUED = "ffma=1 us=50000 times=160"  # 8 s of work, launched at once
     [
         ([f"launch {QUEUED}"], []),
         ([f"launch {QUEUED}"], ["--count", "off"]),
-        ([f"launch {QUEUED}", "launch kernel=counted_once_the_queue_is_empty"], []),
+        ([f"launch {QUEUED}", "launch kernel=counted_once_the_queue_is_empty lazy=0"], []),
+        ([f"launch {QUEUED}", "launch kernel=loaded_once_the_queue_is_empty"], ["--count", "off"]),
+        ([f"launch {QUEUED}", "exit"], []),
         (["stream", "capture", "launch stream=1 ffma=1 us=50000", "end_capture", "graph times=160"], []),
     ],
 )
@@ -60,6 +62,23 @@ def test_a_kill_keeps_the_ended_part_of_a_long_queue(workspace, job, steps, opti
     os.killpg(running.pid, signal.SIGKILL)
     running.wait()
     assert 3 <= workspace.report("out")["totals"]["gpu_seconds"] < 8
+
+
+def test_writes_go_on_while_the_counters_wait_to_be_given_back(workspace, job):
+    steps = [
+        "stream",
+        "launch ffma=1 us=50000 times=12",
+        "sync",
+        "ready",
+        f"launch {QUEUED}",
+        "sleep ms=60000",
+    ]
+    running = job(*steps, env={"FAKE_TRAP": "real_time"}, options=["--replay", "never", "--budget", "30"])
+    running.stdout.readline()
+    time.sleep(7)
+    os.killpg(running.pid, signal.SIGKILL)
+    running.wait()
+    assert 5 <= workspace.report("out")["totals"]["gpu_seconds"] < 8
 
 
 def test_a_full_disk_gives_one_warning_and_keeps_the_last_good_file(workspace):
