@@ -12,7 +12,7 @@ using fake::function_of;
 
 namespace {
 
-// A module is loaded only once the queued work has ended.
+// CUDA allows a lazy load to wait for the queued work.
 bool load_must_wait(CUkernel kernel) {
   const std::scoped_lock lock(fake::machine().mutex);
   return !function_of(kernel).loaded && !fake::gpu_has_reached(fake::machine().gpu_time);

@@ -149,7 +149,7 @@ __global__ void spin() {
   }
 }
 
-// A new kernel waits for queued work: to be counted, and before that to be loaded.
+// A new kernel waits for queued work before it is counted, and may do so before it is loaded.
 enum class Follower : std::uint8_t { none, loaded_kernel, unloaded_kernel };
 
 // Queues more work at once than can end before it is killed.
