@@ -44,6 +44,21 @@ def test_signals_that_kill(workspace):
 QUEUED = "ffma=1 us=50000 times=160"  # 8 s of work, launched at once
 
 
+@pytest.fixture
+def seconds_kept(workspace, job):
+    """The GPU time in the profile of a program that is killed 7 s after its step "ready"."""
+
+    def run_and_kill(*steps, options):
+        running = job(*steps, "sleep ms=60000", env={"FAKE_TRAP": "real_time"}, options=options)
+        running.stdout.readline()
+        time.sleep(7)
+        os.killpg(running.pid, signal.SIGKILL)
+        running.wait()
+        return workspace.report("out")["totals"]["gpu_seconds"]
+
+    return run_and_kill
+
+
 @pytest.mark.parametrize(
     ("steps", "options"),
     [
@@ -55,30 +70,13 @@ QUEUED = "ffma=1 us=50000 times=160"  # 8 s of work, launched at once
         (["stream", "capture", "launch stream=1 ffma=1 us=50000", "end_capture", "graph times=160"], []),
     ],
 )
-def test_a_kill_keeps_the_ended_part_of_a_long_queue(workspace, job, steps, options):
-    running = job("sync", "ready", *steps, "sleep ms=60000", env={"FAKE_TRAP": "real_time"}, options=options)
-    running.stdout.readline()
-    time.sleep(7)
-    os.killpg(running.pid, signal.SIGKILL)
-    running.wait()
-    assert 3 <= workspace.report("out")["totals"]["gpu_seconds"] < 8
+def test_a_kill_keeps_the_ended_part_of_a_long_queue(seconds_kept, steps, options):
+    assert 3 <= seconds_kept("sync", "ready", *steps, options=options) < 8
 
 
-def test_writes_go_on_while_the_counters_wait_to_be_given_back(workspace, job):
-    steps = [
-        "stream",
-        "launch ffma=1 us=50000 times=12",
-        "sync",
-        "ready",
-        f"launch {QUEUED}",
-        "sleep ms=60000",
-    ]
-    running = job(*steps, env={"FAKE_TRAP": "real_time"}, options=["--replay", "never", "--budget", "30"])
-    running.stdout.readline()
-    time.sleep(7)
-    os.killpg(running.pid, signal.SIGKILL)
-    running.wait()
-    assert 5 <= workspace.report("out")["totals"]["gpu_seconds"] < 8
+def test_writes_go_on_while_the_counters_wait_to_be_given_back(seconds_kept):
+    steps = ["stream", "launch ffma=1 us=50000 times=12", "sync", "ready", f"launch {QUEUED}"]
+    assert 5 <= seconds_kept(*steps, options=["--replay", "never", "--budget", "30"]) < 8
 
 
 def test_a_full_disk_gives_one_warning_and_keeps_the_last_good_file(workspace):
