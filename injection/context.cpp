@@ -30,7 +30,7 @@ bool may_unroll(const Settings& settings) {
 }  // namespace
 
 Context::Context(Services services, CUcontext handle, Device& device)
-    : services_(std::move(services)),
+    : services_(services),
       handle_(handle),
       device_(device),
       kernels_(services_.api, services_.program, handle, device.ledger, device.never_counted),
@@ -52,9 +52,8 @@ Context::Context(Services services, CUcontext handle, Device& device)
   unroller_.emplace(services_.api, services_.program, policy_->windows());
 }
 
-void Context::before_launch(const LaunchCall& call, const char* symbol, Decision& decision) {
+void Context::before_launch(const LaunchCall& call, KernelTable::Entry& entry, Decision& decision) {
   Program& program = services_.program;
-  KernelTable::Entry& entry = kernels_.find(call.function, symbol);
   launches_on_latest_stream_ = call.stream == latest_stream_ ? launches_on_latest_stream_ + 1 : 1;
   latest_stream_ = call.stream;
   const auto [range, range_wanted] = program.ranges.place(ledger().parts());
@@ -143,12 +142,7 @@ bool Context::drain() {
 bool Context::wait_until_idle(double timeout) {
   Program& program = services_.program;
   if (!program.captures.empty() || services_.api.cuCtxRecordEvent == nullptr) return false;
-  const double start = now();
-  while (program.calls_returned != program.calls_entered) {
-    if (now() - start > timeout) return false;
-    pause_after(now() - start);
-  }
-  const CUresult result = poll_until(start + timeout);
+  const CUresult result = wait_for_work(timeout);
   // These errors stay with the context, so they are the program's and not ours.
   if (result >= CUDA_ERROR_ILLEGAL_ADDRESS && result <= CUDA_ERROR_LAUNCH_FAILED &&
       result != CUDA_ERROR_CONTEXT_IS_DESTROYED) {
@@ -156,6 +150,16 @@ bool Context::wait_until_idle(double timeout) {
                  ". Nothing ran in its context after that.");
   }
   return result == CUDA_SUCCESS;
+}
+
+CUresult Context::wait_for_work(double timeout) {
+  const Loan::Scope lent(services_.loan);
+  const double start = now();
+  while (services_.program.calls_returned != services_.program.calls_entered) {
+    if (now() - start > timeout) return CUDA_ERROR_NOT_READY;
+    pause_after(now() - start);
+  }
+  return poll_until(start + timeout);
 }
 
 // Synchronising could wait for ever. An event that covers every stream can be polled instead.
@@ -167,12 +171,9 @@ CUresult Context::poll_until(double deadline) {
   if (result != CUDA_SUCCESS) return result;
   result = api.cuCtxRecordEvent(handle_, event);
   if (result == CUDA_SUCCESS) {
-    constexpr double long_wait = 0.1;
     const double start = now();
-    while ((result = api.cuEventQuery(event)) == CUDA_ERROR_NOT_READY && now() < deadline) {
+    while ((result = api.cuEventQuery(event)) == CUDA_ERROR_NOT_READY && now() < deadline)
       pause_after(now() - start);
-      if (now() - start > long_wait) services_.during_long_wait();
-    }
   }
   api.cuEventDestroy(event);
   return result;
@@ -181,11 +182,6 @@ CUresult Context::poll_until(double deadline) {
 double Context::backlog() {
   collect_times();
   return services_.timekeeper.backlog(ledger());
-}
-
-void Context::collect_times() {
-  services_.tracer.flush();
-  services_.timekeeper.collect();
 }
 
 bool Context::runs_alone() {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <memory>
 #include <optional>
 
@@ -8,6 +7,7 @@
 #include "cupti/range_profiler.hpp"
 #include "graphs/graph_table.hpp"
 #include "graphs/unroller.hpp"
+#include "loan.hpp"
 #include "policy/graph_sampler.hpp"
 #include "policy/launch_policy.hpp"
 #include "timekeeper.hpp"
@@ -22,7 +22,7 @@ struct Services {
   Tracer& tracer;
   Timekeeper& timekeeper;
   Budget& budget;
-  std::function<void()> during_long_wait;  // called at every poll, with the session's lock still held
+  Loan& loan;  // of all the above
 };
 
 // One CUDA context: sorts its launches into kinds, and does for its policy what takes CUDA or CUPTI.
@@ -40,7 +40,7 @@ class Context final : private Gpu {
   Context(Services services, CUcontext handle, Device& device);
   ~Context() override = default;
 
-  void before_launch(const LaunchCall& call, const char* symbol, Decision& decision);
+  void before_launch(const LaunchCall& call, KernelTable::Entry& entry, Decision& decision);
   Decision before_replay(const GraphCall& call, const GraphLayout& layout);
   void after_launch(const Decision& decision, bool succeeded);
 
@@ -59,7 +59,7 @@ class Context final : private Gpu {
   [[nodiscard]] bool can_read_graphs() const {
     return is_wanted() && services_.api.missing_for_counting.empty();
   }
-  [[nodiscard]] const KernelTable& kernels() const { return kernels_; }
+  [[nodiscard]] KernelTable& kernels() { return kernels_; }
   [[nodiscard]] GraphTable& graphs() { return graphs_; }
   [[nodiscard]] Ledger& ledger() { return device_.ledger; }
 
@@ -67,7 +67,7 @@ class Context final : private Gpu {
   double now() override { return services_.tracer.now(); }
   bool wait_until_idle(double timeout) override;
   double backlog() override;
-  void collect_times() override;
+  void collect_times() override { services_.timekeeper.catch_up(); }
   bool runs_alone() override;
   bool on_own_stream() override { return services_.program.streams.contains(call_.stream); }
   std::optional<Obstacle> replay_hazard(const Kernel& kernel) override;
@@ -76,6 +76,7 @@ class Context final : private Gpu {
   void end_epoch() override;
 
   bool unroll(const GraphCall& call, const GraphLayout& layout, std::span<const GraphNode* const> nodes);
+  CUresult wait_for_work(double timeout);
   CUresult poll_until(double deadline);
   void counting_failed(const CudaError& error);
   [[nodiscard]] bool is_short_of_memory() const;

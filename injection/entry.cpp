@@ -23,14 +23,17 @@ constexpr auto tick_period = 200ms;
 constexpr auto write_period = 2s;
 constexpr auto watched_write_period = 1s;
 constexpr auto stall = 10s;
+constexpr auto longest_wait_for_a_turn = 10s;
 
 struct Attachment {
   Output output;
   Session* session = nullptr;     // null if CUPTI could not be used
   VitalsWatch* vitals = nullptr;  // null without NVML
   pid_t pid = getpid();
-  std::timed_mutex helper_turn{};  // keeps the helper thread out of CUDA and the file once the program exits
-  bool finished = false;
+  // These keep our threads out of CUDA and the file once the program exits. The helper's comes first.
+  std::timed_mutex helper_turn{};
+  std::timed_mutex writer_turn{};
+  std::atomic<bool> finished = false;
 };
 
 Attachment* attachment = nullptr;
@@ -66,31 +69,29 @@ bool cupti_is_gone(const Session& session) {
   return session.blocking_kernel() == nullptr && hooks_have_gone_quiet(session.api());
 }
 
-// Call these four in the helper's turn.
+// In the helper's turn.
 void look_at_gpus() {
   if (attachment->vitals != nullptr) attachment->vitals->look_at(attachment->session->gpu_news());
 }
 
+// In the writer's turn.
 void write(Profile profile, std::chrono::milliseconds patience_with_nvml) {
   if (attachment->vitals != nullptr) attachment->vitals->fill_in(profile, patience_with_nvml);
   attachment->output.write(profile);
 }
 
-void write_so_far(Profile profile) { write(std::move(profile), 500ms); }
-
+// In the helper's turn.
 void write_last(std::optional<Profile> profile) {
   attachment->finished = true;
-  if (!profile) return;
+  const std::unique_lock turn(attachment->writer_turn, longest_wait_for_a_turn);
+  if (!turn || !profile) return;
   look_at_gpus();
   write(*std::move(profile), 2s);
 }
 
-void keep_profile_fresh() {
+void look_after_session() {
   Session& session = *attachment->session;
   const Kernel* warned_of = nullptr;
-  // By the clock, since ticks are longer while a launch holds the session.
-  auto written = std::chrono::steady_clock::now();
-  std::optional<bool> is_watched;
   while (true) {
     std::this_thread::sleep_for(tick_period);
     const std::scoped_lock turn(attachment->helper_turn);
@@ -105,12 +106,23 @@ void keep_profile_fresh() {
       write_last(session.cut_short());
       return;
     }
+  }
+}
+
+// On a thread of its own, since any call to the driver can wait for all queued work.
+void keep_profile_fresh() {
+  auto written = std::chrono::steady_clock::now();
+  std::optional<bool> is_watched;
+  while (true) {
+    std::this_thread::sleep_for(tick_period);
+    const std::scoped_lock turn(attachment->writer_turn);
+    if (attachment->finished) return;
     const auto unwritten = std::chrono::steady_clock::now() - written;
     if (unwritten < watched_write_period) continue;
     if (!is_watched) is_watched = attachment->output.is_watched();
     if (unwritten < write_period && !*is_watched) continue;
-    if (std::optional<Profile> profile = session.snapshot()) {
-      write_so_far(*std::move(profile));
+    if (std::optional<Profile> profile = attachment->session->snapshot()) {
+      write(*std::move(profile), 500ms);
       written = std::chrono::steady_clock::now();
       is_watched.reset();
     }
@@ -120,7 +132,7 @@ void keep_profile_fresh() {
 // Runs before the CUDA runtime's own exit handler, which was registered earlier.
 void finish() {
   as_guest([] {
-    const std::unique_lock turn(attachment->helper_turn, 10s);
+    const std::unique_lock turn(attachment->helper_turn, longest_wait_for_a_turn);
     if (!turn || attachment->finished) return;
     Session& session = *attachment->session;
     const std::uint64_t launches_before = session.program().calls_returned;
@@ -146,7 +158,7 @@ void attach() {
     static const Api* const api = new Api(Api::load());
     profile.process.cupti = api->cupti_path;
     const Settings settings = settings_from_environment();
-    attachment->session = new Session(*api, settings, profile.process, write_so_far);
+    attachment->session = new Session(*api, settings, profile.process);
     install_hooks(*attachment->session);
     // Nothing but counts is taken from a counting run.
     if (!settings.plan && GpuMonitor::load())
@@ -161,7 +173,8 @@ void attach() {
   pthread_atfork(nullptr, nullptr, disable_hooks);
   if (std::atexit(finish) != 0)
     warn("cannot register an exit handler; the profile will lack its last seconds");
-  start_helper_thread([] { as_guest(keep_profile_fresh); });
+  start_helper_thread([] { as_guest(look_after_session); });
+  start_helper_thread([] { as_guest(keep_profile_fresh); }, "flopstat-write");
   attachment->session->update(
       [&](Program& program) { program.threads.ignore_threads_since(threads_before); });
   measuring = true;

@@ -19,12 +19,15 @@ LoadedKernel load_kernel(const Api& api, CUfunction handle) {
   return loaded;
 }
 
-KernelTable::Entry& KernelTable::find(CUfunction handle, const char* symbol) {
+KernelTable::Entry* KernelTable::known(CUfunction handle) {
   Entry& entry = entries_[handle];
   // After an unload, the driver can give the same handle to other code.
-  if (entry.kernel == nullptr || entry.module_unloads != program_.module_unloads)
-    look_up(entry, handle, symbol);
-  return entry;
+  return entry.kernel != nullptr && entry.module_unloads == program_.module_unloads ? &entry : nullptr;
+}
+
+KernelTable::Entry& KernelTable::find(CUfunction handle) {
+  Entry* entry = known(handle);
+  return entry != nullptr ? *entry : learn(handle, load_kernel(api_, handle), nullptr);
 }
 
 KernelTable::Work KernelTable::work_of(const Entry& entry, const LaunchCall& call) {
@@ -39,14 +42,15 @@ KernelTable::Work KernelTable::work_of(const Entry& entry, const LaunchCall& cal
   return {&ledger_.kind_of(*entry.kernel, call.geometry, arguments_), shares_memory};
 }
 
-void KernelTable::look_up(Entry& entry, CUfunction handle, const char* symbol) {
+KernelTable::Entry& KernelTable::learn(CUfunction handle, const LoadedKernel& loaded, const char* symbol) {
   const ThreadStateGuard guard;
+  Entry& entry = entries_[handle];
   entry.module_unloads = program_.module_unloads;
-  auto [name, function] = load_kernel(api_, handle);
+  auto [name, function] = loaded;
   if (name == nullptr) name = symbol != nullptr ? symbol : "";
 
   const CodeCatalog::Entry code = program_.code.find(name);
-  if (entry.kernel != nullptr && entry.kernel->symbol == name && entry.loads == code.loads) return;
+  if (entry.kernel != nullptr && entry.kernel->symbol == name && entry.loads == code.loads) return entry;
   entry.loads = code.loads;
   entry.wanted = program_.selection.wants_kernel(name);
   entry.argument_sizes.clear();
@@ -63,9 +67,10 @@ void KernelTable::look_up(Entry& entry, CUfunction handle, const char* symbol) {
   if (!obstacle && is_communication(name)) obstacle = Obstacle::communication;
   entry.function = function;
   entry.kernel = by_another_handle(entry, name);
-  if (entry.kernel != nullptr) return;
+  if (entry.kernel != nullptr) return entry;
   entry.kernel = &ledger_.add_kernel(name, code.traits, obstacle);
   if (by_symbol_.size() < Ledger::max_kernels) by_symbol_.emplace(entry.kernel->symbol, &entry);
+  return entry;
 }
 
 // A graph's node can name a kernel by another handle than its ordinary launches do.

@@ -16,7 +16,8 @@ struct LoadedKernel {
   CUfunction function = nullptr;
 };
 
-// Loads the module, as the kernel's first launch would, which puts its code in the catalog.
+// Loads the module, as the kernel's first launch would, which puts its code in the catalog. A load waits for
+// all queued work.
 LoadedKernel load_kernel(const Api& api, CUfunction handle);
 
 // The kernel behind each function handle that one context has launched.
@@ -42,13 +43,15 @@ class KernelTable {
               std::optional<Obstacle> never_counted)
       : api_(api), program_(program), context_(context), ledger_(ledger), never_counted_(never_counted) {}
 
-  [[nodiscard]] bool knows(CUfunction handle) const { return entries_.contains(handle); }
+  // Null if the handle has to be learnt, or learnt again.
+  Entry* known(CUfunction handle);
   // `symbol` is CUPTI's name for it, used only where the driver gives none.
-  Entry& find(CUfunction handle, const char* symbol);
+  Entry& learn(CUfunction handle, const LoadedKernel& loaded, const char* symbol);
+  // For a kernel whose module is loaded already, as a graph's are once it is instantiated.
+  Entry& find(CUfunction handle);
   Work work_of(const Entry& entry, const LaunchCall& call);
 
  private:
-  void look_up(Entry& entry, CUfunction handle, const char* symbol);
   [[nodiscard]] Kernel* by_another_handle(const Entry& entry, std::string_view name) const;
 
   const Api& api_;

@@ -1,5 +1,7 @@
 #include "session.hpp"
 
+#include <thread>
+
 #include "guest/manners.hpp"
 #include "policy/ledger_export.hpp"
 
@@ -26,11 +28,10 @@ bool misses_a_turn(const Profile& profile) {
 
 }  // namespace
 
-Session::Session(const Api& api, Settings settings, ProcessRecord process, Write write)
+Session::Session(const Api& api, Settings settings, ProcessRecord process)
     : api_(api),
       settings_(std::move(settings)),
       process_(std::move(process)),
-      write_(std::move(write)),
       tracer_(api),
       budget_(settings_.budget, process_.ranks > 1) {}
 
@@ -38,18 +39,20 @@ void Session::begin_launch(const CUpti_CallbackData& data, const LaunchCall& cal
   tracer_.give_way();
   std::unique_lock lock(gate_);
   Context* context = context_to_run_in(data.context, call.stream);
-  if (context != nullptr && !context->kernels().knows(call.function)) {
-    // A load can wait for all queued work, and the profile must be written meanwhile.
+  KernelTable::Entry* kernel = context != nullptr ? context->kernels().known(call.function) : nullptr;
+  if (context != nullptr && kernel == nullptr) {
+    // The load may wait for work that another thread has yet to launch.
     lock.unlock();
-    load_kernel(api_, call.function);
+    const LoadedKernel loaded = load_kernel(api_, call.function);
     lock.lock();
     context = context_to_run_in(data.context, call.stream);
+    if (context != nullptr) kernel = &context->kernels().learn(call.function, loaded, data.symbolName);
   }
   // Tracing is switched for the whole process, so only this context may keep a window open.
   if (context == nullptr || contexts_.size() > 1) step_aside(context);
   if (context != nullptr) {
     Context::Decision& decision = launch.decision;
-    context->before_launch(call, data.symbolName, decision);
+    context->before_launch(call, *kernel, decision);
     launch.context = context;
     if (decision.treatment != Treatment::count)
       timekeeper_.expect(launch.correlation, context->ledger(), decision.kind, decision.left_out_seconds);
@@ -106,6 +109,7 @@ void Session::admit(const Launch& launch, std::unique_lock<std::timed_mutex>& lo
   } else {
     blocked_since_ = std::chrono::steady_clock::now();
     blocking_ = &launch.decision.kind->kernel();
+    if (launch.decision.treatment == Treatment::count) loan_.offer();
     lock.release();
   }
 }
@@ -119,6 +123,7 @@ void Session::end_launch(const Launch& launch, CUresult result) {
     lock = std::unique_lock(gate_);
   } else {
     lock = std::unique_lock(gate_, std::adopt_lock);
+    loan_.recall();
     blocking_ = nullptr;
   }
   const ThreadStateGuard guard;
@@ -161,8 +166,7 @@ Context* Session::context_of(CUcontext handle) {
   device.ledger.add_pause(start, tracer_.now() - start);
   program_.threads.ignore_threads_since(before);
   if (!device.problem.empty()) program_.note("No counters: " + device.problem + ".");
-  const Services services{
-      api_, settings_, program_, tracer_, timekeeper_, budget_, [this] { during_long_wait(); }};
+  const Services services{api_, settings_, program_, tracer_, timekeeper_, budget_, loan_};
   return (contexts_[handle] = {std::make_unique<Context>(services, handle, device), ordinal}).context.get();
 }
 
@@ -215,7 +219,6 @@ void Session::tick() {
   tracer_.flush_in_background();
   const std::unique_lock lock(gate_, 100ms);
   if (!lock) return;
-  writer_ = std::this_thread::get_id();
   timekeeper_.collect();
   for (const auto& [handle, entry] : contexts_) entry.context->tidy();
 }
@@ -235,29 +238,9 @@ std::vector<GpuNews> Session::gpu_news() {
 }
 
 std::optional<Profile> Session::snapshot() {
-  snapshot_wanted_ = true;
-  const std::unique_lock lock(gate_, 100ms);
-  snapshot_wanted_ = false;
-  std::optional<Profile> left = take_left_snapshot();
-  if (!lock) return left;
-  return describe();
-}
-
-// A wait for a long queue would else keep the profile from being written.
-void Session::during_long_wait() {
-  constexpr double write_period = 1;
-  if (std::this_thread::get_id() == writer_) {
-    if (now() - described_at_ > write_period) write_(describe_ended_work());
-  } else if (snapshot_wanted_.exchange(false)) {
-    Profile profile = describe_ended_work();
-    const std::scoped_lock lock(left_snapshot_mutex_);
-    left_snapshot_ = std::move(profile);
-  }
-}
-
-std::optional<Profile> Session::take_left_snapshot() {
-  const std::scoped_lock lock(left_snapshot_mutex_);
-  return std::exchange(left_snapshot_, std::nullopt);
+  if (const std::unique_lock lock(gate_, 100ms); lock) return describe();
+  // No tick files records while the lock is held.
+  return loan_.borrow([this] { return describe_ended_work(); });
 }
 
 std::optional<Profile> Session::fresh_snapshot() {
@@ -270,7 +253,6 @@ std::optional<Profile> Session::fresh_snapshot() {
 std::optional<Profile> Session::finish() {
   const std::unique_lock lock(gate_, 5s);
   if (!lock) return std::nullopt;
-  writer_ = std::this_thread::get_id();
   bool all_ended = true;
   for (const auto& [handle, entry] : contexts_) all_ended &= entry.context->drain();
   tracer_.flush(true);
@@ -297,22 +279,21 @@ std::optional<Profile> Session::cut_short() {
 }
 
 Profile Session::describe_ended_work() {
-  tracer_.flush();
-  timekeeper_.collect();
+  timekeeper_.catch_up();
   return describe();
 }
 
 Profile Session::describe() {
-  described_at_ = tracer_.now();
   Profile profile;
   profile.process = process_;
-  profile.process.seconds = described_at_;
+  profile.process.seconds = tracer_.now();
   profile.process.paused_seconds = budget_.spent();
   for (const auto& [ordinal, device] : devices_) {
     if (!device.wanted) continue;
     export_ledger(device.ledger, device.record, profile, program_.ranges.book());
     profile.devices.back().transfers = timekeeper_.transfers(ordinal);
-    profile.devices.back().traced_until = timekeeper_.traced_until(device.ledger);
+    profile.devices.back().traced_until =
+        blocking_ != nullptr ? device.ledger.busy_until() : timekeeper_.traced_until(device.ledger);
   }
   for (const auto& [key, launches] : failures_) profile.failures.push_back({key.first, key.second, launches});
   profile.notes = program_.notes;

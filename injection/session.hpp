@@ -1,11 +1,11 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
-#include <thread>
 
 #include "context.hpp"
 #include "vitals_watch.hpp"
@@ -23,10 +23,8 @@ class Session {
     std::uint32_t correlation = 0;
   };
 
-  using Write = std::function<void(Profile)>;
-
-  // Starts tracing, or throws CudaError. `tick` and `finish` call `write` while they wait for a long queue.
-  Session(const Api& api, Settings settings, ProcessRecord process, Write write);
+  // Starts tracing, or throws CudaError.
+  Session(const Api& api, Settings settings, ProcessRecord process);
 
   // Each fills in `launch`, and is followed by end_launch on the same thread. While a launch is counted or
   // rehearsed, other threads' hooks wait between them.
@@ -69,9 +67,9 @@ class Session {
   // Since the last call.
   std::vector<GpuNews> gpu_news();
   [[nodiscard]] double now() const { return tracer_.now(); }
-  // Each gives nothing if a counted launch on another thread does not end in time.
+  // Nothing if another thread keeps the session busy. One that only waits for the GPU does not.
   std::optional<Profile> snapshot();
-  // The same, after filing every launch that has ended.
+  // Each files every launch that has ended, or gives nothing if a counted launch does not end in time.
   std::optional<Profile> fresh_snapshot();
   std::optional<Profile> finish();
   // As `finish`, but with no call to CUPTI, which is gone.
@@ -95,23 +93,16 @@ class Session {
   void step_aside(const Context* except = nullptr);
   Profile describe();
   Profile describe_ended_work();
-  void during_long_wait();
-  std::optional<Profile> take_left_snapshot();
 
   const Api& api_;
   Settings settings_;
   ProcessRecord process_;
-  Write write_;
   Tracer tracer_;
   std::atomic<const Kernel*> blocking_ = nullptr;
   std::atomic<std::chrono::steady_clock::time_point> blocked_since_;
-  std::atomic<bool> snapshot_wanted_ = false;
-  std::mutex left_snapshot_mutex_;
-  std::optional<Profile> left_snapshot_;  // by a thread that holds `gate_` while it waits for the GPU
+  Loan loan_;  // by the holder of `gate_`
 
-  std::timed_mutex gate_;   // guards all below
-  std::thread::id writer_;  // the thread that may call `write_`
-  double described_at_ = 0;
+  std::timed_mutex gate_;  // guards all below
   Program program_{settings_.filters};
   Devices devices_;
   Timekeeper timekeeper_{tracer_, devices_, program_.selection};

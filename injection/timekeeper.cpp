@@ -28,12 +28,11 @@ void Timekeeper::expect_replay(std::uint32_t correlation, Ledger& ledger,
   replays_[correlation] = {&ledger, std::move(layout), tracer_.now()};
 }
 
-// Work of unknown length may be long. Guesses cost flushes, and some work never gets a length.
+// Work of unknown length may be long. Each guess costs a flush, and some work never gets a length.
 void Timekeeper::expect_work(double seconds) {
-  constexpr double guess = 0.05;
   if (seconds == 0 && guesses_left_ > 0) {
     --guesses_left_;
-    seconds = guess;
+    seconds = Tracer::most_seconds_in_a_buffer;
   }
   tracer_.expect_work(seconds);
 }
@@ -121,7 +120,7 @@ void Timekeeper::collect() {
     for (const Copy& copy : records.copies) file_copy(copy);
   }
   in_flight_.compact();
-  constexpr int new_guesses = 32;
+  constexpr int new_guesses = 4;
   guesses_left_ = std::min(guesses_left_ + new_guesses, full_queue);
   for (auto& [ordinal, device] : devices_) device.ledger.digest();
 }

@@ -38,6 +38,11 @@ class Timekeeper {
 
   // Files the records that have been delivered.
   void collect();
+  // The same, after fetching those of every kernel that has ended.
+  void catch_up() {
+    tracer_.flush();
+    collect();
+  }
   // Files the launches still without a record as lost.
   void give_up();
   [[nodiscard]] bool has_given_up() const { return gave_up_; }

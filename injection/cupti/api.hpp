@@ -50,6 +50,7 @@
   X(cuptiActivityFlushAll)           \
   X(cuptiActivityGetNextRecord)      \
   X(cuptiActivityRegisterCallbacks)  \
+  X(cuptiActivitySetAttribute)       \
   X(cuptiEnableCallback)             \
   X(cuptiGetResultString)            \
   X(cuptiGetTimestamp)               \

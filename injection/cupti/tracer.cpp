@@ -14,7 +14,6 @@ using namespace std::chrono_literals;
 
 constexpr std::size_t buffer_bytes = 1U << 20U;
 constexpr std::size_t small_buffer_bytes = 1U << 15U;
-constexpr double most_seconds_in_a_buffer = 0.5;
 constexpr std::chrono::nanoseconds usual_flush = 50ms;
 constexpr std::chrono::nanoseconds longest_wait_for_flush = 100ms;
 constexpr std::chrono::nanoseconds time_between_waits = 5s;
@@ -28,12 +27,22 @@ std::int64_t steady_nanoseconds() {
 
 std::uint8_t* bytes_of(std::uint64_t* words) { return reinterpret_cast<std::uint8_t*>(words); }
 
+// From device memory a flush has to copy them, and that copy waits for every queued kernel once the program
+// frees memory, loads code or copies to pageable memory. Confidential computing refuses this, and still
+// traces.
+void keep_timestamps_on_the_host(const Api& api) {
+  std::uint8_t pinned = 1;
+  std::size_t size = sizeof pinned;
+  api.cuptiActivitySetAttribute(CUPTI_ACTIVITY_ATTR_MEM_ALLOCATION_TYPE_HOST_PINNED, &size, &pinned);
+}
+
 }  // namespace
 
 Tracer::Tracer(const Api& api) : api_(api) {
   the_tracer = this;
   FLOPSTAT_CHECK(api_, cuptiGetTimestamp, &cupti_origin_);
   steady_origin_ = steady_nanoseconds();
+  keep_timestamps_on_the_host(api_);
   FLOPSTAT_CHECK(api_, cuptiActivityRegisterCallbacks, lend_buffer, take_buffer);
   set_enabled(true);
   traces_copies_ = api_.cuptiActivityEnable(CUPTI_ACTIVITY_KIND_MEMCPY) == CUPTI_SUCCESS &&
@@ -89,7 +98,7 @@ void Tracer::flush_in_background() {
 
 void Tracer::add_long_work(double seconds) {
   const ThreadStateGuard guard;
-  if (unflushed_seconds_ > most_seconds_in_a_buffer) {
+  if (unflushed_seconds_ + seconds > most_seconds_in_a_buffer) {
     // A flush that is under way does as well, and might be waiting for this launch.
     if (const std::unique_lock lock(control_, std::try_to_lock); lock && enabled_) close_buffers(0);
   }

@@ -15,6 +15,8 @@ namespace flopstat {
 // use it.
 class Tracer {
  public:
+  static constexpr double most_seconds_in_a_buffer = 0.5;
+
   // Starts tracing, or throws CudaError.
   explicit Tracer(const Api& api);
 

@@ -94,7 +94,7 @@ void NodeReader::set_kernel(GraphNode& node, const CUDA_KERNEL_NODE_PARAMS& para
                         .cluster = node.cluster,
                         .arguments = parameters.kernelParams,
                         .extra = parameters.extra};
-  const KernelTable::Entry& entry = kernels_.find(call.function, nullptr);
+  const KernelTable::Entry& entry = kernels_.find(call.function);
   if (entry.kernel->symbol.empty()) throw CudaError("the driver does not name a kernel");
   const KernelTable::Work work = entry.wanted ? kernels_.work_of(entry, call) : KernelTable::Work{};
   node.kernels = {{work.kind, call.geometry}};

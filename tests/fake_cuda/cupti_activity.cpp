@@ -124,6 +124,13 @@ CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc requ
   return CUPTI_SUCCESS;
 }
 
+CUptiResult cuptiActivitySetAttribute(CUpti_ActivityAttribute attribute, std::size_t* /*size*/, void* value) {
+  CUPTI_CALL;
+  if (attribute == CUPTI_ACTIVITY_ATTR_MEM_ALLOCATION_TYPE_HOST_PINNED)
+    state.timestamps_on_host = *static_cast<const std::uint8_t*>(value) != 0;
+  return CUPTI_SUCCESS;
+}
+
 CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
   CUPTI_CALL;
   state.tracing |= kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL;
@@ -143,6 +150,7 @@ CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) {
 CUptiResult cuptiActivityFlushAll(std::uint32_t flag) {
   if (getpid() != fake::machine().pid) fake::die("a forked child flushed, which hangs");
   if (fake::trap("starved_flush")) wait_for_a_gap_in_the_calls();
+  if (!fake::machine().timestamps_on_host) fake::wait_for_driver();
   CUPTI_CALL;
   if (fake::in_resource_callback) fake::die("a resource callback flushed, which hangs");
   state.advance();

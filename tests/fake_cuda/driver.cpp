@@ -135,6 +135,11 @@ CUresult cuMemAlloc(CUdeviceptr* address, std::size_t bytes) {
   CALL(cuMemAlloc_v2, succeeding([&] { *address = allocate(); }), address, bytes);
 }
 
+CUresult cuMemcpyDtoH(void* /*host*/, CUdeviceptr /*device*/, std::size_t /*bytes*/) {
+  fake::occupy_driver();
+  return CUDA_SUCCESS;
+}
+
 CUresult cuIpcOpenMemHandle(CUdeviceptr* address, CUipcMemHandle handle, unsigned flags) {
   CALL(cuIpcOpenMemHandle_v2, succeeding([&] { *address = allocate(); }), address, handle, flags);
 }

@@ -1,8 +1,6 @@
 // The driver functions that only the injection library calls.
-#include <chrono>
 #include <cstdlib>
 #include <cstring>
-#include <thread>
 
 #include "machine.hpp"
 
@@ -12,10 +10,9 @@ using fake::function_of;
 
 namespace {
 
-// CUDA allows a lazy load to wait for the queued work.
-bool load_must_wait(CUkernel kernel) {
+bool is_loaded(CUkernel kernel) {
   const std::scoped_lock lock(fake::machine().mutex);
-  return !function_of(kernel).loaded && !fake::gpu_has_reached(fake::machine().gpu_time);
+  return function_of(kernel).loaded;
 }
 
 }  // namespace
@@ -97,6 +94,7 @@ CUresult cuPointerGetAttribute(void* /*value*/, CUpointer_attribute /*attribute*
 }
 
 CUresult cuEventCreate(CUevent* event, unsigned /*flags*/) {
+  fake::wait_for_driver();
   DRIVER_CALL;
   *event = reinterpret_cast<CUevent>(&state);
   return CUDA_SUCCESS;
@@ -139,7 +137,7 @@ CUresult cuKernelGetName(const char** name, CUkernel kernel) {
 }
 
 CUresult cuKernelGetFunction(CUfunction* function, CUkernel kernel) {
-  while (load_must_wait(kernel)) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  if (!is_loaded(kernel)) fake::occupy_driver();
   DRIVER_CALL;
   state.load(function_of(kernel));
   *function = fake::function_handle(function_of(kernel));

@@ -213,6 +213,19 @@ bool gpu_has_reached(std::uint64_t nanoseconds) {
   return !trap("real_time") || nanoseconds <= nanoseconds_now();
 }
 
+void occupy_driver() {
+  {
+    const std::scoped_lock lock(machine().mutex);
+    machine().driver_busy_until = machine().gpu_time;
+  }
+  wait_for_driver();
+}
+
+void wait_for_driver() {
+  while (!gpu_has_reached(machine().driver_busy_until))
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+}
+
 std::size_t passes_for(const std::vector<std::string>& metrics) {
   const auto count = [&](const auto& test) {
     return static_cast<std::size_t>(std::ranges::count_if(metrics, test));

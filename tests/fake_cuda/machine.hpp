@@ -92,6 +92,8 @@ struct Machine {
   std::set<std::string> names;  // records point into these
   std::deque<Run> unfinished;
   std::uint64_t gpu_time = 0;
+  std::atomic<std::uint64_t> driver_busy_until = 0;
+  std::atomic<bool> timestamps_on_host = false;
   std::map<CUstream, std::vector<Run>> captures;
   bool capture_invalidated = false;
   std::set<CUdeviceptr> allocations;
@@ -120,6 +122,10 @@ bool trap(const std::string& name);
 std::uint64_t nanoseconds_now();
 // Kernels end at once, except with the trap real_time.
 bool gpu_has_reached(std::uint64_t nanoseconds);
+// A load, a free or a pageable copy waits for the queued work, and other threads' calls may wait for it.
+// Call both without the mutex.
+void occupy_driver();
+void wait_for_driver();
 std::size_t passes_for(const std::vector<std::string>& metrics);
 
 }  // namespace fake

@@ -64,6 +64,7 @@ class Program {
         {"scale", [&] { data_->scale = step.number("by", 1.0); }},
         {"release", [&] { std::atomic_ref(data_->released) = step.number("to", 1); }},
         {"sync", cuCtxSynchronize},
+        {"read_back", [] { cuMemcpyDtoH(nullptr, 0, 0); }},
         {"reset", [&] { reset(); }},
         {"reuse_handle", [&] { fake_reuse_handle(function("plain", false), "other"); }},
         {"start", [] { fake_switch_profiler(true); }},

@@ -142,30 +142,33 @@ void killed_while_busy(int seconds) {
   static_cast<void>(std::raise(SIGKILL));
 }
 
-// Spins for about 50 ms.
-__global__ void spin() {
-  constexpr long long cycles = 100'000'000;
+__global__ void spin(int milliseconds) {
+  const long long cycles = 2'000'000LL * milliseconds;  // or longer, below 2 GHz
   for (const long long start = clock64(); clock64() - start < cycles;) {
   }
 }
 
-// A new kernel waits for queued work before it is counted, and may do so before it is loaded.
-enum class Follower : std::uint8_t { none, loaded_kernel, unloaded_kernel };
+// What waits for the queue: a new kernel, before it is counted or as it is loaded, or a call to the driver.
+enum class Follower : std::uint8_t { none, loaded_kernel, unloaded_kernel, copy, free };
 
 // Queues more work at once than can end before it is killed.
-template <Follower follower>
+template <Follower follower, int milliseconds = 50>
 void killed_with_a_long_queue(int seconds) {
   const DeviceArray<float> out(threads);
   cudaFuncAttributes loaded{};
   if (follower == Follower::loaded_kernel) check(cudaFuncGetAttributes(&loaded, chain<float>));
-  spin<<<1, 1>>>();
+  spin<<<1, 1>>>(50);
   check(cudaDeviceSynchronize());
   const std::jthread killer([=] {
     std::this_thread::sleep_for(seconds * 1s);
     kill(getpid(), SIGKILL);
   });
-  for (int launch = 0; launch < 22 * seconds; ++launch) spin<<<1, 1>>>();
-  if (follower != Follower::none) launch_chain(out);
+  for (int queued = 0; queued < 1100 * seconds; queued += milliseconds) spin<<<1, 1>>>(milliseconds);
+  if (follower == Follower::loaded_kernel || follower == Follower::unloaded_kernel) launch_chain(out);
+  float pageable = 0;
+  if (follower == Follower::copy)
+    check(cudaMemcpy(&pageable, out.data(), sizeof pageable, cudaMemcpyDefault));
+  if (follower == Follower::free) const DeviceArray<float> freed_at_once(1);
 }
 
 // Rank r of an Open MPI job does r + 1 units of work, spread over this many seconds.
@@ -200,6 +203,9 @@ Scenarios lifetime_scenarios() {
           {"killed_with_a_long_queue", killed_with_a_long_queue<Follower::none>},
           {"killed_behind_a_long_queue", killed_with_a_long_queue<Follower::loaded_kernel>},
           {"killed_in_a_lazy_load", killed_with_a_long_queue<Follower::unloaded_kernel>},
+          {"killed_in_a_copy", killed_with_a_long_queue<Follower::copy>},
+          {"killed_in_a_free", killed_with_a_long_queue<Follower::free>},
+          {"killed_with_long_kernels", killed_with_a_long_queue<Follower::none, 1000>},
           {"units_by_rank", units_by_rank}};
 }
 

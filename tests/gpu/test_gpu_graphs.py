@@ -30,6 +30,7 @@ def test_nodes_never_launched_alone_are_counted_one_by_one(scenario):
     assert run.said["result"] == result_after(200)
     assert (run.totals["launches"], run.totals["flop"]["fp32"]) == (4 * 200, run.said["fp32"])
     assert run.totals["untimed_launches"] == 0
+    assert [run.kernel(name)["flop"]["fp16"] for name in ("times_three", "plus_one")] == [0, 0]
 
 
 def test_without_replay_such_nodes_are_unknown(scenario):

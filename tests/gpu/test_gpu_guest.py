@@ -136,11 +136,24 @@ def test_a_kill_loses_five_seconds_at_most(scenario):
         ("killed_with_a_long_queue", []),
         ("killed_with_a_long_queue", ["--count", "off"]),
         ("killed_behind_a_long_queue", []),
-        ("killed_in_a_lazy_load", []),
+        ("killed_in_a_lazy_load", ["--count", "off"]),
+        ("killed_in_a_copy", ["--replay", "never"]),
+        ("killed_in_a_free", []),
+        ("killed_with_long_kernels", ["--count", "off"]),
     ],
 )
 def test_a_kill_keeps_the_ended_part_of_a_long_queue(scenario, name, options):
     run = scenario(name, 7, options=options, status=-signal.SIGKILL)
+    print("seconds kept", run.totals["gpu_seconds"])
+    assert 7 - 5 <= run.totals["gpu_seconds"] < 7.5
+
+
+def test_a_kill_while_pytorch_loads_a_module_behind_a_long_queue(workspace):
+    pytest.importorskip("torch")
+    run = workspace.profile(
+        sys.executable, Path(__file__).parent / "torch_killed.py", 7, status=-signal.SIGKILL
+    )
+    print("seconds kept", run.totals["gpu_seconds"])
     assert 7 - 5 <= run.totals["gpu_seconds"] < 7.5
 
 

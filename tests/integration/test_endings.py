@@ -66,6 +66,9 @@ def seconds_kept(workspace, job):
         ([f"launch {QUEUED}"], ["--count", "off"]),
         ([f"launch {QUEUED}", "launch kernel=counted_once_the_queue_is_empty lazy=0"], []),
         ([f"launch {QUEUED}", "launch kernel=loaded_once_the_queue_is_empty"], ["--count", "off"]),
+        (["launch us=1e6 times=12"], []),
+        (["launch us=1e6 times=12"], ["--count", "off"]),
+        ([f"launch {QUEUED}", "read_back"], []),
         ([f"launch {QUEUED}", "exit"], []),
         (["stream", "capture", "launch stream=1 ffma=1 us=50000", "end_capture", "graph times=160"], []),
     ],
@@ -74,9 +77,15 @@ def test_a_kill_keeps_the_ended_part_of_a_long_queue(seconds_kept, steps, option
     assert 3 <= seconds_kept("sync", "ready", *steps, options=options) < 8
 
 
-def test_writes_go_on_while_the_counters_wait_to_be_given_back(seconds_kept):
-    steps = ["stream", "launch ffma=1 us=50000 times=12", "sync", "ready", f"launch {QUEUED}"]
+@pytest.mark.parametrize("last_step", ["sleep", "read_back"])
+def test_writes_go_on_while_the_counters_wait_to_be_given_back(seconds_kept, last_step):
+    steps = ["stream", "launch ffma=1 us=50000 times=12", "sync", "ready", f"launch {QUEUED}", last_step]
     assert 5 <= seconds_kept(*steps, options=["--replay", "never", "--budget", "30"]) < 8
+
+
+def test_a_kill_in_a_long_counted_launch_keeps_the_work_before_it(seconds_kept):
+    steps = ["launch us=100 times=2", "sync", "ready", "scale by=100000", "launch us=100"]
+    assert seconds_kept(*steps, options=["--replay", "never"]) > 0
 
 
 def test_a_full_disk_gives_one_warning_and_keeps_the_last_good_file(workspace):
