@@ -25,8 +25,8 @@ KernelTable::Entry* KernelTable::known(CUfunction handle) {
   return entry.kernel != nullptr && entry.module_unloads == program_.module_unloads ? &entry : nullptr;
 }
 
-KernelTable::Entry& KernelTable::find(CUfunction handle) {
-  Entry* entry = known(handle);
+const KernelTable::Entry& KernelTable::find(CUfunction handle) {
+  const Entry* entry = known(handle);
   return entry != nullptr ? *entry : learn(handle, load_kernel(api_, handle), nullptr);
 }
 

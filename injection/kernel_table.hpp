@@ -48,7 +48,7 @@ class KernelTable {
   // `symbol` is CUPTI's name for it, used only where the driver gives none.
   Entry& learn(CUfunction handle, const LoadedKernel& loaded, const char* symbol);
   // For a kernel whose module is loaded already, as a graph's are once it is instantiated.
-  Entry& find(CUfunction handle);
+  const Entry& find(CUfunction handle);
   Work work_of(const Entry& entry, const LaunchCall& call);
 
  private:

@@ -136,6 +136,7 @@ def test_a_kill_loses_five_seconds_at_most(scenario):
         ("killed_with_a_long_queue", []),
         ("killed_with_a_long_queue", ["--count", "off"]),
         ("killed_behind_a_long_queue", []),
+        ("killed_in_a_lazy_load", []),
         ("killed_in_a_lazy_load", ["--count", "off"]),
         ("killed_in_a_copy", ["--replay", "never"]),
         ("killed_in_a_free", []),
