@@ -120,6 +120,7 @@ def test_a_sine_and_a_division_are_special_instructions(scenario, repeats, repla
 
 def test_a_ramp_is_within_five_percent_when_sampled(scenario):
     run = scenario("ramp", 2000)
+    print("counted / true", run.totals["flop"]["fp32"] / run.said["fp32"], run.totals["relative_error"])
     assert run.totals["flop"]["fp32"] == pytest.approx(
         run.said["fp32"], rel=min(0.05, run.totals["relative_error"])
     )
