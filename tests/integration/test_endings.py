@@ -77,6 +77,12 @@ def test_a_kill_keeps_the_ended_part_of_a_long_queue(seconds_kept, steps, option
     assert 3 <= seconds_kept("sync", "ready", *steps, options=options) < 8
 
 
+@pytest.mark.xfail(strict=True, reason="launches that were short share a buffer, which comes when all end")
+def test_a_kill_keeps_the_ended_part_of_a_burst_that_has_grown(seconds_kept):
+    steps = ["launch us=100 times=20", "sync", "sleep ms=1000", "ready", "scale by=500"]
+    assert 3 <= seconds_kept(*steps, "launch us=100 times=160", options=["--count", "off"]) < 8
+
+
 @pytest.mark.parametrize("last_step", ["sleep", "read_back"])
 def test_writes_go_on_while_the_counters_wait_to_be_given_back(seconds_kept, last_step):
     steps = ["stream", "launch ffma=1 us=50000 times=12", "sync", "ready", f"launch {QUEUED}", last_step]
