@@ -43,6 +43,7 @@ add_library(flopstat_cupti STATIC
   cupti/counter_config.cpp
   cupti/launch_call.cpp
   cupti/range_profiler.cpp
+  cupti/record_buffer.cpp
   cupti/records.cpp
   cupti/tracer.cpp)
 target_link_libraries(flopstat_cupti PUBLIC flopstat_policy cupti_headers)

@@ -20,7 +20,9 @@ LoadedKernel load_kernel(const Api& api, CUfunction handle) {
 }
 
 KernelTable::Entry* KernelTable::known(CUfunction handle) {
-  Entry& entry = entries_[handle];
+  const auto found = entries_.find(handle);
+  if (found == entries_.end()) return nullptr;
+  Entry& entry = found->second;
   // After an unload, the driver can give the same handle to other code.
   return entry.kernel != nullptr && entry.module_unloads == program_.module_unloads ? &entry : nullptr;
 }

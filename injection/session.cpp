@@ -109,7 +109,10 @@ void Session::admit(const Launch& launch, std::unique_lock<std::timed_mutex>& lo
   } else {
     blocked_since_ = std::chrono::steady_clock::now();
     blocking_ = &launch.decision.kind->kernel();
-    if (launch.decision.treatment == Treatment::count) loan_.offer();
+    if (launch.decision.treatment == Treatment::count) {
+      timekeeper_.expect_count(&launch.context->ledger());
+      loan_.offer();
+    }
     lock.release();
   }
 }
@@ -124,6 +127,7 @@ void Session::end_launch(const Launch& launch, CUresult result) {
   } else {
     lock = std::unique_lock(gate_, std::adopt_lock);
     loan_.recall();
+    timekeeper_.expect_count(nullptr);
     blocking_ = nullptr;
   }
   const ThreadStateGuard guard;
@@ -220,6 +224,12 @@ void Session::tick() {
   const std::unique_lock lock(gate_, 100ms);
   if (!lock) return;
   timekeeper_.collect();
+  if (timekeeper_.is_held_up()) {
+    timekeeper_.take_all();
+    program_.note(
+        "A long kernel held back the records of very many launches on other streams. To bound their memory, "
+        "the kernels that had not ended went untimed. Launch such a kernel from a thread of its own.");
+  }
   for (const auto& [handle, entry] : contexts_) entry.context->tidy();
 }
 
@@ -255,8 +265,7 @@ std::optional<Profile> Session::finish() {
   if (!lock) return std::nullopt;
   bool all_ended = true;
   for (const auto& [handle, entry] : contexts_) all_ended &= entry.context->drain();
-  tracer_.flush(true);
-  timekeeper_.collect();
+  timekeeper_.take_all();
   timekeeper_.give_up();
   if (all_ended && timekeeper_.has_given_up()) {
     program_.note(
@@ -292,8 +301,7 @@ Profile Session::describe() {
     if (!device.wanted) continue;
     export_ledger(device.ledger, device.record, profile, program_.ranges.book());
     profile.devices.back().transfers = timekeeper_.transfers(ordinal);
-    profile.devices.back().traced_until =
-        blocking_ != nullptr ? device.ledger.busy_until() : timekeeper_.traced_until(device.ledger);
+    profile.devices.back().traced_until = timekeeper_.traced_until(device.ledger);
   }
   for (const auto& [key, launches] : failures_) profile.failures.push_back({key.first, key.second, launches});
   profile.notes = program_.notes;

@@ -5,8 +5,8 @@
 namespace flopstat {
 namespace {
 
-// No queue is this deep: the records have stopped coming.
-constexpr std::size_t too_many = 1U << 20U;
+// More than `is_held_up` lets wait: the records have stopped coming.
+constexpr std::size_t too_many = 1U << 21U;
 
 // The driver may run a graph's copy and memset nodes as kernels of its own.
 bool is_drivers_copy(std::string_view symbol) {
@@ -17,24 +17,13 @@ bool is_drivers_copy(std::string_view symbol) {
 
 void Timekeeper::expect(std::uint32_t correlation, Ledger& ledger, Kind* kind, double* left_out_seconds) {
   if (in_flight_.size() == too_many) give_up();
-  expect_work(kind != nullptr ? kind->successor().last_seconds.value_or(0) : *left_out_seconds);
   in_flight_.add(correlation) = {&ledger, kind, left_out_seconds};
 }
 
 void Timekeeper::expect_replay(std::uint32_t correlation, Ledger& ledger,
                                std::shared_ptr<const GraphLayout> layout) {
   if (replays_.size() == too_many) give_up();
-  expect_work(layout->graph().replays.last_seconds.value_or(0));
   replays_[correlation] = {&ledger, std::move(layout), tracer_.now()};
-}
-
-// Work of unknown length may be long. Each guess costs a flush, and some work never gets a length.
-void Timekeeper::expect_work(double seconds) {
-  if (seconds == 0 && guesses_left_ > 0) {
-    --guesses_left_;
-    seconds = Tracer::most_seconds_in_a_buffer;
-  }
-  tracer_.expect_work(seconds);
 }
 
 void Timekeeper::expect_unseen(std::uint32_t correlation, std::optional<RangeId> range) {
@@ -120,9 +109,14 @@ void Timekeeper::collect() {
     for (const Copy& copy : records.copies) file_copy(copy);
   }
   in_flight_.compact();
-  constexpr int new_guesses = 4;
-  guesses_left_ = std::min(guesses_left_ + new_guesses, full_queue);
   for (auto& [ordinal, device] : devices_) device.ledger.digest();
+}
+
+bool Timekeeper::is_held_up() const {
+  constexpr std::size_t several_full_queues = 4096;
+  constexpr std::size_t much_memory = std::size_t{256} << 20U;
+  return in_flight_.size() + replays_.size() > several_full_queues * devices_.size() &&
+         tracer_.lent_bytes() > much_memory;
 }
 
 void Timekeeper::give_up() {
@@ -142,8 +136,9 @@ void Timekeeper::give_up() {
 }
 
 std::optional<double> Timekeeper::traced_until(const Ledger& ledger) const {
-  bool awaited =
-      std::ranges::any_of(replays_, [&](const auto& each) { return each.second.ledger == &ledger; });
+  bool awaited = counting_ == &ledger || std::ranges::any_of(replays_, [&](const auto& each) {
+                   return each.second.ledger == &ledger;
+                 });
   in_flight_.for_each(
       [&](const Launch& launch) { awaited |= launch.ledger == &ledger && launch.kind != nullptr; });
   return awaited ? std::optional(ledger.busy_until()) : std::nullopt;

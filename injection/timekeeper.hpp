@@ -31,6 +31,8 @@ class Timekeeper {
   void expect_replay(std::uint32_t correlation, Ledger& ledger, std::shared_ptr<const GraphLayout> layout);
   // For a graph's launch, or another whose kernels show only in the trace. With no range, they are left out.
   void expect_unseen(std::uint32_t correlation, std::optional<RangeId> range);
+  // While a launch is counted, whose time comes with its counts. Null after that.
+  void expect_count(const Ledger* ledger) { counting_ = ledger; }
   void cancel(std::uint32_t correlation) {
     in_flight_.take(correlation);
     replays_.erase(correlation);
@@ -41,6 +43,14 @@ class Timekeeper {
   // The same, after fetching those of every kernel that has ended.
   void catch_up() {
     tracer_.flush();
+    collect();
+  }
+  // A kernel that still runs holds back the records of later launches, on other streams too. True if those
+  // are more than a queue can hold, and take much memory.
+  [[nodiscard]] bool is_held_up() const;
+  // Files a record of every launch. Those that have not ended are lost.
+  void take_all() {
+    tracer_.flush(true);
     collect();
   }
   // Files the launches still without a record as lost.
@@ -64,9 +74,6 @@ class Timekeeper {
     std::optional<double> seconds = 0;  // of its nodes so far; absent if one had no time
   };
 
-  static constexpr int full_queue = 1024;  // launches, after which the driver makes the caller wait
-
-  void expect_work(double seconds);  // 0 if that is not known
   std::optional<Launch> launch_of(const KernelRun& run);
   void file(const KernelRun& run, std::optional<Launch> launch);
   // True if that was the replay's last record.
@@ -81,7 +88,7 @@ class Timekeeper {
   std::unordered_map<std::uint32_t, Replay> replays_;
   std::map<std::uint32_t, std::optional<RangeId>> unseen_;
   std::map<int, EnumArray<Route, Transfers>> transfers_;  // by device
-  int guesses_left_ = full_queue;
+  const Ledger* counting_ = nullptr;
   bool gave_up_ = false;
 };
 

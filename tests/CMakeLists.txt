@@ -51,6 +51,7 @@ add_executable(unit_tests
   unit/peaks_test.cpp
   unit/profile_file_test.cpp
   unit/recipes_test.cu
+  unit/record_buffer_test.cpp
   unit/sampler_test.cpp
   unit/settings_test.cpp
   unit/simulation.cpp
@@ -99,7 +100,7 @@ target_link_libraries(fake_program PRIVATE fake_cupti)
 target_compile_definitions(fake_program PRIVATE CUBIN_PATH="${CMAKE_CURRENT_BINARY_DIR}/code_samples.90a.cubin")
 add_dependencies(fake_program test_data fake_nvml)
 
-add_executable(gpu_workloads gpu/bounds.cu gpu/counting.cu gpu/graphs.cu gpu/guest.cu gpu/lifetime.cu gpu/main.cu
-               gpu/regions.cu gpu/tensor.cu)
+add_executable(gpu_workloads gpu/bounds.cu gpu/counting.cu gpu/graphs.cu gpu/guest.cu gpu/kills.cu gpu/lifetime.cu
+               gpu/main.cu gpu/regions.cu gpu/tensor.cu)
 target_include_directories(gpu_workloads PRIVATE ${PROJECT_SOURCE_DIR}/kernels ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(gpu_workloads PRIVATE ${CMAKE_DL_LIBS})

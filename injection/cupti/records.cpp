@@ -14,7 +14,20 @@ std::optional<double> seconds_of(const Record& record, double present) {
   return plausible ? std::optional(seconds) : std::nullopt;
 }
 
-KernelRun read_kernel(const CUpti_ActivityKernel9& kernel, std::uint64_t origin, double present) {
+// Later versions of each record only add fields.
+const CUpti_ActivityKernel9* as_kernel(const CUpti_Activity& record) {
+  const bool is_kernel = record.kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL;
+  return is_kernel ? reinterpret_cast<const CUpti_ActivityKernel9*>(&record) : nullptr;
+}
+
+// That of a copy between peers starts like any other's.
+const CUpti_ActivityMemcpy5* as_copy(const CUpti_Activity& record) {
+  const bool is_copy =
+      record.kind == CUPTI_ACTIVITY_KIND_MEMCPY || record.kind == CUPTI_ACTIVITY_KIND_MEMCPY2;
+  return is_copy ? reinterpret_cast<const CUpti_ActivityMemcpy5*>(&record) : nullptr;
+}
+
+KernelRun read_kernel(const CUpti_ActivityKernel9& kernel, TraceTime time) {
   return {.correlation = kernel.correlationId,
           .device = static_cast<int>(kernel.deviceId),
           .in_graph = kernel.graphId != 0,
@@ -23,9 +36,9 @@ KernelRun read_kernel(const CUpti_ActivityKernel9& kernel, std::uint64_t origin,
           .geometry = {extent(kernel.gridX, kernel.gridY, kernel.gridZ),
                        extent(kernel.blockX, kernel.blockY, kernel.blockZ),
                        static_cast<std::uint32_t>(kernel.dynamicSharedMemory)},
-          .start = static_cast<double>(static_cast<std::int64_t>(kernel.start - origin)) * 1e-9,
-          .seconds = seconds_of(kernel, present),
-          .delivered = present};
+          .start = static_cast<double>(static_cast<std::int64_t>(kernel.start - time.origin)) * 1e-9,
+          .seconds = seconds_of(kernel, time.present),
+          .delivered = time.present};
 }
 
 std::optional<Route> route_of(std::uint8_t kind) {
@@ -50,24 +63,21 @@ std::optional<Route> route_of(std::uint8_t kind) {
 
 }  // namespace
 
-// Later versions of each record only add fields, and that of a copy between peers starts like any other's.
-Records read_records(const Api& api, std::span<std::uint8_t> buffer, std::uint64_t origin, double present) {
-  Records records;
-  records.runs.reserve(buffer.size() / sizeof(CUpti_ActivityKernel9));
-  CUpti_Activity* record = nullptr;
-  while (api.cuptiActivityGetNextRecord(buffer.data(), buffer.size(), &record) == CUPTI_SUCCESS) {
-    if (record->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) {
-      records.runs.push_back(
-          read_kernel(*reinterpret_cast<const CUpti_ActivityKernel9*>(record), origin, present));
-    } else if (record->kind == CUPTI_ACTIVITY_KIND_MEMCPY || record->kind == CUPTI_ACTIVITY_KIND_MEMCPY2) {
-      const auto& copy = *reinterpret_cast<const CUpti_ActivityMemcpy5*>(record);
-      if (const std::optional<Route> route = route_of(copy.copyKind)) {
-        records.copies.push_back({static_cast<int>(copy.deviceId), *route, static_cast<double>(copy.bytes),
-                                  seconds_of(copy, present)});
-      }
+void Records::add(const CUpti_Activity& record, TraceTime time) {
+  if (const auto* kernel = as_kernel(record)) {
+    runs.push_back(read_kernel(*kernel, time));
+  } else if (const auto* copy = as_copy(record)) {
+    if (const std::optional<Route> route = route_of(copy->copyKind)) {
+      copies.push_back({static_cast<int>(copy->deviceId), *route, static_cast<double>(copy->bytes),
+                        seconds_of(*copy, time.present)});
     }
   }
-  return records;
+}
+
+bool lacks_times(const CUpti_Activity& record, TraceTime time) {
+  if (const auto* kernel = as_kernel(record)) return !seconds_of(*kernel, time.present);
+  const auto* copy = as_copy(record);
+  return copy != nullptr && !seconds_of(*copy, time.present);
 }
 
 }  // namespace flopstat

@@ -3,7 +3,6 @@
 
 #include <cstdint>
 #include <optional>
-#include <span>
 #include <vector>
 
 #include "cupti/api.hpp"
@@ -33,12 +32,22 @@ struct Copy {
   std::optional<double> seconds;  // as a kernel's
 };
 
+// When records are read.
+struct TraceTime {
+  std::uint64_t origin;  // CUPTI's time when the tracer started
+  double present;        // seconds since
+};
+
 struct Records {
   std::vector<KernelRun> runs;
   std::vector<Copy> copies;
+
+  // Passes over other kinds of record.
+  void add(const CUpti_Activity& record, TraceTime time);
+  [[nodiscard]] bool empty() const { return runs.empty() && copies.empty(); }
 };
 
-// `origin` is CUPTI's time when the tracer started, and `present` the seconds since.
-Records read_records(const Api& api, std::span<std::uint8_t> buffer, std::uint64_t origin, double present);
+// True for a kernel's or a copy's record whose times are missing or absurd.
+bool lacks_times(const CUpti_Activity& record, TraceTime time);
 
 }  // namespace flopstat

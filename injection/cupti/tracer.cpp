@@ -14,6 +14,7 @@ using namespace std::chrono_literals;
 
 constexpr std::size_t buffer_bytes = 1U << 20U;
 constexpr std::size_t small_buffer_bytes = 1U << 15U;
+constexpr std::size_t most_spare_buffers = 32;
 constexpr std::chrono::nanoseconds usual_flush = 50ms;
 constexpr std::chrono::nanoseconds longest_wait_for_flush = 100ms;
 constexpr std::chrono::nanoseconds time_between_waits = 5s;
@@ -24,8 +25,6 @@ Tracer* the_tracer = nullptr;
 std::int64_t steady_nanoseconds() {
   return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
-
-std::uint8_t* bytes_of(std::uint64_t* words) { return reinterpret_cast<std::uint8_t*>(words); }
 
 // From device memory a flush has to copy them, and that copy waits for every queued kernel once the program
 // frees memory, loads code or copies to pageable memory. Confidential computing refuses this, and still
@@ -44,6 +43,7 @@ Tracer::Tracer(const Api& api) : api_(api) {
   steady_origin_ = steady_nanoseconds();
   keep_timestamps_on_the_host(api_);
   FLOPSTAT_CHECK(api_, cuptiActivityRegisterCallbacks, lend_buffer, take_buffer);
+  record_sizes_ = measure_records(api_);
   set_enabled(true);
   traces_copies_ = api_.cuptiActivityEnable(CUPTI_ACTIVITY_KIND_MEMCPY) == CUPTI_SUCCESS &&
                    api_.cuptiActivityEnable(CUPTI_ACTIVITY_KIND_MEMCPY2) == CUPTI_SUCCESS;
@@ -82,6 +82,7 @@ void Tracer::switch_memsets(bool enabled) const {
 void Tracer::flush(bool unfinished) {
   const std::scoped_lock lock(control_);
   if (enabled_ || unfinished) close_buffers(unfinished ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0);
+  read_lent_buffers();
   wait_for_readers();
   unreturned_ = 0;
   has_news_ = false;
@@ -89,27 +90,27 @@ void Tracer::flush(bool unfinished) {
 
 void Tracer::flush_in_background() {
   const std::scoped_lock lock(control_);
-  if (has_news_.exchange(false) || !enabled_) return;
-  flush_due_ = steady_nanoseconds() + usual_flush.count();
-  close_buffers(0);
-  flush_due_ = 0;
-  has_news_ = false;
-}
-
-void Tracer::add_long_work(double seconds) {
-  const ThreadStateGuard guard;
-  if (unflushed_seconds_ + seconds > most_seconds_in_a_buffer) {
-    // A flush that is under way does as well, and might be waiting for this launch.
-    if (const std::unique_lock lock(control_, std::try_to_lock); lock && enabled_) close_buffers(0);
+  if (!has_news_.exchange(false) && enabled_) {
+    flush_due_ = steady_nanoseconds() + usual_flush.count();
+    close_buffers(0);
+    flush_due_ = 0;
+    has_news_ = false;
   }
-  unflushed_seconds_ += seconds;
+  read_lent_buffers();
 }
 
 void Tracer::close_buffers(std::uint32_t flags) {
-  unflushed_seconds_ = 0;
   just_flushed_ = true;
   // A failure shows later, as launches without records.
   api_.cuptiActivityFlushAll(flags);
+}
+
+void Tracer::read_lent_buffers() {
+  const std::scoped_lock lock(buffers_);
+  for (RecordBuffer& buffer : lent_) {
+    Records ended = buffer.read_ended(record_sizes_, {cupti_origin_, now()});
+    if (!ended.empty()) records_.push_back(std::move(ended));
+  }
 }
 
 // CUPTI's own thread may have been given a buffer just before a flush.
@@ -134,37 +135,42 @@ bool Tracer::is_backed_up() {
   return records_.size() >= several;
 }
 
+std::size_t Tracer::lent_bytes() {
+  const std::scoped_lock lock(buffers_);
+  std::size_t bytes = 0;
+  for (RecordBuffer& buffer : lent_) bytes += buffer.bytes().size();
+  return bytes;
+}
+
 void Tracer::lend_buffer(std::uint8_t** buffer, std::size_t* size, std::size_t* max_records) noexcept {
   *buffer = nullptr;
   *size = 0;
   *max_records = 0;
   try {
     const std::scoped_lock lock(the_tracer->buffers_);
-    std::vector<Buffer>& lent = the_tracer->lent_;
-    std::vector<Buffer>& spare = the_tracer->spare_;
+    std::vector<RecordBuffer>& lent = the_tracer->lent_;
+    std::vector<RecordBuffer>& spare = the_tracer->spare_;
     // A long queue holds on to one for each flush, with few records in it.
     const bool is_small = the_tracer->just_flushed_.exchange(false) && lent.size() >= most_unreturned;
-    const std::size_t bytes = is_small ? small_buffer_bytes : buffer_bytes;
     if (is_small || spare.empty()) {
-      // NOLINTNEXTLINE(*-avoid-c-arrays)
-      lent.push_back(std::make_unique_for_overwrite<std::uint64_t[]>(bytes / sizeof(std::uint64_t)));
+      lent.emplace_back(is_small ? small_buffer_bytes : buffer_bytes);
     } else {
       lent.push_back(std::move(spare.back()));
       spare.pop_back();
     }
     ++the_tracer->unreturned_;
-    *buffer = bytes_of(lent.back().get());
-    *size = bytes;
+    *buffer = lent.back().bytes().data();
+    *size = lent.back().bytes().size();
   } catch (const std::bad_alloc&) {
     return;  // CUPTI drops the records, and their launches are reported as lost
   }
 }
 
 void Tracer::take_buffer(CUcontext /*context*/, std::uint32_t /*stream*/, std::uint8_t* buffer,
-                         std::size_t size, std::size_t valid) noexcept {
+                         std::size_t /*size*/, std::size_t valid) noexcept {
   ++the_tracer->readers_;
   try {
-    the_tracer->read_buffer({buffer, valid}, size);
+    the_tracer->read_buffer(buffer, valid);
   } catch (const std::bad_alloc&) {
     warn("out of memory; some launches will lack their times");
   }
@@ -173,19 +179,19 @@ void Tracer::take_buffer(CUcontext /*context*/, std::uint32_t /*stream*/, std::u
 }
 
 // At once, so that a few buffers serve the whole run.
-void Tracer::read_buffer(std::span<std::uint8_t> filled, std::size_t size) {
+void Tracer::read_buffer(const std::uint8_t* bytes, std::size_t valid) {
   const ThreadStateGuard guard;
   std::unique_lock lock(buffers_);
-  const auto ours =
-      std::ranges::find(lent_, filled.data(), [](const Buffer& each) { return bytes_of(each.get()); });
+  const auto ours = std::ranges::find(lent_, bytes, [](RecordBuffer& each) { return each.bytes().data(); });
   if (ours == lent_.end()) return;  // another tool's
-  Buffer returned = std::move(*ours);
+  RecordBuffer returned = std::move(*ours);
   lent_.erase(ours);
   lock.unlock();
-  Records records = read_records(api_, filled, cupti_origin_, now());
+  Records records = returned.read_rest(api_, valid, {cupti_origin_, now()});
   lock.lock();
   records_.push_back(std::move(records));
-  if (size == buffer_bytes) spare_.push_back(std::move(returned));
+  if (returned.bytes().size() == buffer_bytes && spare_.size() < most_spare_buffers)
+    spare_.push_back(std::move(returned));
   has_news_ = true;
   if (unreturned_ > 0) --unreturned_;
 }

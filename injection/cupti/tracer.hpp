@@ -2,12 +2,10 @@
 
 #include <atomic>
 #include <cstdint>
-#include <memory>
 #include <mutex>
-#include <optional>
 #include <vector>
 
-#include "cupti/records.hpp"
+#include "cupti/record_buffer.hpp"
 
 namespace flopstat {
 
@@ -15,8 +13,6 @@ namespace flopstat {
 // use it.
 class Tracer {
  public:
-  static constexpr double most_seconds_in_a_buffer = 0.5;
-
   // Starts tracing, or throws CudaError.
   explicit Tracer(const Api& api);
 
@@ -31,7 +27,8 @@ class Tracer {
   void trace_memsets();
   // False if CUPTI refused.
   [[nodiscard]] bool traces_copies() const { return traces_copies_; }
-  // Fetches and reads the records of finished kernels; with `unfinished`, of the others too.
+  // Fetches and reads the records of finished kernels; with `unfinished`, of the others too, which
+  // then never get their times.
   void flush(bool unfinished = false);
   // The same from a thread that does not hold launches back. CUPTI's flush does not return for as long as
   // they follow each other closely, so it is spared while CUPTI delivers full buffers unasked.
@@ -40,52 +37,45 @@ class Tracer {
   void give_way() {
     if (const std::int64_t due = flush_due_.load(std::memory_order_relaxed); due != 0) wait_for_flush(due);
   }
-  // Call before a launch. A buffer comes only when all its kernels have ended, so a long queue is spread over
-  // several.
-  void expect_work(double seconds) {
-    constexpr double harmless_in_any_queue = 2.5e-4;
-    if (seconds > harmless_in_any_queue) add_long_work(seconds);
-  }
   // True if CUPTI has taken several more buffers than it has delivered, since the last flush.
   [[nodiscard]] bool is_overdue() const { return unreturned_ >= most_unreturned; }
   // What has been flushed since the last call.
   std::vector<Records> take_records();
   // True if that is several buffers' worth.
   [[nodiscard]] bool is_backed_up();
+  [[nodiscard]] std::size_t lent_bytes();
 
  private:
   static constexpr int most_unreturned = 8;
 
-  using Buffer = std::unique_ptr<std::uint64_t[]>;  // NOLINT(*-avoid-c-arrays): a vector would zero it
-
   static void lend_buffer(std::uint8_t** buffer, std::size_t* size, std::size_t* max_records) noexcept;
   static void take_buffer(CUcontext context, std::uint32_t stream, std::uint8_t* buffer, std::size_t size,
                           std::size_t valid) noexcept;
-  void read_buffer(std::span<std::uint8_t> filled, std::size_t size);
-  void add_long_work(double seconds);
-  // Under `control_`.
+  void read_buffer(const std::uint8_t* bytes, std::size_t valid);
+  // Both under `control_`.
   void close_buffers(std::uint32_t flags);
+  void read_lent_buffers();
   void switch_memsets(bool enabled) const;
   void wait_for_flush(std::int64_t due);
   void wait_for_readers() const;
 
   const Api& api_;
+  RecordSizes record_sizes_;
   std::uint64_t cupti_origin_ = 0;
   std::int64_t steady_origin_ = 0;
   std::atomic<std::int64_t> flush_due_ = 0;  // in steady nanoseconds; 0 with none under way
   bool traces_copies_ = false;
   std::atomic<int> readers_ = 0;  // of buffers that CUPTI has delivered
   std::atomic<int> unreturned_ = 0;
-  std::atomic<bool> has_news_ = false;  // since the last flush
-  std::atomic<double> unflushed_seconds_ = 0;
+  std::atomic<bool> has_news_ = false;      // since the last flush
   std::atomic<bool> just_flushed_ = false;  // no buffer has been lent since
   std::timed_mutex control_;                // keeps a flush apart from a switch, and guards the next two
   bool with_memsets_ = false;
   bool enabled_ = false;
   // CUPTI calls back with locks of its own held, so no CUPTI call is made under this one.
   std::mutex buffers_;
-  std::vector<Buffer> lent_;
-  std::vector<Buffer> spare_;
+  std::vector<RecordBuffer> lent_;
+  std::vector<RecordBuffer> spare_;
   std::vector<Records> records_;
 };
 

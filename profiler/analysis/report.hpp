@@ -45,6 +45,8 @@ struct Report {
   Ending ending;
   Grouping grouping = Grouping::kernel;
   bool complete = true;
+  // The longest time before its last write in which a process awaited records and had none, if that is long.
+  std::optional<double> unrecorded_seconds;
   std::size_t processes = 0;
   std::string cupti;  // the first process's
   std::vector<ReportedDevice> devices;

@@ -38,6 +38,13 @@ Track track_of(const ProcessRecord& process, const DeviceRecord& device, const F
           device.uuid,  process.started, fitted(device.series, work.done(), bytes)};
 }
 
+// A profile is written every 2 s, so with more than this it can lack more than its last 5 s.
+std::optional<double> unrecorded_seconds(const ProcessRecord& process, const DeviceRecord& device) {
+  constexpr double usual_lag = 3;
+  const double lag = process.seconds - device.traced_until.value_or(process.seconds);
+  return lag > usual_lag ? std::optional(lag) : std::nullopt;
+}
+
 }  // namespace
 
 ReportBuilder::ReportBuilder(const Job& job, Grouping grouping)
@@ -67,7 +74,11 @@ void ReportBuilder::add(const Process& process) {
 
   std::vector<ReportedDevice> devices;
   devices.reserve(profile.devices.size());
-  for (const DeviceRecord& record : profile.devices) devices.push_back(add_device(record));
+  for (const DeviceRecord& record : profile.devices) {
+    devices.push_back(add_device(record));
+    report_.unrecorded_seconds =
+        std::max(report_.unrecorded_seconds, unrecorded_seconds(profile.process, record));
+  }
   std::vector<Figures> by_device(devices.size());
   for (std::size_t index = 0; index < profile.work.size(); ++index) {
     const WorkRecord& work = profile.work[index];

@@ -20,6 +20,7 @@ double device_seconds(const Report& report) {
 
 std::optional<double> idle_seconds(const Report& report) {
   if (report.devices.empty() || (report.busy_seconds == 0 && report.totals.launches > 0)) return std::nullopt;
+  if (report.unrecorded_seconds) return std::nullopt;
   return std::max(device_seconds(report) - report.busy_seconds, 0.0);
 }
 

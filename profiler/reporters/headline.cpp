@@ -54,10 +54,11 @@ void add_run_rate(Lines& lines, const Report& report) {
   const Figures& totals = report.totals;
   const std::vector<Precision> used = totals.precisions();
   const double busy = std::min(report.busy_seconds / (report.run_seconds * gpus(report)), 1.0);
-  lines.push_back(fmt::format("{} over the {} run (GPU busy {})",
+  lines.push_back(fmt::format("{} over the {} run (GPU busy {}{})",
                               used.empty() ? duration(totals.seconds) + " in kernels"
                                            : total_rate(totals, used.front(), report.run_seconds),
-                              duration(report.run_seconds), percent(100 * busy)));
+                              duration(report.run_seconds), report.unrecorded_seconds ? "at least " : "",
+                              percent(100 * busy)));
 }
 
 void add_estimate(Lines& lines, const Report& report) {

@@ -51,6 +51,12 @@ std::vector<std::string> warnings(const Report& report) {
     lines.emplace_back(
         "Incomplete: a process did not exit normally, or still runs. Its last seconds are missing.");
   }
+  if (report.unrecorded_seconds) {
+    lines.push_back(fmt::format(
+        "No kernel was recorded in the last {}, though some were launched. One that still runs holds back "
+        "the records of all that its thread launches later, on any stream.",
+        duration(*report.unrecorded_seconds)));
+  }
   lines.insert(lines.end(), report.notes.begin(), report.notes.end());
   for (const Failure& failure : report.failures) {
     lines.push_back(fmt::format("Failed: {} of {}, with {}.", counted(failure.launches, "launch", "launches"),

@@ -18,24 +18,65 @@ CUpti_BuffersCallbackCompleteFunc complete_buffer = nullptr;
 bool records_taken = false;
 bool tracing_copies = false;
 
-using Records = std::vector<CUpti_ActivityKernel9>;
+// Set in a record's kind until its times are filled in.
+constexpr std::uint32_t incomplete = 1U << 31U;
 
-// Buffers that a flush has closed. Each is held until all its kernels have ended.
-std::vector<Records>& held_buffers() {
-  static auto* const buffers = new std::vector<Records>;
+// A copy's record is kept in a kernel's until it is put in a buffer.
+using Record = CUpti_ActivityKernel9;
+
+// As in a CUPTI that is newer than its users' headers.
+std::size_t size_of(CUpti_ActivityKind kind) {
+  constexpr std::size_t later_fields = 16;
+  return later_fields +
+         (kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL ? sizeof(Record) : sizeof(CUpti_ActivityMemcpy5));
+}
+
+// It is held until all its records are complete.
+struct Buffer {
+  std::uint8_t* bytes = nullptr;
+  std::size_t size = 0;
+  std::size_t valid = 0;
+  std::deque<std::pair<std::uint8_t*, Record>> unfinished;
+};
+
+std::deque<Buffer>& held_buffers() {
+  static auto* const buffers = new std::deque<Buffer>;
   return *buffers;
 }
 
-void deliver(const Records& records) {
-  for (std::size_t sent = 0; sent < records.size();) {
-    std::uint8_t* buffer = nullptr;
-    std::size_t size = 0;
-    std::size_t most_records = 0;
-    request_buffer(&buffer, &size, &most_records);
-    const std::size_t count = std::min(records.size() - sent, size / sizeof(CUpti_ActivityKernel9));
-    std::memcpy(buffer, &records[sent], count * sizeof(CUpti_ActivityKernel9));
-    complete_buffer(nullptr, 0, buffer, size, count * sizeof(CUpti_ActivityKernel9));
-    sent += count;
+void put_in_new_buffers(const std::vector<Record>& records) {
+  Buffer* open = nullptr;
+  for (const Record& record : records) {
+    if (open == nullptr || open->valid + size_of(record.kind) > open->size) {
+      open = &held_buffers().emplace_back();
+      std::size_t most_records = 0;
+      request_buffer(&open->bytes, &open->size, &most_records);
+    }
+    const std::uint32_t head = record.kind | incomplete;
+    std::memcpy(open->bytes + open->valid, &head, sizeof head);
+    open->unfinished.emplace_back(open->bytes + open->valid, record);
+    open->valid += size_of(record.kind);
+  }
+}
+
+// In order, and never past a kernel that still runs, on any stream.
+bool can_complete(const Record& record) {
+  if (record.kind != CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) return true;
+  const std::deque<fake::Run>& waiting = fake::machine().unfinished;
+  const auto first = std::ranges::find_if(waiting, &fake::Run::traced);
+  return fake::gpu_has_reached(record.end) &&
+         (first == waiting.end() || record.correlationId <= first->correlation);
+}
+
+void complete_records(bool forced) {
+  for (std::deque<Buffer>& held = held_buffers(); !held.empty(); held.pop_front()) {
+    Buffer& buffer = held.front();
+    for (; !buffer.unfinished.empty(); buffer.unfinished.pop_front()) {
+      const auto& [place, record] = buffer.unfinished.front();
+      if (!forced && !can_complete(record)) return;
+      std::memcpy(place, &record, std::min(sizeof record, size_of(record.kind)));
+    }
+    complete_buffer(nullptr, 0, buffer.bytes, buffer.size, buffer.valid);
   }
 }
 
@@ -65,7 +106,6 @@ void fake_copy(bool to_host, std::uint64_t bytes, std::uint64_t nanoseconds) {
       .bytes = bytes,
       .start = start,
       .end = start + nanoseconds};
-  // Every record here takes the room of a kernel's.
   std::memcpy(&state.records.emplace_back(), &copy, sizeof copy);
 }
 
@@ -154,16 +194,13 @@ CUptiResult cuptiActivityFlushAll(std::uint32_t flag) {
   CUPTI_CALL;
   if (fake::in_resource_callback) fake::die("a resource callback flushed, which hangs");
   state.advance();
+  const bool forced = flag == CUPTI_ACTIVITY_FLAG_FLUSH_FORCED;
+  if (forced) state.record_unfinished();
   if (records_taken) state.records.clear();
   // Records come nearly, but not quite, in order.
   if (state.records.size() > 2) std::swap(state.records[0], state.records[1]);
-  held_buffers().push_back(std::exchange(state.records, {}));
-  std::erase_if(held_buffers(), [&](const Records& records) {
-    const bool ready = flag == CUPTI_ACTIVITY_FLAG_FLUSH_FORCED ||
-                       std::ranges::all_of(records, fake::gpu_has_reached, &CUpti_ActivityKernel9::end);
-    if (ready) deliver(records);
-    return ready;
-  });
+  put_in_new_buffers(std::exchange(state.records, {}));
+  complete_records(forced);
   return CUPTI_SUCCESS;
 }
 
@@ -171,7 +208,7 @@ CUptiResult cuptiActivityGetNextRecord(std::uint8_t* buffer, std::size_t valid_b
                                        CUpti_Activity** record) {
   CUPTI_CALL;
   std::uint8_t* next =
-      *record == nullptr ? buffer : reinterpret_cast<std::uint8_t*>(*record) + sizeof(CUpti_ActivityKernel9);
+      *record == nullptr ? buffer : reinterpret_cast<std::uint8_t*>(*record) + size_of((*record)->kind);
   if (next >= buffer + valid_bytes) return CUPTI_ERROR_MAX_LIMIT_REACHED;
   *record = reinterpret_cast<CUpti_Activity*>(next);
   return CUPTI_SUCCESS;

@@ -52,13 +52,13 @@ void execute(const Run& run) {
   if (run.function->name == "prints") std::puts("greeting 1");
 }
 
-void record(Machine& state, const Run& run) {
+void record(Machine& state, const Run& run, bool has_ended = true) {
   if (!run.traced || trap("no_records")) return;
   const double waves = std::floor(1.0 * run.size[0] * run.size[1] / resident_threads);
   const double seconds = (run.work.seconds * run.work.data->scale) + (waves * tracing_overhead_per_wave);
   CUpti_ActivityKernel9 kernel{};
   kernel.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL;
-  if (!trap("zero_times")) {
+  if (has_ended && !trap("zero_times")) {
     kernel.start = std::max(state.gpu_time, nanoseconds_now());
     kernel.end = state.gpu_time = kernel.start + static_cast<std::uint64_t>(std::llround(seconds * 1e9));
   }
@@ -133,6 +133,13 @@ bool Machine::advance() {
     });
   }
   return unfinished.empty();
+}
+
+void Machine::record_unfinished() {
+  for (Run& run : unfinished) {
+    record(*this, run, false);
+    run.traced = false;
+  }
 }
 
 void Machine::notify(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) {

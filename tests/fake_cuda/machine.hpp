@@ -108,6 +108,8 @@ struct Machine {
   void submit(Run run);
   // Finishes what can finish, and says whether that is everything.
   bool advance();
+  // Gives each kernel that waits a record without times, and none later.
+  void record_unfinished();
   void notify(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data);
   void notify_resource(CUpti_CallbackId id, void* descriptor);
 };

@@ -2,6 +2,7 @@
 #include <array>
 #include <functional>
 
+#include "graph.cuh"
 #include "scenario.cuh"
 
 namespace workloads {
@@ -20,23 +21,6 @@ __global__ void rounds_from_memory(float* out, const int* rounds) {
 // These two do not commute, so their result shows a node that was skipped, repeated or moved.
 __global__ void times_three(unsigned* value) { *value *= 3; }
 __global__ void plus_one(unsigned* value) { *value += 1; }
-
-struct Graph {
-  template <class Body>
-  explicit Graph(const Body& body) {
-    check(cudaStreamBeginCapture(cudaStreamPerThread, cudaStreamCaptureModeGlobal));
-    body();
-    check(cudaStreamEndCapture(cudaStreamPerThread, &source));
-    check(cudaGraphInstantiate(&runnable, source));
-  }
-  void replay(int times) const {
-    for (int time = 0; time < times; ++time) check(cudaGraphLaunch(runnable, cudaStreamPerThread));
-    check(cudaDeviceSynchronize());
-  }
-
-  cudaGraph_t source = nullptr;
-  cudaGraphExec_t runnable = nullptr;
-};
 
 void launch_chain(const DeviceArray<float>& out, int rounds) {
   chain<<<blocks, threads, 0, cudaStreamPerThread>>>(out.data(), 0.5F, 0.5F, rounds);

@@ -1,10 +1,16 @@
 // Programs that a careless profiler would hang, corrupt or misreport.
+#include <dlfcn.h>
+#include <sys/resource.h>
+
 #include <atomic>
 #include <cfenv>
 #include <chrono>
+#include <cstdlib>
+#include <optional>
 #include <thread>
 #include <vector>
 
+#include "graph.cuh"
 #include "small_chain.cuh"
 
 namespace workloads {
@@ -57,6 +63,49 @@ void host_wait(int repeats) {
     check(cudaDeviceSynchronize());
   }
   say("result", repeats);
+}
+
+// One kernel runs all the while, beside batches of 200 launches on another stream.
+template <bool as_graph>
+void persistent_kernel(int batches) {
+  int* flag = nullptr;
+  check(cudaMallocHost(&flag, sizeof *flag));
+  *flag = 0;
+  const DeviceArray<float> value(1);
+  cudaStream_t stream = cudaStreamPerThread;
+  check(cudaMemsetAsync(value.data(), 0, sizeof(float), stream));
+  std::optional<Graph> graph;
+  const auto launch_each = [&] {
+    for (int launch = 0; launch < 200; ++launch) increment<<<1, 1, 0, stream>>>(value.data());
+  };
+  if (as_graph) graph = Graph(launch_each);
+  const auto launch_batch = [&] { graph ? graph->launch() : launch_each(); };
+  launch_batch();  // its load would wait for the other kernel
+  wait_for<<<1, 1, 0, new_stream()>>>(flag, 1);
+  for (int batch = 1; batch < batches; ++batch) launch_batch();
+  check(cudaStreamSynchronize(stream));
+  std::atomic_ref(*flag).store(1);
+  say("result", value.to_host().front());
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  say("most_resident_mib", static_cast<double>(usage.ru_maxrss) / 1024);
+}
+
+// Takes over CUPTI's buffer callbacks midway, and frees every buffer that it is given, as simple tracers do.
+void own_tracer(int repeats) {
+  const auto lend = +[](void** buffer, std::size_t* size, std::size_t* max_records) {
+    *size = 4096;
+    *buffer = std::malloc(*size);
+    *max_records = 0;
+  };
+  const auto take = +[](void*, std::uint32_t, void* buffer, std::size_t, std::size_t) { std::free(buffer); };
+  const std::string name = "libcupti.so." + std::to_string(CUDART_VERSION / 1000);
+  const auto take_over = reinterpret_cast<int (*)(decltype(lend), decltype(take))>(
+      dlsym(dlopen(name.c_str(), RTLD_NOW), "cuptiActivityRegisterCallbacks"));
+  const DeviceArray<float> out(threads);
+  launch_chain(out);
+  say("refused", take_over(lend, take));
+  for (int repeat = 0; repeat < repeats; ++repeat, std::this_thread::sleep_for(20ms)) launch_chain(out);
 }
 
 void increment_where(float* value, int repeats) {
@@ -170,6 +219,9 @@ Scenarios guest_scenarios() {
           {"mutual_wait", mutual_wait<false>},
           {"late_stream", mutual_wait<true>},
           {"host_wait", host_wait},
+          {"own_tracer", own_tracer},
+          {"persistent_beside_launches", persistent_kernel<false>},
+          {"persistent_beside_graphs", persistent_kernel<true>},
           {"pinned", pinned},
           {"managed", managed},
           {"pageable", pageable},

@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include <chrono>
-#include <csignal>
 #include <cstdlib>
 #include <thread>
 #include <vector>
@@ -122,55 +121,6 @@ void sudden_end(int repeats) {
   _exit(5);
 }
 
-// Never lets the GPU run dry, and is killed after this many seconds.
-void killed_while_busy(int seconds) {
-  constexpr int long_rounds = 2000 * rounds;
-  const DeviceArray<float> out(threads);
-  const std::vector<Event> ends(4);
-  const Clock::time_point start = Clock::now();
-  std::size_t launches = 0;
-  std::size_t five_seconds_before = 0;
-  for (; Clock::now() < start + (seconds * 1s); ++launches) {
-    ends[launches % ends.size()].wait();
-    chain<<<1, threads>>>(out.data(), 0.5F, 0.5F, long_rounds);
-    ends[launches % ends.size()].record();
-    if (Clock::now() < start + ((seconds - 5) * 1s)) five_seconds_before = launches;
-  }
-  say("launches", static_cast<double>(launches));
-  say("five_seconds_before", static_cast<double>(five_seconds_before));
-  static_cast<void>(std::fflush(stdout));
-  static_cast<void>(std::raise(SIGKILL));
-}
-
-__global__ void spin(int milliseconds) {
-  const long long cycles = 2'000'000LL * milliseconds;  // or longer, below 2 GHz
-  for (const long long start = clock64(); clock64() - start < cycles;) {
-  }
-}
-
-// What waits for the queue: a new kernel, before it is counted or as it is loaded, or a call to the driver.
-enum class Follower : std::uint8_t { none, loaded_kernel, unloaded_kernel, copy, free };
-
-// Queues more work at once than can end before it is killed.
-template <Follower follower, int milliseconds = 50>
-void killed_with_a_long_queue(int seconds) {
-  const DeviceArray<float> out(threads);
-  cudaFuncAttributes loaded{};
-  if (follower == Follower::loaded_kernel) check(cudaFuncGetAttributes(&loaded, chain<float>));
-  spin<<<1, 1>>>(50);
-  check(cudaDeviceSynchronize());
-  const std::jthread killer([=] {
-    std::this_thread::sleep_for(seconds * 1s);
-    kill(getpid(), SIGKILL);
-  });
-  for (int queued = 0; queued < 1100 * seconds; queued += milliseconds) spin<<<1, 1>>>(milliseconds);
-  if (follower == Follower::loaded_kernel || follower == Follower::unloaded_kernel) launch_chain(out);
-  float pageable = 0;
-  if (follower == Follower::copy)
-    check(cudaMemcpy(&pageable, out.data(), sizeof pageable, cudaMemcpyDefault));
-  if (follower == Follower::free) const DeviceArray<float> freed_at_once(1);
-}
-
 // Rank r of an Open MPI job does r + 1 units of work, spread over this many seconds.
 void units_by_rank(int seconds) {
   constexpr int steps = 1000;
@@ -199,13 +149,6 @@ Scenarios lifetime_scenarios() {
           {"fork", forking<false>},
           {"fork_and_exec", forking<true>},
           {"sudden_end", sudden_end},
-          {"killed_while_busy", killed_while_busy},
-          {"killed_with_a_long_queue", killed_with_a_long_queue<Follower::none>},
-          {"killed_behind_a_long_queue", killed_with_a_long_queue<Follower::loaded_kernel>},
-          {"killed_in_a_lazy_load", killed_with_a_long_queue<Follower::unloaded_kernel>},
-          {"killed_in_a_copy", killed_with_a_long_queue<Follower::copy>},
-          {"killed_in_a_free", killed_with_a_long_queue<Follower::free>},
-          {"killed_with_long_kernels", killed_with_a_long_queue<Follower::none, 1000>},
           {"units_by_rank", units_by_rank}};
 }
 

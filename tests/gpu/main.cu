@@ -13,6 +13,7 @@ int main(int argc, char** argv) {
     scenarios.merge(tensor_scenarios());
     scenarios.merge(graph_scenarios());
     scenarios.merge(guest_scenarios());
+    scenarios.merge(kill_scenarios());
     scenarios.merge(lifetime_scenarios());
     scenarios.merge(region_scenarios());
     if (words.size() > 2) new_stream();

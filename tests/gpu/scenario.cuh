@@ -23,6 +23,7 @@ Scenarios counting_scenarios();
 Scenarios tensor_scenarios();
 Scenarios graph_scenarios();
 Scenarios guest_scenarios();
+Scenarios kill_scenarios();
 Scenarios lifetime_scenarios();
 Scenarios region_scenarios();
 

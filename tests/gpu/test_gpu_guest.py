@@ -1,5 +1,4 @@
 import os
-import signal
 import sys
 from pathlib import Path
 
@@ -22,6 +21,25 @@ def test_kernels_that_wait_are_timed_and_never_blocked(scenario, name, kernel, r
     assert run.said["result"] == result
     assert run.kernel(kernel)["launches"] == result
     assert run.reasons(kernel) == ["waits"]
+
+
+@pytest.mark.parametrize(
+    ("name", "batches"), [("persistent_beside_launches", 8000), ("persistent_beside_graphs", 40_000)]
+)
+def test_records_do_not_pile_up_without_bound_behind_a_persistent_kernel(scenario, name, batches):
+    run = scenario(name, batches, timeout=60)
+    untimed, resident = run.totals["untimed_launches"], run.said["most_resident_mib"]
+    print("untimed", untimed, "most resident MiB", resident)
+    assert run.said["result"] == run.kernel("increment")["launches"] == 200 * batches
+    assert 1 <= untimed < 0.01 * 200 * batches
+    assert resident < 1200
+    assert "held back" in " ".join(run.text.split())
+
+
+def test_a_tracer_in_the_program_may_free_our_buffers(scenario):
+    run = scenario("own_tracer", 50, options=["--count", "off"])
+    assert (run.said["refused"], run.totals["launches"]) == (0, 51)
+    assert "another profiler" in " ".join(run.text.split())
 
 
 def test_nccl_kernels_are_timed_and_the_work_between_them_is_counted(workspace):
@@ -122,40 +140,6 @@ def test_without_permission_the_times_remain_and_the_remedy_is_named(workspace):
 def test_an_exit_without_handlers_keeps_the_work(scenario):
     run = scenario("sudden_end", 100, status=5)
     assert (run.report["complete"], run.totals["flop"]["fp32"]) == (False, run.said["fp32"])
-
-
-def test_a_kill_loses_five_seconds_at_most(scenario):
-    run = scenario("killed_while_busy", 9, status=-signal.SIGKILL)
-    assert not run.report["complete"]
-    assert run.said["five_seconds_before"] <= run.totals["launches"] <= run.said["launches"]
-
-
-@pytest.mark.parametrize(
-    ("name", "options"),
-    [
-        ("killed_with_a_long_queue", []),
-        ("killed_with_a_long_queue", ["--count", "off"]),
-        ("killed_behind_a_long_queue", []),
-        ("killed_in_a_lazy_load", []),
-        ("killed_in_a_lazy_load", ["--count", "off"]),
-        ("killed_in_a_copy", ["--replay", "never"]),
-        ("killed_in_a_free", []),
-        ("killed_with_long_kernels", ["--count", "off"]),
-    ],
-)
-def test_a_kill_keeps_the_ended_part_of_a_long_queue(scenario, name, options):
-    run = scenario(name, 7, options=options, status=-signal.SIGKILL)
-    print("seconds kept", run.totals["gpu_seconds"])
-    assert 7 - 5 <= run.totals["gpu_seconds"] < 7.5
-
-
-def test_a_kill_while_pytorch_loads_a_module_behind_a_long_queue(workspace):
-    pytest.importorskip("torch")
-    run = workspace.profile(
-        sys.executable, Path(__file__).parent / "torch_killed.py", 7, status=-signal.SIGKILL
-    )
-    print("seconds kept", run.totals["gpu_seconds"])
-    assert 7 - 5 <= run.totals["gpu_seconds"] < 7.5
 
 
 @pytest.mark.parametrize("when", ["before", "after"])

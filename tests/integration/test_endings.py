@@ -77,10 +77,35 @@ def test_a_kill_keeps_the_ended_part_of_a_long_queue(seconds_kept, steps, option
     assert 3 <= seconds_kept("sync", "ready", *steps, options=options) < 8
 
 
-@pytest.mark.xfail(strict=True, reason="launches that were short share a buffer, which comes when all end")
-def test_a_kill_keeps_the_ended_part_of_a_burst_that_has_grown(seconds_kept):
-    steps = ["launch us=100 times=20", "sync", "sleep ms=1000", "ready", "scale by=500"]
-    assert 3 <= seconds_kept(*steps, "launch us=100 times=160", options=["--count", "off"]) < 8
+@pytest.mark.parametrize(
+    ("setup", "burst"),
+    [
+        ([], "launch us=100 times=160"),
+        (["stream", "capture", "launch stream=1 us=100 times=160", "end_capture"], "graph"),
+    ],
+)
+def test_a_kill_keeps_the_ended_part_of_a_burst_that_has_grown(seconds_kept, setup, burst):
+    steps = [*setup, burst, "sync", "sleep ms=1000", "ready", "scale by=500", burst]
+    assert 3 <= seconds_kept(*steps, options=["--count", "off"]) < 8
+
+
+@pytest.mark.parametrize("held_back", [False, True])
+def test_time_whose_records_are_held_back_is_not_called_idle(fake, held_back):
+    persistent = ["launch kernel=waits waits=1 stream=1"] if held_back else []
+    run = fake(
+        "stream", WORK, "sync", *persistent, WORK, "sleep ms=5500", "_exit", options=["--count", "off"]
+    )
+    assert run.totals["launches"] == (50 if held_back else 100)
+    assert (run.totals["idle_seconds"] is None) == held_back
+    text = " ".join(run.text.split())
+    assert ("GPU busy at least" in text, "holds back the records" in text) == (held_back, held_back)
+
+
+def test_a_queue_that_is_read_as_it_drains_is_timed_once(fake):
+    steps = ["launch us=50000 times=30", "copy bytes=8", "sleep ms=2000"]
+    totals = fake(*steps, env={"FAKE_TRAP": "real_time"}, options=["--count", "off"]).totals
+    assert (totals["launches"], totals["transfers"]["to_device"]["copies"]) == (30, 1)
+    assert totals["gpu_seconds"] == pytest.approx(1.5)
 
 
 @pytest.mark.parametrize("last_step", ["sleep", "read_back"])

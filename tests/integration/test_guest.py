@@ -60,6 +60,15 @@ def test_a_cooperative_launch_on_the_only_stream_is_replayed(fake):
     assert fake("stream", "launch kernel=waits api=cooperative stream=1 ffma=1").totals["flop"]["fp32"] == 2
 
 
+@pytest.mark.parametrize(("replays", "untimed"), [(5000, 1), (50, 0)])
+def test_records_do_not_pile_up_without_bound_behind_a_persistent_kernel(fake, replays, untimed):
+    graph = ["stream", "stream", "capture", "launch stream=1 us=0.1 times=250", "end_capture"]
+    beside = ["launch kernel=waits waits=1 stream=2", f"graph times={replays}", "sleep ms=2000"]
+    run = fake(*graph, *beside, "release", "sync", options=["--count", "off"])
+    assert (run.totals["launches"], run.totals["untimed_launches"]) == (250 * replays + 1, untimed)
+    assert (run.kernel("waits")["seconds"] is None, "held back" in run.text) == (untimed, untimed)
+
+
 def test_a_kernel_that_waits_for_the_host_is_never_blocked(fake):
     harmless_warm_up = "launch kernel=waits times=10 blocks=2"
     round_ = ["release to=0", "launch kernel=waits waits=1", "launch ffma=1", "release", "sync"]
