@@ -18,9 +18,16 @@ double device_seconds(const Report& report) {
 
 }  // namespace
 
+bool lacks_busy_time(const Report& report) {
+  const auto was_never_timed = [](const Row& row) {
+    return row.figures.lost > 0 && row.figures.seconds == 0;
+  };
+  return report.unrecorded_seconds || std::ranges::any_of(report.kernels(), was_never_timed);
+}
+
 std::optional<double> idle_seconds(const Report& report) {
   if (report.devices.empty() || (report.busy_seconds == 0 && report.totals.launches > 0)) return std::nullopt;
-  if (report.unrecorded_seconds) return std::nullopt;
+  if (lacks_busy_time(report)) return std::nullopt;
   return std::max(device_seconds(report) - report.busy_seconds, 0.0);
 }
 

@@ -5,6 +5,8 @@
 
 namespace flopstat {
 
+// True if kernels may have run for much of the time that has none.
+bool lacks_busy_time(const Report& report);
 // Summed over the GPUs.
 std::optional<double> idle_seconds(const Report& report);
 

@@ -57,7 +57,7 @@ void add_run_rate(Lines& lines, const Report& report) {
   lines.push_back(fmt::format("{} over the {} run (GPU busy {}{})",
                               used.empty() ? duration(totals.seconds) + " in kernels"
                                            : total_rate(totals, used.front(), report.run_seconds),
-                              duration(report.run_seconds), report.unrecorded_seconds ? "at least " : "",
+                              duration(report.run_seconds), lacks_busy_time(report) ? "at least " : "",
                               percent(100 * busy)));
 }
 

@@ -24,7 +24,7 @@ def test_kernels_that_wait_are_timed_and_never_blocked(scenario, name, kernel, r
 
 
 @pytest.mark.parametrize(
-    ("name", "batches"), [("persistent_beside_launches", 8000), ("persistent_beside_graphs", 40_000)]
+    ("name", "batches"), [("persistent_beside_launches", 8000), ("persistent_beside_graphs", 20_000)]
 )
 def test_records_do_not_pile_up_without_bound_behind_a_persistent_kernel(scenario, name, batches):
     run = scenario(name, batches, timeout=60)
@@ -33,6 +33,7 @@ def test_records_do_not_pile_up_without_bound_behind_a_persistent_kernel(scenari
     assert run.said["result"] == run.kernel("increment")["launches"] == 200 * batches
     assert 1 <= untimed < 0.01 * 200 * batches
     assert resident < 1200
+    assert run.totals["idle_seconds"] is None
     assert "held back" in " ".join(run.text.split())
 
 

@@ -67,6 +67,7 @@ def test_records_do_not_pile_up_without_bound_behind_a_persistent_kernel(fake, r
     run = fake(*graph, *beside, "release", "sync", options=["--count", "off"])
     assert (run.totals["launches"], run.totals["untimed_launches"]) == (250 * replays + 1, untimed)
     assert (run.kernel("waits")["seconds"] is None, "held back" in run.text) == (untimed, untimed)
+    assert (run.totals["idle_seconds"] is None, "GPU busy at least" in run.text) == (untimed, untimed)
 
 
 def test_a_kernel_that_waits_for_the_host_is_never_blocked(fake):
