@@ -34,13 +34,13 @@ def test_records_do_not_pile_up_without_bound_behind_a_persistent_kernel(scenari
     assert 1 <= untimed < 0.01 * 200 * batches
     assert resident < 1200
     assert run.totals["idle_seconds"] is None
-    assert "held back" in " ".join(run.text.split())
+    assert "held back" in run.text
 
 
 def test_a_tracer_in_the_program_may_free_our_buffers(scenario):
     run = scenario("own_tracer", 50, options=["--count", "off"])
     assert (run.said["refused"], run.totals["launches"]) == (0, 51)
-    assert "another profiler" in " ".join(run.text.split())
+    assert "another profiler" in run.text
 
 
 def test_nccl_kernels_are_timed_and_the_work_between_them_is_counted(workspace):

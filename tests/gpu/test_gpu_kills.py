@@ -64,4 +64,4 @@ def test_a_kill_behind_a_long_kernel_on_another_stream_says_what_is_missing(scen
     run = scenario("grown_burst_behind_another_stream", 7, options=["--count", "off"], status=-signal.SIGKILL)
     print("seconds kept", run.kernel("spin_as_told")["seconds"] - WARM_UP_SECONDS)
     assert run.totals["idle_seconds"] is None
-    assert "holds back the records" in " ".join(run.text.split())
+    assert "holds back the records" in run.text

@@ -97,8 +97,7 @@ def test_time_whose_records_are_held_back_is_not_called_idle(fake, held_back):
     )
     assert run.totals["launches"] == (50 if held_back else 100)
     assert (run.totals["idle_seconds"] is None) == held_back
-    text = " ".join(run.text.split())
-    assert ("GPU busy at least" in text, "holds back the records" in text) == (held_back, held_back)
+    assert ("GPU busy at least" in run.text, "holds back the records" in run.text) == (held_back, held_back)
 
 
 def test_a_queue_that_is_read_as_it_drains_is_timed_once(fake):
