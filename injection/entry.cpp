@@ -66,7 +66,7 @@ void warn_of_stall(const Kernel& kernel) {
 bool cupti_is_gone(const Session& session) {
   if (!hooks_have_gone_quiet(session.api())) return false;
   std::this_thread::sleep_for(tick_period);
-  return session.blocking_kernel() == nullptr && hooks_have_gone_quiet(session.api());
+  return session.blocking().kernel() == nullptr && hooks_have_gone_quiet(session.api());
 }
 
 // In the helper's turn.
@@ -96,8 +96,8 @@ void look_after_session() {
     std::this_thread::sleep_for(tick_period);
     const std::scoped_lock turn(attachment->helper_turn);
     if (attachment->finished) return;
-    if (const Kernel* blocking = session.blocking_kernel()) {
-      if (session.time_blocked() > stall && std::exchange(warned_of, blocking) != blocking)
+    if (const Kernel* blocking = session.blocking().kernel()) {
+      if (session.blocking().time_so_far() > stall && std::exchange(warned_of, blocking) != blocking)
         warn_of_stall(*blocking);
     } else if (!cupti_is_gone(session)) {
       session.tick();

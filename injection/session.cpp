@@ -1,5 +1,6 @@
 #include "session.hpp"
 
+#include <chrono>
 #include <thread>
 
 #include "guest/manners.hpp"
@@ -107,12 +108,8 @@ void Session::admit(const Launch& launch, std::unique_lock<std::timed_mutex>& lo
   if (launch.decision.treatment == Treatment::trace) {
     ++program_.calls_entered;
   } else {
-    blocked_since_ = std::chrono::steady_clock::now();
-    blocking_ = &launch.decision.kind->kernel();
-    if (launch.decision.treatment == Treatment::count) {
-      timekeeper_.expect_count(&launch.context->ledger());
-      loan_.offer();
-    }
+    blocking_.begin(launch.context->ledger(), launch.decision.kind->kernel());
+    if (launch.decision.treatment == Treatment::count) loan_.offer();
     lock.release();
   }
 }
@@ -127,8 +124,7 @@ void Session::end_launch(const Launch& launch, CUresult result) {
   } else {
     lock = std::unique_lock(gate_, std::adopt_lock);
     loan_.recall();
-    timekeeper_.expect_count(nullptr);
-    blocking_ = nullptr;
+    blocking_.end();
   }
   const ThreadStateGuard guard;
   if (!succeeded) timekeeper_.cancel(launch.correlation);
@@ -225,7 +221,7 @@ void Session::tick() {
   if (!lock) return;
   timekeeper_.collect();
   if (timekeeper_.is_held_up()) {
-    timekeeper_.take_all();
+    timekeeper_.catch_up(Flush::all);
     program_.note(
         "A long kernel held back the records of very many launches on other streams. To bound their memory, "
         "the kernels that had not ended went untimed. Launch such a kernel from a thread of its own.");
@@ -265,7 +261,7 @@ std::optional<Profile> Session::finish() {
   if (!lock) return std::nullopt;
   bool all_ended = true;
   for (const auto& [handle, entry] : contexts_) all_ended &= entry.context->drain();
-  timekeeper_.take_all();
+  timekeeper_.catch_up(Flush::all);
   timekeeper_.give_up();
   if (all_ended && timekeeper_.has_given_up()) {
     program_.note(

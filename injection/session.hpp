@@ -1,6 +1,5 @@
 #pragma once
 
-#include <chrono>
 #include <functional>
 #include <map>
 #include <memory>
@@ -57,11 +56,7 @@ class Session {
   [[nodiscard]] Program& program() { return program_; }
   [[nodiscard]] const Api& api() const { return api_; }
 
-  // The kernel whose launch is being counted or rehearsed, if one is, and for how long so far.
-  [[nodiscard]] const Kernel* blocking_kernel() const { return blocking_; }
-  [[nodiscard]] std::chrono::steady_clock::duration time_blocked() const {
-    return std::chrono::steady_clock::now() - blocked_since_.load();
-  }
+  [[nodiscard]] const BlockingLaunch& blocking() const { return blocking_; }
   // Files finished launches.
   void tick();
   // Since the last call.
@@ -98,14 +93,13 @@ class Session {
   Settings settings_;
   ProcessRecord process_;
   Tracer tracer_;
-  std::atomic<const Kernel*> blocking_ = nullptr;
-  std::atomic<std::chrono::steady_clock::time_point> blocked_since_;
+  BlockingLaunch blocking_;
   Loan loan_;  // by the holder of `gate_`
 
   std::timed_mutex gate_;  // guards all below
   Program program_{settings_.filters};
   Devices devices_;
-  Timekeeper timekeeper_{tracer_, devices_, program_.selection};
+  Timekeeper timekeeper_{tracer_, devices_, program_.selection, blocking_};
   Budget budget_;
   std::map<CUcontext, ContextEntry> contexts_;
   std::vector<std::unique_ptr<Context>> forgotten_;

@@ -136,7 +136,8 @@ void Timekeeper::give_up() {
 }
 
 std::optional<double> Timekeeper::traced_until(const Ledger& ledger) const {
-  bool awaited = counting_ == &ledger || std::ranges::any_of(replays_, [&](const auto& each) {
+  // A counted launch has no record: its time comes with its counts.
+  bool awaited = blocking_.belongs_to(ledger) || std::ranges::any_of(replays_, [&](const auto& each) {
                    return each.second.ledger == &ledger;
                  });
   in_flight_.for_each(

@@ -5,6 +5,7 @@
 #include <set>
 #include <unordered_map>
 
+#include "blocking_launch.hpp"
 #include "cupti/tracer.hpp"
 #include "device.hpp"
 #include "guest/selection.hpp"
@@ -24,15 +25,13 @@ class Timekeeper {
     double* left_out_seconds = nullptr;
   };
 
-  Timekeeper(Tracer& tracer, Devices& devices, Selection& selection)
-      : tracer_(tracer), devices_(devices), selection_(selection) {}
+  Timekeeper(Tracer& tracer, Devices& devices, Selection& selection, const BlockingLaunch& blocking)
+      : tracer_(tracer), devices_(devices), selection_(selection), blocking_(blocking) {}
 
   void expect(std::uint32_t correlation, Ledger& ledger, Kind* kind, double* left_out_seconds);
   void expect_replay(std::uint32_t correlation, Ledger& ledger, std::shared_ptr<const GraphLayout> layout);
   // For a graph's launch, or another whose kernels show only in the trace. With no range, they are left out.
   void expect_unseen(std::uint32_t correlation, std::optional<RangeId> range);
-  // While a launch is counted, whose time comes with its counts. Null after that.
-  void expect_count(const Ledger* ledger) { counting_ = ledger; }
   void cancel(std::uint32_t correlation) {
     in_flight_.take(correlation);
     replays_.erase(correlation);
@@ -40,19 +39,14 @@ class Timekeeper {
 
   // Files the records that have been delivered.
   void collect();
-  // The same, after fetching those of every kernel that has ended.
-  void catch_up() {
-    tracer_.flush();
+  // The same, after fetching more.
+  void catch_up(Flush which = Flush::ended) {
+    tracer_.flush(which);
     collect();
   }
   // A kernel that still runs holds back the records of later launches, on other streams too. True if those
   // are more than a queue can hold, and take much memory.
   [[nodiscard]] bool is_held_up() const;
-  // Files a record of every launch. Those that have not ended are lost.
-  void take_all() {
-    tracer_.flush(true);
-    collect();
-  }
   // Files the launches still without a record as lost.
   void give_up();
   [[nodiscard]] bool has_given_up() const { return gave_up_; }
@@ -84,11 +78,11 @@ class Timekeeper {
   Tracer& tracer_;
   Devices& devices_;
   Selection& selection_;
+  const BlockingLaunch& blocking_;
   InFlight<Launch> in_flight_;
   std::unordered_map<std::uint32_t, Replay> replays_;
   std::map<std::uint32_t, std::optional<RangeId>> unseen_;
   std::map<int, EnumArray<Route, Transfers>> transfers_;  // by device
-  const Ledger* counting_ = nullptr;
   bool gave_up_ = false;
 };
 

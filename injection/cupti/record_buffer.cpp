@@ -78,9 +78,13 @@ Records RecordBuffer::read_rest(const Api& api, std::size_t valid, TraceTime tim
   while (api.cuptiActivityGetNextRecord(bytes().data(), valid, &record) == CUPTI_SUCCESS) {
     if (reinterpret_cast<Word*>(record) >= words_.data() + read_) records.add(*record, time);
   }
+  return records;
+}
+
+// All of it: CUPTI does not promise to leave alone what lies past the bytes in use.
+void RecordBuffer::clear() {
   std::ranges::fill(words_, 0);
   read_ = 0;
-  return records;
 }
 
 }  // namespace flopstat

@@ -26,8 +26,10 @@ class RecordBuffer {
   // While CUPTI has it. It comes back only when all its kernels have ended, which can take any time, but
   // CUPTI completes its records in place, in order. Calls nothing of CUPTI's.
   Records read_ended(const RecordSizes& sizes, TraceTime time);
-  // Once CUPTI has given it back, with `valid` bytes in use. It can then be lent again.
+  // Once CUPTI has given it back, with `valid` bytes in use.
   Records read_rest(const Api& api, std::size_t valid, TraceTime time);
+  // Before it is lent again.
+  void clear();
 
  private:
   std::vector<Word> words_;  // zero beyond the last record

@@ -79,9 +79,10 @@ void Tracer::switch_memsets(bool enabled) const {
   (enabled ? api_.cuptiActivityEnable : api_.cuptiActivityDisable)(CUPTI_ACTIVITY_KIND_MEMSET);
 }
 
-void Tracer::flush(bool unfinished) {
+void Tracer::flush(Flush which) {
   const std::scoped_lock lock(control_);
-  if (enabled_ || unfinished) close_buffers(unfinished ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0);
+  const bool forced = which == Flush::all;
+  if (enabled_ || forced) close_buffers(forced ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0);
   read_lent_buffers();
   wait_for_readers();
   unreturned_ = 0;
@@ -186,12 +187,13 @@ void Tracer::read_buffer(const std::uint8_t* bytes, std::size_t valid) {
   if (ours == lent_.end()) return;  // another tool's
   RecordBuffer returned = std::move(*ours);
   lent_.erase(ours);
+  const bool is_kept = returned.bytes().size() == buffer_bytes && spare_.size() < most_spare_buffers;
   lock.unlock();
   Records records = returned.read_rest(api_, valid, {cupti_origin_, now()});
+  if (is_kept) returned.clear();
   lock.lock();
   records_.push_back(std::move(records));
-  if (returned.bytes().size() == buffer_bytes && spare_.size() < most_spare_buffers)
-    spare_.push_back(std::move(returned));
+  if (is_kept) spare_.push_back(std::move(returned));
   has_news_ = true;
   if (unreturned_ > 0) --unreturned_;
 }

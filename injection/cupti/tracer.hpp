@@ -9,6 +9,9 @@
 
 namespace flopstat {
 
+// Which kernels' records to fetch. With `all`, those that have not ended never get their times.
+enum class Flush : std::uint8_t { ended, all };
+
 // CUPTI's activity tracing of kernels and copies. There is one in a process, never destroyed. Any thread may
 // use it.
 class Tracer {
@@ -27,9 +30,8 @@ class Tracer {
   void trace_memsets();
   // False if CUPTI refused.
   [[nodiscard]] bool traces_copies() const { return traces_copies_; }
-  // Fetches and reads the records of finished kernels; with `unfinished`, of the others too, which
-  // then never get their times.
-  void flush(bool unfinished = false);
+  // Fetches and reads records.
+  void flush(Flush which = Flush::ended);
   // The same from a thread that does not hold launches back. CUPTI's flush does not return for as long as
   // they follow each other closely, so it is spared while CUPTI delivers full buffers unasked.
   void flush_in_background();

@@ -49,6 +49,7 @@ class LentBuffer : public testing::Test {
   }
   [[nodiscard]] std::size_t size_of(std::uint32_t kind) const { return sizes_[kind]; }
   std::span<std::uint8_t> bytes() { return buffer_.bytes(); }
+  void clear() { buffer_.clear(); }
   Numbers ended() { return correlations(buffer_.read_ended(sizes_, a_second_in)); }
   Numbers rest(std::size_t records) {
     return correlations(buffer_.read_rest(api_, records * sizes_[kernel], a_second_in));
@@ -104,6 +105,7 @@ TEST_F(LentBuffer, ForgetsItsRecordsBeforeItIsLentAgain) {
   EXPECT_EQ(ended(), Numbers{0});
   write(1, kernel);
   EXPECT_EQ(rest(2), Numbers{1});
+  clear();
   write(0, kernel);
   EXPECT_EQ(ended(), Numbers{0});
 }

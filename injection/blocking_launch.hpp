@@ -1,0 +1,36 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+
+#include "policy/ledger.hpp"
+
+namespace flopstat {
+
+// The launch that holds its thread while it is counted or rehearsed, if one does. Any thread may look at it.
+class BlockingLaunch {
+ public:
+  void begin(const Ledger& ledger, const Kernel& kernel) {
+    since_ = std::chrono::steady_clock::now();
+    ledger_ = &ledger;
+    kernel_ = &kernel;
+  }
+  void end() {
+    kernel_ = nullptr;
+    ledger_ = nullptr;
+  }
+
+  // Null if there is none.
+  [[nodiscard]] const Kernel* kernel() const { return kernel_; }
+  [[nodiscard]] bool belongs_to(const Ledger& ledger) const { return ledger_ == &ledger; }
+  [[nodiscard]] std::chrono::steady_clock::duration time_so_far() const {
+    return std::chrono::steady_clock::now() - since_.load();
+  }
+
+ private:
+  std::atomic<const Kernel*> kernel_ = nullptr;
+  std::atomic<const Ledger*> ledger_ = nullptr;
+  std::atomic<std::chrono::steady_clock::time_point> since_;
+};
+
+}  // namespace flopstat
