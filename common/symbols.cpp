@@ -2,6 +2,8 @@
 
 #include <cxxabi.h>
 
+#include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <memory>
 
@@ -34,7 +36,10 @@ std::string without_parameters(const std::string& name) {
 }
 
 bool is_communication(std::string_view symbol) {
-  return symbol.find("nccl") != std::string_view::npos || symbol.find("nvshmem") != std::string_view::npos;
+  // NVSHMEM's collectives have no prefix, as in barrier_on_stream_kernel_threadgroup.
+  constexpr std::array marks = {"nccl", "nvshmem", "_on_stream_kernel"};
+  return std::ranges::any_of(marks,
+                             [&](const char* mark) { return symbol.find(mark) != std::string_view::npos; });
 }
 
 }  // namespace flopstat

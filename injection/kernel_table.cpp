@@ -66,7 +66,7 @@ KernelTable::Entry& KernelTable::learn(CUfunction handle, const LoadedKernel& lo
   }
   std::optional<Obstacle> obstacle = never_counted_;
   if (!obstacle && result != CUDA_ERROR_INVALID_VALUE) obstacle = Obstacle::no_counters;
-  if (!obstacle && is_communication(name)) obstacle = Obstacle::communication;
+  if (!obstacle && (is_communication(name) || code.traits.communicates)) obstacle = Obstacle::communication;
   entry.function = function;
   entry.kernel = by_another_handle(entry, name);
   if (entry.kernel != nullptr) return entry;

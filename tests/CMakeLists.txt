@@ -12,12 +12,15 @@ endif()
 if(CMAKE_CUDA_HOST_COMPILER)
   set(host_compiler -ccbin ${CMAKE_CUDA_HOST_COMPILER})
 endif()
-foreach(architecture ${sample_architectures})
-  set(cubin ${CMAKE_CURRENT_BINARY_DIR}/code_samples.${architecture}.cubin)
-  add_custom_command(OUTPUT ${cubin} DEPENDS data/code_samples.cu
-    COMMAND ${CMAKE_CUDA_COMPILER} ${host_compiler} -cubin -arch=sm_${architecture} -o ${cubin}
-            ${CMAKE_CURRENT_SOURCE_DIR}/data/code_samples.cu)
-  list(APPEND generated_data ${cubin})
+set(linked_samples_flags -rdc=true)
+foreach(sample code_samples linked_samples)
+  foreach(architecture ${sample_architectures})
+    set(cubin ${CMAKE_CURRENT_BINARY_DIR}/${sample}.${architecture}.cubin)
+    add_custom_command(OUTPUT ${cubin} DEPENDS data/${sample}.cu
+      COMMAND ${CMAKE_CUDA_COMPILER} ${host_compiler} -cubin -arch=sm_${architecture} ${${sample}_flags} -o ${cubin}
+              ${CMAKE_CURRENT_SOURCE_DIR}/data/${sample}.cu)
+    list(APPEND generated_data ${cubin})
+  endforeach()
 endforeach()
 add_custom_command(OUTPUT gpt2-launches.tsv DEPENDS data/gpt2-launches.tsv.xz
   COMMAND ${XZ} -dc ${CMAKE_CURRENT_SOURCE_DIR}/data/gpt2-launches.tsv.xz > gpt2-launches.tsv)
@@ -97,7 +100,8 @@ target_include_directories(fake_program PRIVATE ${PROJECT_SOURCE_DIR}/include)
 # The old kind of run path comes before LD_LIBRARY_PATH, where a real driver may be.
 target_link_options(fake_program PRIVATE LINKER:--no-as-needed LINKER:--disable-new-dtags)
 target_link_libraries(fake_program PRIVATE fake_cupti)
-target_compile_definitions(fake_program PRIVATE CUBIN_PATH="${CMAKE_CURRENT_BINARY_DIR}/code_samples.90a.cubin")
+target_compile_definitions(fake_program PRIVATE CUBIN_PATH="${CMAKE_CURRENT_BINARY_DIR}/code_samples.90a.cubin"
+                           LINKED_CUBIN_PATH="${CMAKE_CURRENT_BINARY_DIR}/linked_samples.90a.cubin")
 add_dependencies(fake_program test_data fake_nvml)
 
 add_executable(gpu_workloads gpu/bounds.cu gpu/counting.cu gpu/graphs.cu gpu/guest.cu gpu/kills.cu gpu/lifetime.cu

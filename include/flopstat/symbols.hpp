@@ -10,7 +10,7 @@ namespace flopstat {
 std::string demangle(const std::string& symbol);
 std::string without_parameters(const std::string& name);
 
-// NCCL's and NVSHMEM's kernels, which wait for other processes.
+// NCCL's and NVSHMEM's kernels and device functions, which wait for other processes.
 bool is_communication(std::string_view symbol);
 
 void erase_all(std::string& text, std::string_view unwanted);

@@ -7,8 +7,10 @@
 #include <map>
 #include <set>
 #include <stdexcept>
+#include <utility>
 
 #include "code/instructions.hpp"
+#include "flopstat/symbols.hpp"
 
 namespace flopstat {
 namespace {
@@ -64,8 +66,9 @@ class Elf {
 };
 
 struct Symbols {
-  std::set<std::string_view> kernels;
-  std::set<std::uint32_t> outside_functions;  // by index
+  std::map<std::string_view, std::uint32_t> kernels;  // with their indices
+  std::set<std::uint32_t> outside_functions;          // by index
+  std::set<std::uint32_t> communicating_functions;    // likewise
   bool has_managed = false;
 };
 
@@ -81,7 +84,8 @@ Symbols read_symbols(const Elf& elf) {
       symbols.has_managed |= !function && (symbol.st_other & managed_flag) != 0;
       if (!function) continue;
       const std::string_view name = elf.string(section.sh_link, symbol.st_name);
-      if ((symbol.st_other & entry_flag) != 0) symbols.kernels.insert(name);
+      if ((symbol.st_other & entry_flag) != 0) symbols.kernels.emplace(name, number);
+      if (is_communication(name)) symbols.communicating_functions.insert(number);
       // A failed assertion ends the kernel, so it cannot print twice.
       if (symbol.st_shndx == SHN_UNDEF && name != "__assertfail") symbols.outside_functions.insert(number);
     }
@@ -110,13 +114,28 @@ bool imports_any(Bytes attributes, const std::set<std::uint32_t>& symbols) {
   return false;
 }
 
+// The call graph is lists of pairs, each after a pair whose caller is 0. The first list has the direct calls.
+void add_callers(Bytes call_graph, std::set<std::uint32_t>& functions) {
+  struct Call {
+    std::uint32_t caller;
+    std::uint32_t callee;
+  };
+  for (bool grew = !functions.empty(); std::exchange(grew, false);) {
+    for (std::size_t at = sizeof(Call); at < call_graph.size(); at += sizeof(Call)) {
+      const auto call = read<Call>(call_graph, at);
+      if (call.caller == 0) break;
+      if (functions.contains(call.callee)) grew |= functions.insert(call.caller).second;
+    }
+  }
+}
+
 }  // namespace
 
 Cubin read_cubin(Bytes image) {
   constexpr std::string_view text_prefix = ".text.";
   constexpr std::string_view info_prefix = ".nv.info.";
   const Elf elf(image);
-  const Symbols symbols = read_symbols(elf);
+  Symbols symbols = read_symbols(elf);
 
   std::map<std::string_view, CodeTraits> functions;
   bool caller_found = false;
@@ -130,6 +149,8 @@ Cubin read_cubin(Bytes image) {
                imports_any(elf.contents(section), symbols.outside_functions)) {
       functions[name.substr(info_prefix.size())].calls_out = true;
       caller_found = true;
+    } else if (name == ".nv.callgraph") {
+      add_callers(elf.contents(section), symbols.communicating_functions);
     }
   }
 
@@ -140,7 +161,10 @@ Cubin read_cubin(Bytes image) {
   }
   Cubin cubin{{}, symbols.has_managed};
   for (auto& [name, traits] : functions) {
-    if (symbols.kernels.contains(name)) cubin.kernels.push_back({name, traits |= shared});
+    const auto kernel = symbols.kernels.find(name);
+    if (kernel == symbols.kernels.end()) continue;
+    traits.communicates = symbols.communicating_functions.contains(kernel->second);
+    cubin.kernels.push_back({name, traits |= shared});
   }
   return cubin;
 }

@@ -8,9 +8,10 @@ struct CodeTraits {
   bool polls = false;      // reads memory in a way that could see another's writes, so it could wait
   bool uses_tensor = false;
   bool half_arithmetic = false;
-  bool half_moves = false;  // constant loads and conversions that the half counters also count
+  bool half_moves = false;    // constant loads and conversions that the half counters also count
+  bool communicates = false;  // calls NVSHMEM; unlike the others, never assumed
 
-  static constexpr CodeTraits unknown() { return {true, true, true, true, true}; }
+  static constexpr CodeTraits unknown() { return {true, true, true, true, true, false}; }
 
   CodeTraits& operator|=(const CodeTraits& other) {
     calls_out |= other.calls_out;
@@ -18,6 +19,7 @@ struct CodeTraits {
     uses_tensor |= other.uses_tensor;
     half_arithmetic |= other.half_arithmetic;
     half_moves |= other.half_moves;
+    communicates |= other.communicates;
     return *this;
   }
   bool operator==(const CodeTraits&) const = default;

@@ -120,9 +120,9 @@ class Program {
     std::cout << "child " << WEXITSTATUS(status) << '\n';
   }
 
-  CUfunction function(const std::string& name, bool lazy) {
+  CUfunction function(const std::string& name, bool lazy, const char* cubin = CUBIN_PATH) {
     CUfunction& handle = functions_[name];
-    void* module = const_cast<char*>(CUBIN_PATH);
+    void* module = const_cast<char*>(cubin);
     if (handle != nullptr) return handle;
     if (lazy) {
       cuLibraryGetKernel(reinterpret_cast<CUkernel*>(&handle), static_cast<CUlibrary>(module), name.c_str());
@@ -133,7 +133,8 @@ class Program {
   }
 
   void launch(const Step& step) {
-    CUfunction kernel = function(step.text("kernel", "plain"), step.number("lazy", 1) != 0);
+    CUfunction kernel = function(step.text("kernel", "plain"), step.number("lazy", 1) != 0,
+                                 step.number("linked", 0) != 0 ? LINKED_CUBIN_PATH : CUBIN_PATH);
     CUlaunchConfig config{};
     config.gridDimX = step.number("blocks", 1U);
     config.blockDimX = step.number("threads", 32U);

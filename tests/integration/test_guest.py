@@ -79,12 +79,24 @@ def test_a_kernel_that_waits_for_the_host_is_never_blocked(fake):
 
 
 @pytest.mark.parametrize(
-    ("setup", "kernel"), [([], "ncclDevKernel_AllReduce"), ([], "nvshmemi_barrier"), (["open_ipc"], "plain")]
+    ("setup", "kernel"),
+    [
+        ([], "ncclDevKernel_AllReduce"),
+        ([], "nvshmemi_proxy_rma_entrypoint"),
+        ([], "barrier_on_stream_kernel_threadgroup"),
+        (["open_ipc"], "plain"),
+    ],
 )
 def test_communication_is_only_timed(fake, setup, kernel):
     run = fake(*setup, f"launch kernel={kernel} times=30")
     assert run.reasons(kernel) == ["communication"]
     assert run.kernel(kernel)["launches"] == 30
+
+
+def test_of_a_programs_own_kernels_only_those_that_call_nvshmem_go_uncounted(fake):
+    run = fake(*(f"launch kernel={name} linked=1 ffma=1 times=30" for name in ["sends", "keeps_to_itself"]))
+    assert (run.reasons("sends"), run.kernel("sends")["launches"]) == (["communication"], 30)
+    assert run.kernel("keeps_to_itself")["flop"]["fp32"] == 60
 
 
 def test_graphs_are_timed_and_kept_out_of_windows(fake):

@@ -1,4 +1,4 @@
-// What is read from machine code, on tests/data/code_samples.cu as compiled for each architecture.
+// What is read from machine code, on tests/data/*_samples.cu as compiled for each architecture.
 #include <gtest/gtest.h>
 
 #include <fstream>
@@ -12,29 +12,28 @@
 namespace flopstat {
 namespace {
 
-using Names = std::set<std::string_view>;
+using Names = std::set<std::string>;
 
-std::string sample_cubin(const std::string& architecture) {
+std::string sample_cubin(const std::string& architecture, const std::string& sample = "code") {
   std::ostringstream bytes;
-  bytes << std::ifstream(GENERATED_DATA "/code_samples." + architecture + ".cubin").rdbuf();
+  bytes << std::ifstream(GENERATED_DATA "/" + sample + "_samples." + architecture + ".cubin").rdbuf();
   return bytes.str();
 }
 
 class MachineCode : public testing::TestWithParam<std::string> {
  protected:
   void SetUp() override {
-    if (image.empty()) GTEST_SKIP() << "this toolkit is older than the architecture";
+    if (sample_cubin(GetParam()).empty()) GTEST_SKIP() << "this toolkit is older than the architecture";
   }
 
-  [[nodiscard]] Names kernels_with(bool CodeTraits::* trait) const {
+  static Names kernels_with(bool CodeTraits::* trait, const std::string& sample = "code") {
+    const std::string image = sample_cubin(GetParam(), sample);
     Names names;
     for (const CubinKernel& kernel : read_cubin(std::as_bytes(std::span(image))).kernels) {
-      if (kernel.traits.*trait) names.insert(kernel.symbol);
+      if (kernel.traits.*trait) names.emplace(kernel.symbol);
     }
     return names;
   }
-
-  const std::string image = sample_cubin(GetParam());
 };
 
 TEST_P(MachineCode, FindsPrintfButNotAssert) {
@@ -52,6 +51,11 @@ TEST_P(MachineCode, FindsTensorInstructions) {
 TEST_P(MachineCode, TellsHalfArithmeticFromMoves) {
   EXPECT_EQ(kernels_with(&CodeTraits::half_arithmetic), Names{"half_math"});
   EXPECT_TRUE(kernels_with(&CodeTraits::half_moves).contains("half_conversion"));
+}
+
+TEST_P(MachineCode, FindsCallsToNvshmemAtAnyDepth) {
+  EXPECT_EQ(kernels_with(&CodeTraits::communicates, "linked"), (Names{"sends", "sends_by_a_helper"}));
+  EXPECT_EQ(kernels_with(&CodeTraits::communicates), Names{});
 }
 
 INSTANTIATE_TEST_SUITE_P(TuringToBlackwell, MachineCode,

@@ -1,0 +1,17 @@
+// Compiled as relocatable code, as a program that calls NVSHMEM from its kernels must be.
+__device__ void nvshmemi_transfer_rma_p(float* target, float value, int peer);
+
+__device__ __noinline__ float halve(float value) { return value / 2; }
+
+__device__ __noinline__ void send_to_all(float* data, int peers) {
+  if (peers > 1) send_to_all(data, peers / 2);
+  nvshmemi_transfer_rma_p(data, halve(*data), peers);
+}
+
+extern "C" {
+
+__global__ void sends(float* data) { nvshmemi_transfer_rma_p(data, *data, 0); }
+__global__ void sends_by_a_helper(float* data, int peers) { send_to_all(data, peers); }
+__global__ void keeps_to_itself(float* data) { *data = halve(*data); }
+
+}  // extern "C"
