@@ -10,10 +10,15 @@ bool Windows::settle() {
   if (gpu_.wait_until_idle(0)) return true;
   // Work of unknown length gets twice the patience each time, until that has plainly been wasted.
   constexpr int patient_tries = 5;
-  const double patience = failed_settles_ < patient_tries ? 0.05 * (1 << failed_settles_) : 0.001;
-  const double timeout = patience + (2 * gpu_.backlog());
+  const bool is_patient = failed_settles_ < patient_tries;
+  const double patience = is_patient ? 0.05 * (1 << failed_settles_) : 0.001;
+  const double backlog = gpu_.backlog();
+  // If nothing has ended since the last try, the backlog may be long done, and its records held back.
+  const bool is_stuck = !is_patient && ledger_.gpu_seconds() == gpu_seconds_at_failure_;
+  const double timeout = patience + (is_stuck ? 0 : 2 * backlog);
   if (hold(std::clamp(budget_.left(gpu_.now()), 0.0, timeout))) return true;
   ++failed_settles_;
+  gpu_seconds_at_failure_ = ledger_.gpu_seconds();
   return false;
 }
 

@@ -59,6 +59,7 @@ class Windows {
   double last_used_ = 0;
   double replay_seconds_ = 0;
   int failed_settles_ = 0;
+  double gpu_seconds_at_failure_ = 0;
 };
 
 }  // namespace flopstat

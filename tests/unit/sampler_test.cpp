@@ -94,6 +94,16 @@ TEST(Sampler, AKernelTooLongForTheBudgetWaitsUntilTheRunHasEarnedIt) {
   EXPECT_TRUE(known_after(1000));
 }
 
+TEST(Sampler, APersistentKernelLeavesBudgetForWhenItHasEnded) {
+  Simulation simulation(false);
+  simulation.run_persistent_kernel(true);
+  simulation.launch(fma_launch(1, 1e-3), 5000);
+  EXPECT_LT(simulation.spent(), 2);
+  simulation.run_persistent_kernel(false);
+  simulation.launch(fma_launch(1, 1e-3), 5000);
+  EXPECT_TRUE(simulation.report().totals.known(Group::vector));
+}
+
 TEST(Sampler, ATightBudgetGoesToTheLargestWork) {
   Simulation simulation(false, {0.6, 0});
   for (int round = 0; round < 30; ++round) {

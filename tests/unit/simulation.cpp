@@ -121,7 +121,19 @@ void Simulation::run_counted(const Launch& launch, Epoch epoch) {
   EXPECT_LE(samples_.size(), epoch.capacity());
 }
 
+bool Simulation::wait_until_idle(double timeout) {
+  if (persistent_) clock_ += timeout;
+  return !persistent_;
+}
+
+double Simulation::backlog() {
+  double seconds = 0;
+  for (const Traced& run : undelivered_) seconds += run.seconds;
+  return persistent_ ? seconds : 0;
+}
+
 void Simulation::collect_times() {
+  if (persistent_) return;
   for (const Traced& run : std::exchange(undelivered_, {}))
     ledger_.add_time(*run.kind, run.start, run.seconds);
   ledger_.digest();

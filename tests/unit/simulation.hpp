@@ -33,6 +33,8 @@ class Simulation final : private Gpu {
   void launch_graph(std::span<const Launch> nodes, int times);
   void forbid_replay() { replayable_ = false; }
   void use_own_stream() { own_stream_ = true; }
+  // While one runs, the GPU is never idle and no record comes.
+  void run_persistent_kernel(bool runs) { persistent_ = runs; }
   // As at the end of a program.
   Report report(Grouping grouping = Grouping::kernel);
 
@@ -51,8 +53,8 @@ class Simulation final : private Gpu {
   };
 
   double now() override { return clock_; }
-  bool wait_until_idle(double /*timeout*/) override { return true; }
-  double backlog() override { return 0; }
+  bool wait_until_idle(double timeout) override;
+  double backlog() override;
   void collect_times() override;
   bool runs_alone() override { return true; }
   bool on_own_stream() override { return own_stream_; }
@@ -69,6 +71,7 @@ class Simulation final : private Gpu {
   const Chip& chip_;
   bool replayable_;
   bool own_stream_ = false;
+  bool persistent_ = false;
   Ledger ledger_;
   Budget budget_;
   Sampler sampler_;
