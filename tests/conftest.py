@@ -1,7 +1,9 @@
 """Runs the built flopstat as a user would. FLOPSTAT_BUILD names the build folder; the default is build/."""
 
+import contextlib
 import json
 import os
+import signal
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
@@ -88,3 +90,26 @@ class Workspace:
 @pytest.fixture
 def workspace(tmp_path, tmp_path_factory):
     return Workspace(tmp_path, tmp_path_factory.getbasetemp() / "cache")
+
+
+@pytest.fixture
+def background(workspace):
+    """Starts a command, which is killed with all its processes when the test ends."""
+    started = []
+
+    def start(*command, **options):
+        started.append(workspace.start(*command, start_new_session=True, **options))
+        return started[-1]
+
+    yield start
+    for process in started:
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        with process:
+            pass
+
+
+@pytest.fixture
+def unprivileged():
+    """What to put before a command, so that it lacks root's powers."""
+    return ["setpriv", "--bounding-set=-all", "--inh-caps=-all"] if os.geteuid() == 0 else []

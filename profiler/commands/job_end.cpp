@@ -9,9 +9,10 @@ namespace flopstat {
 
 namespace fs = std::filesystem;
 
-void report_on(const fs::path& folder, const View& view) {
+void report_on(const fs::path& folder, const View& view, const std::vector<std::string>& notes) {
   Job job = load_job(folder);
   job.given = view.given;
+  job.notes.insert(job.notes.end(), notes.begin(), notes.end());
   attach_peaks(job);
   print(stderr, '\n' + report_as_text(report_in_view(job, view), view.text));
 }

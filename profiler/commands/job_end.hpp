@@ -8,7 +8,8 @@
 namespace flopstat {
 
 // Measures the peaks that are lacking, and prints the report to stderr.
-void report_on(const std::filesystem::path& folder, const View& view);
+void report_on(const std::filesystem::path& folder, const View& view,
+               const std::vector<std::string>& notes = {});
 
 // The last process to leave a GPU measures it, since the one that reports may not see it. Whatever goes wrong
 // here shows in the report, as a missing peak.

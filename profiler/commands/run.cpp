@@ -106,31 +106,32 @@ Claim claim_or_refuse(const CommandLine& line, const OutputName& name, const Pla
                            " holds another job's profile; choose another folder, or replace it with --force");
 }
 
-// A full disk must not cost the report.
+// A full disk must not cost the report. The library has warned of it already.
 void record_ending(const Claim& claim, const Arguments& command, Ending ending,
-                   const std::vector<double>& counting_runs = {}) {
+                   std::vector<std::string>& notes, const std::vector<double>& counting_runs = {}) {
   try {
     store_ending(claim.folder, claim.job, command, ending, counting_runs);
   } catch (const std::system_error& error) {
-    print_error(error.what());
+    notes = {fmt::format("The exit status was not stored: {}.", error.what())};
   }
 }
 
 // True if this flopstat is to report. A job of several ranks ends as the first that failed did, and its
 // launcher may then kill the others before one of them reports.
-bool conclude(const Claim& claim, const Arguments& command, Ending ending, const View& view) {
+bool conclude(const Claim& claim, const Arguments& command, Ending ending, const View& view,
+              std::vector<std::string>& notes) {
   if (!claim.roster) {
-    record_ending(claim, command, ending);
+    record_ending(claim, command, ending, notes);
     return true;
   }
   const Roster& roster = *claim.roster;
   const bool failed = ending.exit_status != 0;
   const bool first_to_fail = failed && roster.is_first("failed-");
-  if (first_to_fail) record_ending(claim, command, ending);
+  if (first_to_fail) record_ending(claim, command, ending, notes);
   if (!failed) store_peaks_of_idle_gpus(claim.folder, view);
   const bool last = roster.leave();
   if (first_to_fail && !last) say_who_reports(claim.folder);
-  if (last && !has_ending(claim.folder)) record_ending(claim, command, ending);
+  if (last && !has_ending(claim.folder)) record_ending(claim, command, ending, notes);
   return last;
 }
 
@@ -220,17 +221,18 @@ int run_command(const Arguments& arguments) {
   });
   live.reset();
   try {
-    if (!conclude(claim, command, ending, view)) return end_like(ending);
+    std::vector<std::string> notes;
+    if (!conclude(claim, command, ending, view, notes)) return end_like(ending);
     if (process_files(claim.folder).empty()) {
       withdraw(claim.folder, name.folder.empty(), watch);
       return end_like(ending);
     }
     if (counting) {
       const CountingRunner::Outcome outcome = counting->run(claim.folder, ending);
-      record_ending(claim, command, ending, outcome.seconds);
+      record_ending(claim, command, ending, notes, outcome.seconds);
       ending = outcome.interruption.value_or(ending);
     }
-    report_on(claim.folder, view);
+    report_on(claim.folder, view, notes);
   } catch (const std::exception& error) {
     print_error(error.what());
   }

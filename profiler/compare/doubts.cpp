@@ -13,7 +13,7 @@ void add_own_doubts(const TimedRun& run, std::string_view side, std::vector<std:
   if (run.damaged) {
     add("profile is damaged");
   } else if (!report.complete) {
-    add("profile is incomplete: a process did not exit normally, or still runs");
+    add("profile is incomplete: a process did not exit normally, could not write, or still runs");
   }
   if (report.ending.signal) add(fmt::format("run ended with signal {}", *report.ending.signal));
   if (const int status = report.ending.exit_status.value_or(0); status != 0)

@@ -49,7 +49,8 @@ std::vector<std::string> warnings(const Report& report) {
   std::vector<std::string> lines;
   if (!report.complete && !report.rows.empty()) {
     lines.emplace_back(
-        "Incomplete: a process did not exit normally, or still runs. Its last seconds are missing.");
+        "Incomplete: a process did not exit normally, could not write, or still runs. Its last seconds are "
+        "missing.");
   }
   if (report.unrecorded_seconds) {
     lines.push_back(fmt::format(

@@ -1,7 +1,4 @@
-import contextlib
-import os
 import shutil
-import signal
 
 import pytest
 from running import Tmux
@@ -35,23 +32,6 @@ def formatted(workspace):
         return run.stdout
 
     return report
-
-
-@pytest.fixture
-def background(workspace):
-    """Starts a command, which is killed with all its processes when the test ends."""
-    started = []
-
-    def start(*command, **options):
-        started.append(workspace.start(*command, start_new_session=True, **options))
-        return started[-1]
-
-    yield start
-    for process in started:
-        with contextlib.suppress(ProcessLookupError):
-            os.killpg(process.pid, signal.SIGKILL)
-        with process:
-            pass
 
 
 @pytest.fixture

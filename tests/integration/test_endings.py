@@ -134,6 +134,17 @@ def test_a_full_disk_gives_one_warning_and_keeps_the_last_good_file(workspace):
     assert not list(workspace.folder.glob("out/*.tmp"))
 
 
+def test_a_folder_that_becomes_unwritable_gives_one_warning_and_a_report(workspace, background, unprivileged):
+    program = [workspace.bin / "fake_program", WORK, "sleep ms=3000", "ready", "sleep ms=1000"]
+    process = background(*unprivileged, workspace.flopstat, "-o", "out", *program)
+    process.stdout.readline()
+    (workspace.folder / "out").chmod(0o555)
+    stderr = process.communicate(timeout=30)[1]
+    assert (process.returncode, stderr.count("flopstat: ")) == (0, 1)
+    assert "The exit status was not stored" in stderr
+    assert_incomplete_with_the_work(workspace.report("out"))
+
+
 def test_no_room_at_all_is_refused_or_for_the_library_alone_passed_over(workspace):
     # Given a temporary folder, TSan writes to it before main.
     limited = ["sh", "-c", 'ulimit -f 0; TMPDIR=/nowhere exec "$@"', "sh"]
