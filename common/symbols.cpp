@@ -4,10 +4,34 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
+#include <cstdint>
 #include <cstdlib>
 #include <memory>
 
 namespace flopstat {
+namespace {
+
+constexpr std::string_view static_prefix = "__nv_static_";
+
+// In relocatable code, a kernel that is local to its file is "__nv_static_N_", N bytes, "_" and its symbol.
+std::string_view without_static_prefix(std::string_view symbol) {
+  if (!symbol.starts_with(static_prefix)) return symbol;
+  std::uint16_t length = 0;
+  const char* const digits_end =
+      std::from_chars(symbol.begin() + static_prefix.size(), symbol.end(), length).ptr;
+  return symbol.substr(
+      std::min(symbol.size(), static_cast<std::size_t>(digits_end - symbol.begin()) + length + 2));
+}
+
+bool names_communication(std::string_view name) {
+  // NVSHMEM's collectives have no prefix, as in barrier_on_stream_kernel_threadgroup.
+  constexpr std::array marks = {"nccl", "nvshmem", "_on_stream_kernel"};
+  return std::ranges::any_of(marks,
+                             [&](const char* mark) { return name.find(mark) != std::string_view::npos; });
+}
+
+}  // namespace
 
 void erase_all(std::string& text, std::string_view unwanted) {
   for (std::size_t at = 0; (at = text.find(unwanted, at)) != std::string::npos;)
@@ -15,10 +39,11 @@ void erase_all(std::string& text, std::string_view unwanted) {
 }
 
 std::string demangle(const std::string& symbol) {
+  const std::string mangled(without_static_prefix(symbol));
   // Otherwise a C kernel named "f" would read as the type float.
-  if (!symbol.starts_with("_Z")) return symbol;
+  if (!mangled.starts_with("_Z")) return symbol;
   const std::unique_ptr<char, void (*)(void*)> text(
-      abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), std::free);
+      abi::__cxa_demangle(mangled.c_str(), nullptr, nullptr, nullptr), std::free);
   std::string name = text ? text.get() : symbol;
   if (name.starts_with("void ")) name.erase(0, name.find(' ') + 1);
   erase_all(name, "(anonymous namespace)::");
@@ -35,11 +60,19 @@ std::string without_parameters(const std::string& name) {
   return name;
 }
 
+bool matches_kernel(const Pattern& pattern, const std::string& symbol) {
+  // Scripts may name a kernel with the static prefix by its whole symbol.
+  return pattern.is_in(without_parameters(demangle(symbol))) ||
+         (symbol.starts_with(static_prefix) && pattern.is_in(symbol));
+}
+
 bool is_communication(std::string_view symbol) {
-  // NVSHMEM's collectives have no prefix, as in barrier_on_stream_kernel_threadgroup.
-  constexpr std::array marks = {"nccl", "nvshmem", "_on_stream_kernel"};
-  return std::ranges::any_of(marks,
-                             [&](const char* mark) { return symbol.find(mark) != std::string_view::npos; });
+  if (!names_communication(symbol)) return false;
+  // nvcc puts the source file's name, which may be jacobi_nccl.cu, into the namespaces that it makes up.
+  std::string name = demangle(std::string(symbol));
+  for (std::size_t at = 0; (at = name.find("_INTERNAL_", at)) != std::string::npos;)
+    name.erase(at, name.find("::", at) - at);
+  return names_communication(name);
 }
 
 }  // namespace flopstat

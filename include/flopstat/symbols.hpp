@@ -4,11 +4,14 @@
 #include <string>
 #include <string_view>
 
+#include "flopstat/settings.hpp"
+
 namespace flopstat {
 
 // Without the return type: "matmul<32>(float*)".
 std::string demangle(const std::string& symbol);
 std::string without_parameters(const std::string& name);
+bool matches_kernel(const Pattern& pattern, const std::string& symbol);
 
 // NCCL's and NVSHMEM's kernels and device functions, which wait for other processes.
 bool is_communication(std::string_view symbol);

@@ -13,9 +13,8 @@ bool Selection::wants_device(int ordinal) {
 bool Selection::wants_kernel(const char* symbol) {
   if (!filters_.kernel && !filters_.skip_kernel) return true;
   if (const auto known = wanted_symbols_.find(symbol); known != wanted_symbols_.end()) return known->second;
-  const std::string name = without_parameters(demangle(symbol));
-  const bool chosen = !filters_.kernel || filters_.kernel->is_in(name);
-  const bool skipped = filters_.skip_kernel && filters_.skip_kernel->is_in(name);
+  const bool chosen = !filters_.kernel || matches_kernel(*filters_.kernel, symbol);
+  const bool skipped = filters_.skip_kernel && matches_kernel(*filters_.skip_kernel, symbol);
   kernel_matched_ |= chosen;
   skip_matched_ |= skipped;
   constexpr std::size_t most_remembered = 8192;

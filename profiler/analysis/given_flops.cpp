@@ -56,10 +56,9 @@ std::optional<Operations> GivenFlopsTable::per_launch(const std::string& symbol)
   const auto [entry, added] = by_symbol_.try_emplace(symbol);
   std::optional<Operations>& operations = entry->second;
   if (!added) return operations;
-  const std::string name = without_parameters(demangle(symbol));
   for (std::size_t index = 0; index < given_.size(); ++index) {
     const GivenFlops& given = given_[index];
-    if (!given.kernel.is_in(name)) continue;
+    if (!matches_kernel(given.kernel, symbol)) continue;
     matched_[index] = true;
     (operations ? *operations : operations.emplace())[given.precision] = given.per_launch;
   }

@@ -87,9 +87,8 @@ Inspection inspect(const std::string& file, const std::optional<Pattern>& patter
   if (inspection.empty()) throw std::runtime_error("it holds no kernel as PTX or machine code");
   if (pattern) {
     for (auto& [target, kernels] : inspection) {
-      std::erase_if(kernels, [&](const StaticKernel& kernel) {
-        return !pattern->is_in(without_parameters(demangle(kernel.symbol)));
-      });
+      std::erase_if(kernels,
+                    [&](const StaticKernel& kernel) { return !matches_kernel(*pattern, kernel.symbol); });
     }
     std::erase_if(inspection, [](const auto& entry) { return entry.second.empty(); });
     if (inspection.empty())
