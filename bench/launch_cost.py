@@ -9,17 +9,29 @@ from pathlib import Path
 
 from runner import Command, Profilers, Result, argument_parser, run
 
-GROWTH = {"same": (1, 10), "changing": (1, 10), "graph": (1, 5, 30)}  # millions of launches
+GROWTH = {  # millions of launches
+    "same": (1, 10),
+    "changing": (1, 10),
+    "graph": (1, 5, 30),
+    "same+persistent": (2, 4),
+    "graph+persistent": (2, 8),
+}
 
 
 def microseconds(result: Result) -> float:
     return float(result.output.split()[0])
 
 
+def run_traced(profilers: Profilers, command: Command) -> Result:
+    tracer = profilers.build / "lib" / "libbare_tracer.so"
+    return run(command, {"CUDA_INJECTION64_PATH": str(tracer.resolve())})
+
+
 def compare_launches(profilers: Profilers, rounds: int) -> None:
     command: Command = [profilers.program("launch_rate"), "2000000"]
-    tracer = {"CUDA_INJECTION64_PATH": str((profilers.build / "lib" / "libbare_tracer.so").resolve())}
-    results = [(run(command), run(command, tracer), profilers.flopstat(command)) for _ in range(rounds)]
+    results = [
+        (run(command), run_traced(profilers, command), profilers.flopstat(command)) for _ in range(rounds)
+    ]
     plain, traced, profiled = (
         statistics.median(map(microseconds, each)) for each in zip(*results, strict=True)
     )
@@ -29,11 +41,12 @@ def compare_launches(profilers: Profilers, rounds: int) -> None:
 
 def show_growth(profilers: Profilers, mode: str) -> None:
     for millions in GROWTH[mode]:
-        result = profilers.flopstat([profilers.program("launch_rate"), str(millions * 10**6), mode])
-        _, resident, on_gpu = result.output.split()
+        command: Command = [profilers.program("launch_rate"), str(millions * 10**6), *mode.split("+")]
+        traced = run_traced(profilers, command).output.split()[1]
+        _, resident, on_gpu = profilers.flopstat(command).output.split()
         size, untimed = profilers.process_file().stat().st_size / 1024, profilers.totals()["untimed_launches"]
-        print(f"{mode:<9} {millions:>2} million: {resident} MiB resident, {on_gpu} MiB on the GPU,", end="")
-        print(f" profile {size:.0f} KiB, {untimed} launches untimed", flush=True)
+        print(f"{mode:<16} {millions:>2} million: {resident} MiB resident ({traced} traced),", end="")
+        print(f" {on_gpu} MiB on the GPU, profile {size:.0f} KiB, {untimed} launches untimed", flush=True)
 
 
 def main() -> None:

@@ -1,8 +1,10 @@
-// usage: launch_rate [LAUNCHES [same|changing|graph]]
+// usage: launch_rate [LAUNCHES [same|changing|graph [persistent]]]
 // Runs an empty kernel many times. Prints the microseconds that each launch took, the most MiB ever
-// resident, and the MiB in use on the GPU at the end.
+// resident, and the MiB in use on the GPU at the end. A persistent kernel runs beside them, on another
+// stream.
 #include <sys/resource.h>
 
+#include <atomic>
 #include <chrono>
 #include <cstdio>
 #include <functional>
@@ -18,6 +20,22 @@ using flopstat::kernels::check;
 constexpr long batch = 1000;
 
 __global__ void empty(long /*number*/) {}
+
+__global__ void wait_for(const volatile int* flag) {
+  while (*flag == 0) {
+  }
+}
+
+// Returns what ends it.
+std::function<void()> start_persistent_kernel() {
+  int* flag = nullptr;
+  check(cudaMallocHost(&flag, sizeof *flag));
+  *flag = 0;
+  cudaStream_t stream = nullptr;
+  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+  wait_for<<<1, 1, 0, stream>>>(flag);
+  return [flag] { std::atomic_ref(*flag).store(1); };
+}
 
 // What makes one batch of launches.
 std::function<void()> launcher(const std::string& mode) {
@@ -44,9 +62,11 @@ std::function<void()> launcher(const std::string& mode) {
   return [graph] { check(cudaGraphLaunch(graph, cudaStreamPerThread)); };
 }
 
-double microseconds_per_launch(const std::function<void()>& launch_batch, long batches) {
+double microseconds_per_launch(const std::function<void()>& launch_batch, long batches, bool persistent) {
+  const std::function<void()> end_neighbour = persistent ? start_persistent_kernel() : [] {};
   const auto start = std::chrono::steady_clock::now();
   for (long done = 0; done < batches; ++done) launch_batch();
+  end_neighbour();
   check(cudaDeviceSynchronize());
   return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count() /
          static_cast<double>(batches * batch);
@@ -59,8 +79,8 @@ int main(int argc, char** argv) {
     const std::vector<std::string> words(argv + 1, argv + argc);
     const long launches = words.empty() ? 500'000 : std::stol(words[0]);
     const std::function<void()> launch_batch = launcher(words.size() > 1 ? words[1] : "same");
-    microseconds_per_launch(launch_batch, 5);  // starts CUDA, and lets a profiler finish counting
-    const double microseconds = microseconds_per_launch(launch_batch, launches / batch);
+    microseconds_per_launch(launch_batch, 5, false);  // starts CUDA, and lets a profiler finish counting
+    const double microseconds = microseconds_per_launch(launch_batch, launches / batch, words.size() > 2);
     rusage usage{};
     getrusage(RUSAGE_SELF, &usage);
     std::size_t free_bytes = 0;
