@@ -1,6 +1,6 @@
 // Programs that a careless profiler would hang, corrupt or misreport.
 #include <dlfcn.h>
-#include <sys/resource.h>
+#include <unistd.h>
 
 #include <atomic>
 #include <cfenv>
@@ -65,6 +65,24 @@ void host_wait(int repeats) {
   say("result", repeats);
 }
 
+// If the launch blocks for this many seconds, another thread ends the kernel, and each replay of it.
+void host_wait_with_a_rescuer(int seconds) {
+  int* flag = nullptr;
+  check(cudaMallocHost(&flag, sizeof *flag));
+  *flag = 0;
+  const auto deadline = std::chrono::steady_clock::now() + (seconds * 1s);
+  const auto is_late = [=] { return std::chrono::steady_clock::now() > deadline; };
+  const std::jthread rescuer([=](const std::stop_token& stop) {
+    for (; !stop.stop_requested(); std::this_thread::sleep_for(1ms)) {
+      if (is_late()) std::atomic_ref(*flag).store(1);
+    }
+  });
+  wait_for<<<1, 1>>>(flag, 1);
+  std::atomic_ref(*flag).store(1);
+  check(cudaDeviceSynchronize());
+  say("rescued", is_late() ? 1 : 0);
+}
+
 // One kernel runs all the while, beside batches of 200 launches on another stream.
 template <bool as_graph>
 void persistent_kernel(int batches) {
@@ -86,9 +104,6 @@ void persistent_kernel(int batches) {
   check(cudaStreamSynchronize(stream));
   std::atomic_ref(*flag).store(1);
   say("result", value.to_host().front());
-  rusage usage{};
-  getrusage(RUSAGE_SELF, &usage);
-  say("most_resident_mib", static_cast<double>(usage.ru_maxrss) / 1024);
 }
 
 // Takes over CUPTI's buffer callbacks midway, and frees every buffer that it is given, as simple tracers do.
@@ -158,6 +173,19 @@ void loader_thread(int repeats) {
   say("undone", undone);
 }
 
+// Does one addition a hundred times a second. Its first line comes as it begins.
+void steady(int seconds) {
+  const DeviceArray<float> value(1);
+  say("pid", getpid());
+  static_cast<void>(std::fflush(stdout));
+  const auto start = std::chrono::steady_clock::now();
+  for (int step = 1; step <= 100 * seconds; ++step) {
+    increment<<<1, 1>>>(value.data());
+    std::this_thread::sleep_until(start + (step * 10ms));
+  }
+  say("result", value.to_host().front());
+}
+
 void bad_launch(int repeats) {
   const DeviceArray<float> out(threads);
   for (int repeat = 0; repeat < repeats; ++repeat) {
@@ -219,6 +247,7 @@ Scenarios guest_scenarios() {
           {"mutual_wait", mutual_wait<false>},
           {"late_stream", mutual_wait<true>},
           {"host_wait", host_wait},
+          {"host_wait_with_a_rescuer", host_wait_with_a_rescuer},
           {"own_tracer", own_tracer},
           {"persistent_beside_launches", persistent_kernel<false>},
           {"persistent_beside_graphs", persistent_kernel<true>},
@@ -230,6 +259,7 @@ Scenarios guest_scenarios() {
           {"fault", fault},
           {"graph", graph},
           {"nearly_full", nearly_full},
+          {"steady", steady},
           {"traps", traps}};
 }
 

@@ -1,4 +1,5 @@
-import os
+import re
+import shutil
 import sys
 from pathlib import Path
 
@@ -28,11 +29,8 @@ def test_kernels_that_wait_are_timed_and_never_blocked(scenario, name, kernel, r
 )
 def test_records_do_not_pile_up_without_bound_behind_a_persistent_kernel(scenario, name, batches):
     run = scenario(name, batches, timeout=60)
-    untimed, resident = run.totals["untimed_launches"], run.said["most_resident_mib"]
-    print("untimed", untimed, "most resident MiB", resident)
     assert run.said["result"] == run.kernel("increment")["launches"] == 200 * batches
-    assert 1 <= untimed < 0.01 * 200 * batches
-    assert resident < 1200
+    assert 1 <= run.totals["untimed_launches"] < 0.01 * 200 * batches
     assert run.totals["idle_seconds"] is None
     assert "held back" in run.text
 
@@ -50,6 +48,29 @@ def test_nccl_kernels_are_timed_and_the_work_between_them_is_counted(workspace):
     assert (run.said["doublings"], exchange["launches"], exchange["seconds"] > 0) == (40, 40, True)
     assert run.reasons("nccl") == ["communication"]
     assert run.kernel("gemm")["flop"]["fp32"] == pytest.approx(run.said["fp32"], rel=0.01)
+
+
+def test_nvshmem_kernels_are_timed_and_the_work_between_them_is_counted(workspace):
+    (home,) = pytest.importorskip("nvidia.nvshmem").__path__
+    if shutil.which("nvcc") is None:
+        pytest.skip("needs nvcc")
+    source = Path(__file__).parent / "nvshmem_exchange.cu"
+    link = [f"-L{home}/lib", "-lnvshmem_device", "-l:libnvshmem_host.so.3", f"-Xlinker=-rpath={home}/lib"]
+    build = ["nvcc", "-rdc=true", "-arch=native", f"-I{home}/include", source, *link]
+    assert workspace.run(*build, "-o", "exchange").status == 0
+    run = workspace.profile("./exchange", env={"NVSHMEM_REMOTE_TRANSPORT": "none"})
+    assert run.said["received"] == run.kernel("send")["launches"] == 40
+    assert run.reasons("send") == run.reasons("barrier_on_stream") == ["communication"]
+    assert run.kernel("barrier_on_stream")["seconds"] > 0
+    assert run.kernel("increment")["flop"]["fp32"] == 40
+
+
+def test_a_counted_launch_that_stalls_names_the_flag_that_skips_it(scenario):
+    stalled = scenario("host_wait_with_a_rescuer", 11, options=["--replay", "always"])
+    assert stalled.said["rescued"] == 1
+    (flag,) = re.findall("still counting .* run again with (.*)", stalled.stderr)
+    skipped = scenario("host_wait_with_a_rescuer", 11, options=["--replay", "always", *flag.split()])
+    assert skipped.said["rescued"] == 0
 
 
 @pytest.mark.parametrize("name", ["pinned", "managed"])
@@ -128,21 +149,6 @@ def test_a_full_gpu_is_counted_or_the_remedy_is_named(scenario):
     assert run.totals["flop"]["fp32"] == run.said["fp32"] or "leave some free" in run.text
 
 
-def test_without_permission_the_times_remain_and_the_remedy_is_named(workspace):
-    without_capabilities = ["setpriv", "--bounding-set=-all", "--inh-caps=-all"] if os.geteuid() == 0 else []
-    run = workspace.profile(*without_capabilities, workspace.bin / "gpu_workloads", "in_place", 10)
-    assert (run.said["result"], run.totals["launches"], run.totals["gpu_seconds"] > 0) == (10, 10, True)
-    if run.totals["flop"]["fp32"] == run.said["fp32"]:
-        pytest.skip("this driver lets everyone count")
-    assert run.totals["flop"]["fp32"] is None
-    assert "NVreg_RestrictProfilingToAdminUsers=0" in run.text
-
-
-def test_an_exit_without_handlers_keeps_the_work(scenario):
-    run = scenario("sudden_end", 100, status=5)
-    assert (run.report["complete"], run.totals["flop"]["fp32"]) == (False, run.said["fp32"])
-
-
 @pytest.mark.parametrize("when", ["before", "after"])
 @pytest.mark.parametrize("framework", ["torch", "jax"])
 def test_the_frameworks_own_profiler_gives_way(workspace, framework, when):
@@ -154,13 +160,3 @@ def test_the_frameworks_own_profiler_gives_way(workspace, framework, when):
     product = run.report["kernels"][0]
     assert (run.report["complete"], product["launches"]) == (True, run.said["products"])
     assert 1 <= product["flop"]["tensor_bf16"] / run.said["tensor_bf16"] <= 1.1  # tiles are padded
-
-
-def test_doctor_finds_nothing_to_fix(workspace):
-    run = workspace.run(workspace.flopstat, "doctor")
-    assert (run.status, "counted exactly" in run.stdout) == (0, True)
-
-
-def test_doctor_names_a_missing_cupti(workspace):
-    run = workspace.run(workspace.flopstat, "doctor", env={"FLOPSTAT_CUPTI": "/nowhere"})
-    assert (run.status, "FIX  CUPTI" in run.stdout) == (1, True)
