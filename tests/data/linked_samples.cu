@@ -1,12 +1,15 @@
 // Compiled as relocatable code, as a program that calls NVSHMEM from its kernels must be.
 __device__ void nvshmemi_transfer_rma_p(float* target, float value, int peer);
 
+namespace {
+
 __device__ __noinline__ float halve(float value) { return value / 2; }
 
 __device__ __noinline__ void send_to_all(float* data, int peers) {
-  if (peers > 1) send_to_all(data, peers / 2);
-  nvshmemi_transfer_rma_p(data, halve(*data), peers);
+  for (int peer = 0; peer < peers; ++peer) nvshmemi_transfer_rma_p(data, halve(*data), peer);
 }
+
+}  // namespace
 
 extern "C" {
 
