@@ -26,7 +26,8 @@ struct Graph {
   bool moves_memory = false;   // by copy or memset nodes, whose bytes are no kernel's
   bool has_strangers = false;  // ran kernels that are not members, so its totals cannot be shared out
   // For NodeSampler.
-  bool has_news = true;  // times or counts have come since it last looked
+  bool has_news = true;              // times or counts have come since it last looked
+  std::uint64_t deferred_until = 0;  // of `submitted`
   bool unrolled = false;
   bool nodes_are_counted = false;
 

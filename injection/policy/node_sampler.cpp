@@ -33,11 +33,11 @@ bool has_one_duration(const Graph::Member& member) {
 std::optional<std::size_t> NodeSampler::pass_for(Graph& graph) {
   // A graph that is made anew for each launch is left alone.
   if (graph.submitted == 0 || graph.has_strangers || windows_.unavailable()) return std::nullopt;
-  if (!windows_.may_pause_at(graph.submitted)) return std::nullopt;
+  if (graph.submitted < graph.deferred_until || !windows_.may_pause_at(graph.submitted)) return std::nullopt;
   if (!std::exchange(graph.has_news, false) || budget_.left(gpu_.now()) <= 0) return std::nullopt;
   if (graph.replays.last_seconds && !review(graph)) return std::nullopt;
   // The latest durations say which band this launch belongs to, and can change what is needed.
-  const std::optional<std::size_t> pass = refresh_times() ? review(graph) : std::nullopt;
+  const std::optional<std::size_t> pass = refresh_times(graph) ? review(graph) : std::nullopt;
   if (!pass) return std::nullopt;
   for (auto& [twin, member] : graph.members) {
     if (member.kind.needs.recount) ++member.kind.bands[member.kind.current].recounts;
@@ -46,8 +46,11 @@ std::optional<std::size_t> NodeSampler::pass_for(Graph& graph) {
   return pass;
 }
 
-bool NodeSampler::refresh_times() {
-  if (!windows_.settle()) return false;
+bool NodeSampler::refresh_times(Graph& graph) {
+  if (!windows_.settle()) {
+    graph.deferred_until = graph.submitted + (graph.submitted / 4) + 1;
+    return false;
+  }
   gpu_.collect_times();
   return true;
 }

@@ -14,7 +14,7 @@ class NodeSampler {
   std::optional<std::size_t> pass_for(Graph& graph);
 
  private:
-  bool refresh_times();
+  bool refresh_times(Graph& graph);
   std::optional<std::size_t> review(Graph& graph);
   bool affords(const Graph& graph, std::size_t pass);
 

@@ -12,11 +12,14 @@ bool Windows::settle() {
   constexpr int patient_tries = 5;
   const bool is_patient = failed_settles_ < patient_tries;
   const double patience = is_patient ? 0.05 * (1 << failed_settles_) : 0.001;
-  const double backlog = gpu_.backlog();
+  const double start = gpu_.now();
+  const double backlog = gpu_.backlog();  // which flushes, and so can take long
+  const double flushed = gpu_.now();
   // If nothing has ended since the last try, the backlog may be long done, and its records held back.
   const bool is_stuck = !is_patient && ledger_.gpu_seconds() == gpu_seconds_at_failure_;
   const double timeout = patience + (is_stuck ? 0 : 2 * backlog);
   if (hold(std::clamp(budget_.left(gpu_.now()), 0.0, timeout))) return true;
+  charge(start, flushed);
   ++failed_settles_;
   gpu_seconds_at_failure_ = ledger_.gpu_seconds();
   return false;

@@ -7,7 +7,12 @@
 
 namespace {
 
-__global__ void increment(float* value) { *value += 1; }
+// Long enough to be worth counting beside NVSHMEM's own start.
+__global__ void increment(float* value) {
+  float sum = *value;
+  for (int step = 0; step < 1 << 16U; ++step) sum += 1;
+  *value = sum;
+}
 
 __global__ void send([[maybe_unused]] float* target, [[maybe_unused]] const float* value) {
 #ifdef __CUDA_ARCH__  // only then do the headers declare it for a kernel
@@ -28,6 +33,6 @@ int main() {
   }
   float received = 0;
   cudaMemcpy(&received, values + 1, sizeof received, cudaMemcpyDefault);
-  std::printf("received %g\n", received);
+  std::printf("received %.0f\n", received);
   nvshmem_finalize();
 }

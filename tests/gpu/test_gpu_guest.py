@@ -59,10 +59,10 @@ def test_nvshmem_kernels_are_timed_and_the_work_between_them_is_counted(workspac
     build = ["nvcc", "-rdc=true", "-arch=native", f"-I{home}/include", source, *link]
     assert workspace.run(*build, "-o", "exchange").status == 0
     run = workspace.profile("./exchange", env={"NVSHMEM_REMOTE_TRANSPORT": "none"})
-    assert run.said["received"] == run.kernel("send")["launches"] == 40
+    assert run.kernel("send")["launches"] == 40
     assert run.reasons("send") == run.reasons("barrier_on_stream") == ["communication"]
     assert run.kernel("barrier_on_stream")["seconds"] > 0
-    assert run.kernel("increment")["flop"]["fp32"] == 40
+    assert run.kernel("increment")["flop"]["fp32"] == run.said["received"] == 40 * 2**16
 
 
 def test_a_counted_launch_that_stalls_names_the_flag_that_skips_it(scenario):

@@ -96,12 +96,19 @@ TEST(Sampler, AKernelTooLongForTheBudgetWaitsUntilTheRunHasEarnedIt) {
 
 TEST(Sampler, APersistentKernelLeavesBudgetForWhenItHasEnded) {
   Simulation simulation(false);
-  simulation.run_persistent_kernel(true);
+  simulation.run_beside(Simulation::Persistent::on_this_thread);
   simulation.launch(fma_launch(1, 1e-3), 5000);
   EXPECT_LT(simulation.spent(), 2);
-  simulation.run_persistent_kernel(false);
+  simulation.run_beside(Simulation::Persistent::none);
   simulation.launch(fma_launch(1, 1e-3), 5000);
   EXPECT_TRUE(simulation.report().totals.known(Group::vector));
+}
+
+TEST(Sampler, AGraphBesideAPersistentKernelSeldomWaitsForAnIdleGpu) {
+  Simulation simulation(false);
+  simulation.run_beside(Simulation::Persistent::on_another_thread);
+  simulation.launch_graph(std::array{fma_launch(1, 1e-3)}, 20'000);
+  EXPECT_LT(simulation.spent(), 4);
 }
 
 TEST(Sampler, ATightBudgetGoesToTheLargestWork) {

@@ -88,6 +88,11 @@ void Simulation::launch_graph(std::span<const Launch> nodes, int times) {
   for (int time = 0; time < times; ++time) {
     tick();
     sampler_.step_aside();
+    if (persistent_ != Persistent::none) {
+      layout.graph().has_news = true;
+      EXPECT_FALSE(sampler_.pass_for_nodes(layout.graph())) << "unrolling needs an idle GPU";
+    }
+    ++layout.graph().submitted;
     const Treatment treatment = graph_sampler_.decide(layout.graph(), [&] { sampler_.stop(); });
     if (treatment == Treatment::count) {
       run_counted(whole, epoch_.value_or(Epoch{}));
@@ -122,18 +127,20 @@ void Simulation::run_counted(const Launch& launch, Epoch epoch) {
 }
 
 bool Simulation::wait_until_idle(double timeout) {
-  if (persistent_) clock_ += timeout;
-  return !persistent_;
+  if (persistent_ == Persistent::none) return true;
+  clock_ += timeout;
+  return false;
 }
 
 double Simulation::backlog() {
+  if (persistent_ != Persistent::on_this_thread) return 0;
   double seconds = 0;
   for (const Traced& run : undelivered_) seconds += run.seconds;
-  return persistent_ ? seconds : 0;
+  return seconds;
 }
 
 void Simulation::collect_times() {
-  if (persistent_) return;
+  if (persistent_ == Persistent::on_this_thread) return;
   for (const Traced& run : std::exchange(undelivered_, {}))
     ledger_.add_time(*run.kind, run.start, run.seconds);
   ledger_.digest();

@@ -33,8 +33,10 @@ class Simulation final : private Gpu {
   void launch_graph(std::span<const Launch> nodes, int times);
   void forbid_replay() { replayable_ = false; }
   void use_own_stream() { own_stream_ = true; }
-  // While one runs, the GPU is never idle and no record comes.
-  void run_persistent_kernel(bool runs) { persistent_ = runs; }
+  // While a persistent kernel runs, the GPU is never idle. One of the launching thread's holds back all
+  // records.
+  enum class Persistent : std::uint8_t { none, on_this_thread, on_another_thread };
+  void run_beside(Persistent kernel) { persistent_ = kernel; }
   // As at the end of a program.
   Report report(Grouping grouping = Grouping::kernel);
 
@@ -71,7 +73,7 @@ class Simulation final : private Gpu {
   const Chip& chip_;
   bool replayable_;
   bool own_stream_ = false;
-  bool persistent_ = false;
+  Persistent persistent_ = Persistent::none;
   Ledger ledger_;
   Budget budget_;
   Sampler sampler_;
