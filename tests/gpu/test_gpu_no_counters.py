@@ -10,8 +10,12 @@ import pytest
 OTHER_CUPTIS = [folder for folder in os.environ.get("FLOPSTAT_OTHER_CUPTIS", "").split(":") if folder]
 
 
-def assert_timed_alone(run, remedy):
+def assert_timed(run):
     assert (run.said["result"], run.totals["launches"], run.totals["gpu_seconds"] > 0) == (10, 10, True)
+
+
+def assert_timed_alone(run, remedy):
+    assert_timed(run)
     assert run.report["devices"][0]["peaks"]["fp32"]["rate"] > 0
     assert run.totals["flop"]["fp32"] is None
     assert remedy in run.text
@@ -19,6 +23,7 @@ def assert_timed_alone(run, remedy):
 
 def test_without_permission(workspace, unprivileged):
     run = workspace.profile(*unprivileged, workspace.bin / "gpu_workloads", "in_place", 10)
+    assert_timed(run)
     if run.totals["flop"]["fp32"] == run.said["fp32"]:
         pytest.skip("this driver lets everyone count")
     assert_timed_alone(run, "NVreg_RestrictProfilingToAdminUsers=0")
