@@ -8,6 +8,7 @@ add_library(flopstat_common STATIC
   chips.cpp
   counters.cpp
   estimate/band_estimate.cpp
+  estimate/call_estimate.cpp
   estimate/estimate.cpp
   estimate/graph_estimate.cpp
   estimate/range_estimate.cpp

@@ -39,6 +39,9 @@ constexpr EnumArray<Counter, CounterInfo> counters{{
     instruction("ffma2", Precision::fp32, 4),
     {"integer", Group::vector},
     {"special", Group::memory},  // a hardware counter, in the pass that reads bytes
+    {"asked_fp64", Group::vector, Precision::fp64, 1},
+    {"asked_fp32", Group::vector, Precision::fp32, 1},
+    {"asked_fp16", Group::vector, Precision::fp16, 1},
     tensor(Precision::tensor_fp64),
     tensor(Precision::tensor_tf32),
     tensor(Precision::tensor_fp16),
@@ -68,6 +71,17 @@ std::string_view name(Group group) {
 std::optional<Group> group_of(Counter counter) { return counters[counter].group; }
 Group group_of(Precision precision) { return precision <= Precision::fp16 ? Group::vector : Group::tensor; }
 bool is_integer(Precision precision) { return precision >= Precision::tensor_int8; }
+
+bool is_vector_instruction(Counter counter) { return counter <= Counter::integer; }
+
+Counts counts_for(Precision precision, double operations) {
+  Counts counts;
+  for (const Counter counter : all_of<Counter>) {
+    if (!is_vector_instruction(counter) && counters[counter].precision == precision)
+      counts[counter] = operations;
+  }
+  return counts;
+}
 
 Operations operations(const Counts& counts) {
   Operations result;

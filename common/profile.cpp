@@ -61,6 +61,19 @@ void add_measurements(Json& line, const WorkRecord& work) {
   }
 }
 
+Json describe(const CallRecord& call) {
+  Json sizes = Json::object();
+  for (const auto& [label, value] : call.shape.sizes) sizes[label] = value;
+  return {{"routine", call.shape.routine},
+          {"operands", call.shape.type},
+          {"sizes", sizes},
+          {"precision", name(call.precision)},
+          {"flop", number(call.flop)},
+          {"read_bytes", number(call.read_bytes)},
+          {"written_bytes", number(call.written_bytes)},
+          {"shared", call.shared}};
+}
+
 Json describe(const WorkRecord& work) {
   Json line = {{"type", "work"}, {"device", work.device}, {"kernel", work.kernel}, {"kind", work.kind}};
   if (!work.range.empty()) line["range"] = work.range;
@@ -75,6 +88,7 @@ Json describe(const WorkRecord& work) {
     line["shared_bytes"] = work.geometry->shared_bytes;
     if (work.geometry->multiprocessors > 0) line["multiprocessors"] = work.geometry->multiprocessors;
   }
+  if (work.call) line["call"] = describe(*work.call);
   line["folded"] = work.folded;
   add_measurements(line, work);
   line["time_from_counters"] = work.time_from_counters;

@@ -11,6 +11,22 @@ void add_scaled(std::vector<double>& into, std::span<const double> bins, double 
   for (std::size_t bin = 0; bin < bins.size(); ++bin) into[bin] += bins[bin] * factor;
 }
 
+void add_from_calls(Series& series, std::span<const double> bins, std::span<const WorkRecord> records) {
+  Operations asked;
+  double seconds = 0;
+  for (const WorkRecord& work : records) {
+    if (!work.call) continue;
+    asked[work.call->precision] += work.call->flop * work.time.size();
+    seconds += work.time.sum;
+  }
+  if (seconds == 0) {
+    add_scaled(series.uncounted, bins, 1);
+    return;
+  }
+  for (const Precision precision : all_of<Precision>)
+    add_scaled(series.operations[precision], bins, asked[precision] / seconds);
+}
+
 }  // namespace
 
 void add_to_series(Series& series, std::span<const double> bins, std::span<const WorkRecord> records,
@@ -22,7 +38,7 @@ void add_to_series(Series& series, std::span<const double> bins, std::span<const
     }
   }
   if (pooled[Group::vector].seconds == 0 || pooled[Group::tensor].seconds == 0) {
-    add_scaled(series.uncounted, bins, 1);
+    add_from_calls(series, bins, records);
     return;
   }
   Counts per_second;

@@ -47,6 +47,12 @@ CountMode parse_count_mode(std::string_view text) {
   reject(text, "sample, exact, estimate or off");
 }
 
+bool parse_counters(std::string_view text) {
+  const std::string word = folded(text);
+  if (word != "auto" && !means_on(word) && !means_off(word)) reject(text, "auto or off");
+  return !means_off(word);
+}
+
 Instructions parse_instructions(std::string_view text) {
   const std::string word = folded(text);
   if (word == "fp") return Instructions::fp;

@@ -101,4 +101,13 @@ bool is_communication(std::string_view symbol) {
   return names_communication(name);
 }
 
+bool is_library_helper(std::string_view symbol) {
+  constexpr std::array parts = {
+      "splitKreduce",      "reduce_1Block", "8epilogue4impl",        "nchwToNhwc",
+      "nhwcToNchw",        "AddPadding",    "tensorTransform",       "convertTensor",
+      "scalePackedTensor", "OffsetsKernel", "init_device_workspace", "memset"};
+  return std::ranges::any_of(parts,
+                             [&](const char* part) { return symbol.find(part) != std::string_view::npos; });
+}
+
 }  // namespace flopstat

@@ -9,6 +9,19 @@ add_library(flopstat_policy STATIC
   code/cubin.cpp
   code/data_flow.cpp
   code/polling.cpp
+  counting/calls/blas.cpp
+  counting/calls/cublas.cpp
+  counting/calls/cublas_lt.cpp
+  counting/calls/cudnn.cpp
+  counting/calls/cudnn_descriptor.cpp
+  counting/calls/cudnn_graph.cpp
+  counting/calls/cufft.cpp
+  counting/calls/cusolver.cpp
+  counting/calls/cusparse.cpp
+  counting/calls/data_type.cpp
+  counting/calls/open_call.cpp
+  counting/calls/routine.cpp
+  counting/calls/tensor.cpp
   guest/environment.cpp
   guest/immediate_exit.cpp
   guest/log.cpp
@@ -21,6 +34,8 @@ add_library(flopstat_policy STATIC
   guest/self_contained.cpp
   guest/thread_watch.cpp
   guest/timers.cpp
+  host/imports.cpp
+  model/call.cpp
   nvtx/launch_ranges.cpp
   nvtx/names.cpp
   nvtx/open_ranges.cpp
@@ -68,6 +83,8 @@ add_library(flopstat_inject MODULE
   graphs/unroller.cpp
   hook_table.cpp
   hooks.cpp
+  intercept/library_calls.cpp
+  intercept/stand_ins.cpp
   kernel_table.cpp
   memory_hooks.cpp
   nvtx/callbacks.cpp

@@ -53,16 +53,20 @@ Context::Context(Services services, CUcontext handle, Device& device)
   unroller_.emplace(services_.api, services_.program, policy_->windows());
 }
 
-void Context::before_launch(const LaunchCall& call, KernelTable::Entry& entry, Decision& decision) {
+void Context::before_launch(const LaunchCall& call, KernelTable::Entry& entry, OpenCall* open_call,
+                            Decision& decision) {
   Program& program = services_.program;
   const auto [range, range_wanted] = program.ranges.place(ledger().parts());
   if (!device_.wanted || !entry.wanted || !range_wanted || !program.selection.wants_next_launch()) {
     step_aside();
     decision.left_out_seconds = &entry.left_out_seconds;
+    if (open_call != nullptr) open_call->add(*entry.kernel, nullptr, range);
     return;
   }
-  const auto [kind, communicates] = kernels_.work_of(entry, call);
+  const auto [kind, communicates] =
+      kernels_.work_of(entry, call, open_call != nullptr ? &open_call->call() : nullptr);
   decision.kind = &ledger().launch_in(*kind, range);
+  if (open_call != nullptr) open_call->add(*entry.kernel, kind->shape, decision.kind->range);
   if (!policy_ || policy_->passes_through(*kind)) return;
 
   const ThreadStateGuard guard;
@@ -80,6 +84,11 @@ void Context::before_launch(const LaunchCall& call, KernelTable::Entry& entry, D
     end_trial(false);  // or the program's copies would wait for ever
     throw;
   }
+}
+
+void Context::capture(const LaunchCall& call, const KernelTable::Entry& entry, OpenCall& open_call) {
+  const bool wanted = device_.wanted && entry.wanted;
+  open_call.add(*entry.kernel, wanted ? kernels_.capture(entry, call, open_call.call()) : nullptr, captured);
 }
 
 Context::Decision Context::before_replay(const GraphCall& call, const GraphLayout& layout) {

@@ -3,6 +3,7 @@
 #include <memory>
 #include <optional>
 
+#include "counting/calls/open_call.hpp"
 #include "cupti/launch_call.hpp"
 #include "cupti/range_profiler.hpp"
 #include "graphs/graph_table.hpp"
@@ -41,7 +42,10 @@ class Context final : private Gpu {
   Context(Services services, CUcontext handle, Device& device);
   ~Context() override = default;
 
-  void before_launch(const LaunchCall& call, KernelTable::Entry& entry, Decision& decision);
+  // `open_call` is the library call that makes the launch, if any.
+  void before_launch(const LaunchCall& call, KernelTable::Entry& entry, OpenCall* open_call,
+                     Decision& decision);
+  void capture(const LaunchCall& call, const KernelTable::Entry& entry, OpenCall& open_call);
   Decision before_replay(const GraphCall& call, const GraphLayout& layout);
   void after_launch(const Decision& decision, std::uint32_t correlation, bool succeeded);
   // The program is about to record an event that keeps time.

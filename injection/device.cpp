@@ -50,6 +50,10 @@ Device::Device(const Api& api, CUdevice handle, const Settings& settings, bool s
 
 const Chip* Device::look_up_chip(const Api& api, CUdevice handle, const Settings& settings) {
   if (!wanted || settings.count == CountMode::off || settings.count == CountMode::estimate) return nullptr;
+  if (!settings.counters) {
+    problem = "they were turned off with --counters off";
+    return nullptr;
+  }
   if (!api.missing_for_counting.empty()) {
     problem = "the driver or CUPTI lacks " + api.missing_for_counting +
               "; counting needs CUDA 12.6 Update 2, and FLOPSTAT_CUPTI can name a newer libcupti";

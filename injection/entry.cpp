@@ -14,6 +14,7 @@
 #include "guest/manners.hpp"
 #include "guest/output.hpp"
 #include "hooks.hpp"
+#include "host/imports.hpp"
 #include "totals.hpp"
 #include "vitals_watch.hpp"
 
@@ -199,6 +200,7 @@ void attach() {
     warn("cannot register an exit handler; the profile will lack its last seconds");
   start_helper_thread([] { as_guest(look_after_session); });
   delay_immediate_exits(longest_delay_of_an_exit);
+  redirect_imports();
   start_helper_thread(
       [] {
         as_guest(keep_profile_fresh);

@@ -8,6 +8,7 @@
 #include "graphs/graph_hooks.hpp"
 #include "guest/manners.hpp"
 #include "hook_table.hpp"
+#include "intercept/library_calls.hpp"
 #include "memory_hooks.hpp"
 #include "runtime_watch.hpp"
 
@@ -78,10 +79,12 @@ struct ThreadState {
   bool in_launch = false;
   bool in_copy = false;  // has passed the copy gate
   bool own_call_heard = false;
+  OpenCall* open_call = nullptr;
   Session::Launch launch;
   std::uint32_t last_driver_launch = 0;  // its correlation id, which a runtime call shares
 };
 
+Session* hooked_session = nullptr;
 std::atomic<bool> enabled = false;
 std::atomic<bool> ever_called = false;
 constinit thread_local ThreadState this_thread;
@@ -91,14 +94,16 @@ void on_launch(Session& session, CUpti_CallbackId id, const CUpti_CallbackData& 
     this_thread.last_driver_launch = call.correlationId;
     // Filled in place: copying a struct that was just written stalls the CPU, for a third of the hook's time.
     Session::Launch& launch = this_thread.launch;
-    launch = {.correlation = call.correlationId};
+    launch = {.correlation = call.correlationId, .open_call = this_thread.open_call};
     if (LaunchCall kernel; read_launch_call(id, call.functionParams, kernel)) {
       if (session.program().has_green_contexts.load(std::memory_order_relaxed))
         kernel.geometry.multiprocessors = multiprocessors_of(session.api(), kernel.stream);
       session.begin_launch(call, kernel, launch);
     } else if (const std::optional<GraphCall> graph = read_graph_call(id, call.functionParams)) {
+      if (launch.open_call != nullptr) launch.open_call->lose_track();
       session.begin_replay(call, *graph, launch);
     } else {
+      if (launch.open_call != nullptr && runs_kernels) launch.open_call->lose_track();
       session.begin_other(call, runs_kernels, launch);
     }
     this_thread.in_launch = true;
@@ -188,6 +193,16 @@ void on_callback(void* user_data, CUpti_CallbackDomain domain, CUpti_CallbackId 
   }
 }
 
+int on_library_call(const Call& call, const std::function<int()>& make_call) {
+  OpenCall open_call(call);
+  const std::unique_ptr<OpenCall*, void (*)(OpenCall**)> scope(&(this_thread.open_call = &open_call),
+                                                               [](OpenCall** open) { *open = nullptr; });
+  const int status = make_call();
+  if (status == 0 && open_call.has_work_to_credit() && enabled)
+    run_unnoticed([&] { hooked_session->end_call(open_call); });
+  return status;
+}
+
 // With a hook missing, a count could be wrong or a launch could hang, so it is all of them or none.
 void enable_all(Hooks& hooks, CUpti_SubscriberHandle subscriber) {
   const Api& api = hooks.session.api();
@@ -219,6 +234,8 @@ void install_hooks(Session& session) {
     api.cuptiUnsubscribe(subscriber);  // so that the program's own profiler can have it
     throw;
   }
+  hooked_session = &session;
+  if (session.settings().count != CountMode::off) intercept_library_calls(on_library_call);
   enabled = true;
 }
 
@@ -232,7 +249,10 @@ bool hooks_have_gone_quiet(const Api& api) {
   return were_called && !this_thread.own_call_heard;
 }
 
-void disable_hooks() { enabled = false; }
+void disable_hooks() {
+  enabled = false;
+  stop_intercepting_calls();
+}
 
 OwnCalls::OwnCalls() : was_inside_(std::exchange(this_thread.inside, true)) {}
 OwnCalls::~OwnCalls() { this_thread.inside = was_inside_; }

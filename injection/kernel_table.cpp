@@ -3,6 +3,7 @@
 #include "flopstat/symbols.hpp"
 #include "guest/manners.hpp"
 #include "guest/self_contained.hpp"
+#include "policy/noise.hpp"
 
 namespace flopstat {
 namespace {
@@ -43,7 +44,7 @@ const KernelTable::Entry& KernelTable::find(CUfunction handle) {
   return entry != nullptr ? *entry : learn(handle, load_kernel(api_, handle), nullptr);
 }
 
-KernelTable::Work KernelTable::work_of(const Entry& entry, const LaunchCall& call) {
+KernelTable::Work KernelTable::work_of(const Entry& entry, const LaunchCall& call, const Call* library_call) {
   bool shares_memory = false;
   arguments_.clear();
   if (!entry.kernel->never_counted) {
@@ -52,7 +53,29 @@ KernelTable::Work KernelTable::work_of(const Entry& entry, const LaunchCall& cal
     program_.memory.blank_addresses(arguments_);
     append_cluster(call, arguments_);
   }
-  return {&ledger_.kind_of(*entry.kernel, call.geometry, arguments_), shares_memory};
+  return {&ledger_.kind_of(*entry.kernel, call.geometry, arguments_, library_call), shares_memory};
+}
+
+// A node keeps no mark of its launch through cloning and nesting, except its kernel and arguments.
+std::size_t KernelTable::fingerprint(const Entry& entry, const LaunchCall& call) {
+  arguments_.clear();
+  read_arguments(call, entry.argument_sizes, arguments_);
+  arguments_.insert(arguments_.end(), call.geometry.grid.begin(), call.geometry.grid.end());
+  return key_of(arguments_, {}) + std::hash<std::string>{}(entry.kernel->symbol);
+}
+
+Shape* KernelTable::capture(const Entry& entry, const LaunchCall& call, const Call& library_call) {
+  constexpr std::size_t more_than_any_graph = 1U << 17U;
+  Shape& shape = *work_of(entry, call, &library_call).kind->shape;
+  if (captured_.size() == more_than_any_graph) captured_.clear();
+  const auto [known, added] = captured_.try_emplace(fingerprint(entry, call), shape.call);
+  if (!shape.geometry || (!added && known->second != shape.call)) known->second = nullptr;
+  return known->second ? &shape : nullptr;
+}
+
+KernelTable::Work KernelTable::work_of_node(const Entry& entry, const LaunchCall& call) {
+  const auto known = captured_.empty() ? captured_.end() : captured_.find(fingerprint(entry, call));
+  return work_of(entry, call, known == captured_.end() ? nullptr : known->second.get());
 }
 
 KernelTable::Entry& KernelTable::learn(CUfunction handle, const LoadedKernel& loaded, const char* symbol) {

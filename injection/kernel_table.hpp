@@ -53,9 +53,14 @@ class KernelTable {
   Entry& learn(CUfunction handle, const LoadedKernel& loaded, const char* symbol);
   // For a kernel whose module is loaded already, as a graph's are once it is instantiated.
   const Entry& find(CUfunction handle);
-  Work work_of(const Entry& entry, const LaunchCall& call);
+  // `library_call` is the one that makes the launch, if any.
+  Work work_of(const Entry& entry, const LaunchCall& call, const Call* library_call);
+  // For a launch in a library call that a graph captures. Null if its node will not be told from others.
+  Shape* capture(const Entry& entry, const LaunchCall& call, const Call& library_call);
+  Work work_of_node(const Entry& entry, const LaunchCall& call);
 
  private:
+  std::size_t fingerprint(const Entry& entry, const LaunchCall& call);
   [[nodiscard]] Kernel* by_another_handle(const Entry& entry, std::string_view name) const;
 
   const Api& api_;
@@ -66,6 +71,8 @@ class KernelTable {
   Ledger& ledger_;
   std::unordered_map<CUfunction, Entry> entries_;
   std::unordered_multimap<std::string_view, const Entry*> by_symbol_;
+  // By fingerprint. Null where different calls made the same launch.
+  std::unordered_map<std::size_t, std::shared_ptr<const Call>> captured_;
   Words arguments_;  // kept for its capacity
 };
 

@@ -92,12 +92,15 @@ void Session::begin_launch(const CUpti_CallbackData& data, const LaunchCall& cal
     context = process_.complete ? nullptr : context_of(data.context);
     if (context != nullptr) kernel = &context->kernels().learn(call.function, loaded, data.symbolName);
   }
-  if (is_captured(call.stream)) context = nullptr;
+  if (is_captured(call.stream)) {
+    if (context != nullptr && launch.open_call != nullptr) context->capture(call, *kernel, *launch.open_call);
+    context = nullptr;
+  }
   // Tracing is switched for the whole process, so only this context may keep a window open.
   if (context == nullptr || contexts_.size() > 1) step_aside(context);
   if (context != nullptr) {
     Context::Decision& decision = launch.decision;
-    context->before_launch(call, *kernel, decision);
+    context->before_launch(call, *kernel, launch.open_call, decision);
     launch.context = context;
     if (decision.treatment != Treatment::count)
       timekeeper_.expect(launch.correlation, context->ledger(), decision.kind, decision.left_out_seconds);
@@ -185,9 +188,15 @@ void Session::end_launch(const Launch& launch, CUresult result) {
   const BlockingLaunch::Ending ending(blocking_);  // a replay comes after its trial run
   const ThreadStateGuard guard;
   if (!succeeded) timekeeper_.cancel(launch.correlation);
+  if (!succeeded && launch.open_call != nullptr) launch.open_call->lose_track();
   if (launch.decision.kind == nullptr) return;
   if (!succeeded) ++failures_[{launch.decision.kind->kernel().symbol, api_.error_name(result)}];
   launch.context->after_launch(launch.decision, launch.correlation, succeeded);
+}
+
+void Session::end_call(const OpenCall& call) {
+  const std::unique_lock lock = lock_for_launch();
+  call.credit();
 }
 
 void Session::add_failure(const std::string& symbol, const std::string& error) {

@@ -20,6 +20,7 @@ class Session {
     Context* context = nullptr;  // null if nothing runs that we can tell apart, as in a capture
     Context::Decision decision{};
     std::uint32_t correlation = 0;
+    OpenCall* open_call = nullptr;  // the library call that makes it
   };
 
   // Both throw CudaError.
@@ -33,6 +34,8 @@ class Session {
   // For cuLaunchGrid and the like, and for calls that only need the counters out of their way.
   void begin_other(const CUpti_CallbackData& data, bool runs_kernels, const Launch& launch);
   void end_launch(const Launch& launch, CUresult result);
+  // After a library call that succeeded.
+  void end_call(const OpenCall& call);
   void add_failure(const std::string& symbol, const std::string& error);
 
   void add_graph(CUcontext context, CUgraphExec executable, CUgraph source);
@@ -60,6 +63,7 @@ class Session {
   }
   // For the parts of Program that need no lock.
   [[nodiscard]] Program& program() { return program_; }
+  [[nodiscard]] const Settings& settings() const { return settings_; }
   [[nodiscard]] const Api& api() const { return api_; }
 
   [[nodiscard]] const BlockingLaunch& blocking() const { return blocking_; }

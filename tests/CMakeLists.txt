@@ -69,6 +69,20 @@ add_executable(unit_tests
 set_target_properties(unit_tests PROPERTIES CUDA_ARCHITECTURES 75-virtual)  # none of it runs on a GPU
 target_link_libraries(unit_tests PRIVATE flopstat_cupti flopstat_profiler ${CUPTI_LIBRARY} GTest::gtest_main rapidcheck)
 target_compile_definitions(unit_tests PRIVATE GENERATED_DATA="${CMAKE_CURRENT_BINARY_DIR}")
+# The routines are checked against the real headers and descriptors, which need no GPU.
+find_library(CUDNN_LIBRARY cudnn HINTS ${CUDAToolkit_LIBRARY_DIR})
+find_path(CUDNN_INCLUDE_DIR cudnn_graph.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
+if(CUDNN_LIBRARY AND CUDNN_INCLUDE_DIR AND TARGET CUDA::cublasLt AND TARGET CUDA::cusolver AND TARGET CUDA::cufft)
+  target_sources(unit_tests PRIVATE unit/calls/blas_test.cpp unit/calls/cudnn_test.cpp unit/calls/headers_test.cpp
+                 unit/calls/others_test.cpp)
+  target_include_directories(unit_tests SYSTEM PRIVATE ${CUDNN_INCLUDE_DIR})
+  target_link_libraries(unit_tests PRIVATE ${CUDNN_LIBRARY} CUDA::cublasLt CUDA::cusparse)
+  list(GET CUDAToolkit_INCLUDE_DIRS 0 toolkit_headers)
+  set_source_files_properties(unit/calls/headers_test.cpp PROPERTIES
+    COMPILE_DEFINITIONS "TOOLKIT_HEADERS=\"${toolkit_headers}\";CUDNN_HEADERS=\"${CUDNN_INCLUDE_DIR}\"")
+else()
+  message(WARNING "Without cuDNN and the toolkit's math libraries, the formulas of their calls are not tested.")
+endif()
 add_dependencies(unit_tests test_data inspect_data)
 add_test(NAME unit_tests COMMAND unit_tests)
 
@@ -81,17 +95,19 @@ add_library(fake_cuda SHARED fake_cuda/driver.cpp fake_cuda/driver_queries.cpp f
             fake_cuda/graphs.cpp fake_cuda/machine.cpp fake_cuda/made_up_cubin.cpp fake_cuda/memory.cpp)
 add_library(fake_checkpoint SHARED fake_cuda/checkpoint.cpp)
 add_library(fake_cublas SHARED fake_cuda/cublas.cpp)
+add_library(fake_plugin MODULE fake_cuda/plugin.cpp)
 add_library(fake_cupti SHARED fake_cuda/cupti_activity.cpp fake_cuda/cupti_profiler.cpp)
 set_target_properties(fake_cuda PROPERTIES OUTPUT_NAME cuda SOVERSION 1)
 set_target_properties(fake_cupti PROPERTIES OUTPUT_NAME cupti SOVERSION ${CUDAToolkit_VERSION_MAJOR})
 set_target_properties(fake_checkpoint PROPERTIES OUTPUT_NAME checkpoint)
 set_target_properties(fake_cublas PROPERTIES OUTPUT_NAME cublas)
-set_target_properties(fake_cuda fake_cupti fake_checkpoint fake_cublas
+set_target_properties(fake_cuda fake_cupti fake_checkpoint fake_cublas fake_plugin
                       PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/fake)
 target_link_libraries(fake_cuda PUBLIC cupti_headers Threads::Threads ${CMAKE_DL_LIBS})
 target_link_libraries(fake_cupti PUBLIC fake_cuda)
 target_link_libraries(fake_checkpoint PRIVATE fake_cuda)
 target_link_libraries(fake_cublas PRIVATE cupti_headers)
+target_link_libraries(fake_plugin PRIVATE fake_cublas ${CMAKE_DL_LIBS})
 
 # As before 12.6 Update 2, it can trace and cannot count.
 math(EXPR older_major "${CUDAToolkit_VERSION_MAJOR} - 1")
@@ -112,7 +128,7 @@ target_link_options(fake_program PRIVATE LINKER:--no-as-needed LINKER:--disable-
 target_link_libraries(fake_program PRIVATE fake_cupti fake_cublas)
 target_compile_definitions(fake_program PRIVATE CUBIN_PATH="${CMAKE_CURRENT_BINARY_DIR}/code_samples.90a.cubin"
                            LINKED_CUBIN_PATH="${CMAKE_CURRENT_BINARY_DIR}/linked_samples.90a.cubin")
-add_dependencies(fake_program test_data fake_checkpoint fake_nvml)
+add_dependencies(fake_program test_data fake_checkpoint fake_nvml fake_plugin)
 
 add_executable(gpu_workloads gpu/bounds.cu gpu/counting.cu gpu/graphs.cu gpu/guest.cu gpu/kills.cu gpu/launches.cu
                gpu/lifetime.cu

@@ -68,7 +68,8 @@ Estimate from_steady_kind(const WorkRecord& work, const Kin& kin, const Reading&
   const Counts counts = source.per_launch() * launches(work);
   const double error =
       error_of_mean(own && !steady(pooled.amounts) ? own->amounts : pooled.amounts, work.time);
-  if (work.time.count == 0) return sampled(counts, group, error, true);
+  // A library call's sizes fix its work, whatever time it takes.
+  if (work.time.count == 0 || work.call) return sampled(counts, group, error, true);
 
   const double seconds = work.time.mean();
   const WorkRecord* anchor = nearest(kind, seconds, confirms);
@@ -135,6 +136,7 @@ Estimate from_shape(const WorkRecord& work, const Records& shape, Group group) {
   const WorkRecord* twin = nearest(shape, seconds, counted);
   if (twin == nullptr || seconds == 0) return {};
   const Counts counts = twin->readings[group].value_or(Reading{}).per_launch() * launches(work);
+  if (work.call) return work.call->shared ? Estimate{} : sampled(counts, group, 0, true);
   const double ratio = seconds / twin->time.mean();
   const double error = std::max(std::abs(ratio - 1) / std::max(ratio, 1.0), least_error_of_other_arguments);
 

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <map>
 #include <span>
+#include <tuple>
 
+#include "call_estimate.hpp"
 #include "graph_estimate.hpp"
 #include "range_estimate.hpp"
 
@@ -20,6 +22,7 @@ void extrapolate(std::span<WorkEstimate* const> kernel, Group group) {
   double uncounted_seconds = 0;
   for (const WorkEstimate* work : kernel) {
     const Estimate& known = work->groups[group];
+    if (known.extrapolated) continue;
     (known.basis == Basis::uncounted ? uncounted_seconds : counted_seconds) += work->seconds.value_or(0);
     counted += known.counts;
   }
@@ -41,12 +44,16 @@ void drop_phantom_halves(const KernelRecord& kernel, WorkEstimate& work) {
   if (with_phantoms > 0) vector.error *= amount(vector.counts, Group::vector) / with_phantoms;
 }
 
+auto shape_of(const WorkRecord& work) {
+  return std::tuple(work.kernel, work.geometry, work.call ? std::optional(work.call->shape) : std::nullopt);
+}
+
 std::vector<WorkEstimate> estimate_bands(const Profile& profile, bool on_shared_gpu) {
   std::map<std::uint64_t, Records> kinds;
-  std::map<std::pair<std::size_t, std::optional<Geometry>>, Records> shapes;
+  std::map<decltype(shape_of({})), Records> shapes;
   for (const WorkRecord& work : profile.work) {
     kinds[work.kind].push_back(&work);
-    shapes[{work.kernel, work.geometry}].push_back(&work);
+    shapes[shape_of(work)].push_back(&work);
   }
 
   std::vector<WorkEstimate> estimates(profile.work.size());
@@ -57,12 +64,12 @@ std::vector<WorkEstimate> estimate_bands(const Profile& profile, bool on_shared_
     WorkEstimate& result = estimates[index];
     kernels[work.kernel].push_back(&result);
     const Records& kind = kinds[work.kind];
-    const Kin kin{
-        .kind = kind, .shape = shapes[{work.kernel, work.geometry}], .on_shared_gpu = on_shared_gpu};
+    const Kin kin{.kind = kind, .shape = shapes[shape_of(work)], .on_shared_gpu = on_shared_gpu};
     if (work.time.count > 0) result.seconds = seconds_of(work, kind);
     result.obstacle = work.obstacle;
     if (work.node) {
       estimate_node(work, kin, work.node->twin ? kinds[*work.node->twin] : none, result);
+      guess_from_call(work, result);
     } else {
       for (const Group group : all_of<Group>) result.groups[group] = estimate_band(work, kin, group);
     }
@@ -75,6 +82,17 @@ std::vector<WorkEstimate> estimate_bands(const Profile& profile, bool on_shared_
   return estimates;
 }
 
+std::vector<WorkEstimate> estimate_from_counters(const Profile& profile, bool on_shared_gpu) {
+  if (std::ranges::all_of(profile.work, [](const WorkRecord& work) { return work.range.empty(); }))
+    return estimate_bands(profile, on_shared_gpu);
+  const WholeBands bands(profile);
+  std::vector<WorkEstimate> estimates =
+      share_among_ranges(profile.work, bands, estimate_bands(bands.profile, on_shared_gpu), on_shared_gpu);
+  for (std::size_t index = 0; index < estimates.size(); ++index)
+    drop_phantom_halves(profile.kernels[profile.work[index].kernel], estimates[index]);
+  return estimates;
+}
+
 }  // namespace
 
 std::string_view name(Basis basis) {
@@ -83,13 +101,8 @@ std::string_view name(Basis basis) {
 }
 
 std::vector<WorkEstimate> estimate_work(const Profile& profile, bool on_shared_gpu) {
-  if (std::ranges::all_of(profile.work, [](const WorkRecord& work) { return work.range.empty(); }))
-    return estimate_bands(profile, on_shared_gpu);
-  const WholeBands bands(profile);
-  std::vector<WorkEstimate> estimates =
-      share_among_ranges(profile.work, bands, estimate_bands(bands.profile, on_shared_gpu), on_shared_gpu);
-  for (std::size_t index = 0; index < estimates.size(); ++index)
-    drop_phantom_halves(profile.kernels[profile.work[index].kernel], estimates[index]);
+  std::vector<WorkEstimate> estimates = estimate_from_counters(profile, on_shared_gpu);
+  apply_calls(profile, estimates);
   return estimates;
 }
 

@@ -16,6 +16,8 @@ enum class Counter : std::uint8_t {
   // Instructions executed by active threads. The `2` forms are Blackwell's packed FP32.
   fadd, fmul, ffma, dadd, dmul, dfma, hadd, hmul, hfma, fadd2, fmul2, ffma2,
   integer, special,
+  // No counter reads these three: they are the operations that library calls asked for.
+  asked_fp64, asked_fp32, asked_fp16,
   tensor_fp64, tensor_tf32, tensor_fp16, tensor_bf16, tensor_fp8, tensor_fp4,
   tensor_int8, tensor_int4, tensor_int1,
   dram_read, dram_write, l2_bytes,
@@ -51,9 +53,13 @@ std::string_view name(Group group);
 std::optional<Group> group_of(Counter counter);
 Group group_of(Precision precision);
 bool is_integer(Precision precision);
+bool is_vector_instruction(Counter counter);
 
 // Add + multiply + 2 FMA, two lanes for packed types, tensor operations as counted.
 Operations operations(const Counts& counts);
+
+// Counts that stand for that many operations, and for no instruction.
+Counts counts_for(Precision precision, double operations);
 
 // One figure for comparing launches: the group's operations, or its L2 bytes.
 double amount(const Counts& counts, Group group);

@@ -18,16 +18,26 @@ struct Estimate {
   Basis basis = Basis::uncounted;
   Counts counts;     // for all the record's launches
   double error = 0;  // in the unit of `amount`
-  // The further error of a node's share in its graph's total. It cancels over the whole graph.
+  // The further error of a share in a graph's or a library call's total. It cancels over the whole.
   double sharing_error = 0;
   bool same_each_launch = false;
   bool extrapolated = false;  // from the kernel's other sizes, by time alone
+};
+
+// What library calls asked of all a record's launches.
+struct UsefulWork {
+  Precision precision = Precision::fp32;
+  double flop = 0;
+  double read_bytes = 0;  // the least that they must move
+  double written_bytes = 0;
 };
 
 struct WorkEstimate {
   std::optional<double> seconds;
   EnumArray<Group, Estimate> groups;
   Obstacle obstacle = Obstacle::too_rare;  // if a group is uncounted
+  std::optional<UsefulWork> useful;
+  bool from_call = false;  // the FLOPs in `groups` are those, since the counters did not give them
 };
 
 // One for each of the profile's work records.

@@ -78,6 +78,24 @@ struct GraphPlace {
   std::optional<std::uint64_t> twin;  // the kind of the ordinary launches with the same arguments
 };
 
+// What tells one library call from another.
+struct CallShape {
+  std::string routine;  // empty where rare sizes were folded together
+  std::string type;
+  std::vector<std::pair<std::string, std::int64_t>> sizes;
+  auto operator<=>(const CallShape&) const = default;
+};
+
+// What a library call asked of each of a record's launches. It is 0 for one that only helped.
+struct CallRecord {
+  CallShape shape;
+  Precision precision = Precision::fp32;
+  double flop = 0;
+  double read_bytes = 0;  // the least that it must move
+  double written_bytes = 0;
+  bool shared = false;  // these are means over launches that differ, so only their sum over them all is exact
+};
+
 // The launches of one kind of work that took about the same time. A kind has one record for each such band,
 // or for each NVTX range within it.
 struct WorkRecord {
@@ -98,6 +116,7 @@ struct WorkRecord {
   EnumArray<Group, std::optional<Reading>> readings;
   Obstacle obstacle = Obstacle::too_rare;
   std::optional<GraphPlace> node;
+  std::optional<CallRecord> call;
   std::optional<std::uint64_t> band;  // the same in all the records of a band that ranges divide
 
   // Takes this many seconds a launch out of `time`.

@@ -21,6 +21,7 @@ inline constexpr const char* nvtx_injection = "NVTX_INJECTION64_PATH";
 inline constexpr const char* output = "FLOPSTAT_OUTPUT";
 inline constexpr const char* force = "FLOPSTAT_FORCE";
 inline constexpr const char* count = "FLOPSTAT_COUNT";
+inline constexpr const char* counters = "FLOPSTAT_COUNTERS";
 inline constexpr const char* instructions = "FLOPSTAT_INSTRUCTIONS";
 inline constexpr const char* replay = "FLOPSTAT_REPLAY";
 inline constexpr const char* budget = "FLOPSTAT_BUDGET";
@@ -80,6 +81,7 @@ struct Filters {
 
 struct Settings {
   CountMode count = CountMode::sample;
+  bool counters = true;  // may be read
   Instructions instructions = Instructions::fp;
   ReplayMode replay = ReplayMode::automatic;
   BudgetLimit budget;
@@ -90,6 +92,7 @@ struct Settings {
 
 // Each throws std::invalid_argument with what it expected.
 CountMode parse_count_mode(std::string_view text);
+bool parse_counters(std::string_view text);
 Instructions parse_instructions(std::string_view text);
 ReplayMode parse_replay_mode(std::string_view text);
 BudgetLimit parse_budget(std::string_view text);

@@ -16,6 +16,9 @@ bool matches_kernel(const Pattern& pattern, const std::string& symbol);
 // NCCL's and NVSHMEM's kernels and device functions, which wait for other processes.
 bool is_communication(std::string_view symbol);
 
+// Kernels of cuBLAS's and cuDNN's that only prepare a product's operands, or finish its result.
+bool is_library_helper(std::string_view symbol);
+
 void erase_all(std::string& text, std::string_view unwanted);
 
 }  // namespace flopstat

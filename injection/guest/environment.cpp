@@ -50,6 +50,7 @@ void prepare_exact(Settings& settings) {
 Settings settings_from_environment() {
   Settings settings;
   read_setting(variable::count, parse_count_mode, settings.count);
+  read_setting(variable::counters, parse_counters, settings.counters);
   read_setting(variable::instructions, parse_instructions, settings.instructions);
   read_setting(variable::replay, parse_replay_mode, settings.replay);
   read_setting(variable::budget, parse_budget, settings.budget);

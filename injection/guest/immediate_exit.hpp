@@ -5,8 +5,8 @@
 
 namespace flopstat {
 
-// From now on, those calls wait until `let_exit`, or for `patience`. That holds for the libraries that are
-// loaded by now, and not in a forked child. Call it once.
+// From the next `redirect_imports`, those calls wait until `let_exit`, or for `patience`, except in a forked
+// child. Call it once.
 void delay_immediate_exits(std::chrono::seconds patience);
 
 // True as soon as one waits.

@@ -7,6 +7,8 @@
 #include <functional>
 #include <string_view>
 
+#include "guest/log.hpp"
+
 namespace flopstat {
 
 // Runs our arithmetic, and CUPTI's, with traps off, then restores the program's flags and errno.
@@ -27,6 +29,17 @@ class ThreadStateGuard {
   std::fenv_t saved_{};
   int saved_errno_ = errno;
 };
+
+// For our part of a call that the program makes. If it fails, the call is only not counted.
+template <class Step>
+void run_unnoticed(const Step& step) noexcept {
+  const ThreadStateGuard guard;
+  try {
+    step();
+  } catch (const std::exception& error) {
+    log_line("a call was not followed: ", error.what());
+  }
+}
 
 // A write to a closed pipe, or past the limit on a file's size, raises a signal that would kill the program.
 // In this scope it only fails.

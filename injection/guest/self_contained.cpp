@@ -9,14 +9,6 @@
 namespace flopstat {
 namespace {
 
-bool is_math_library(std::string_view path) {
-  // libcublasmp, libcufftMp and libcusolverMg communicate, and are not among these.
-  constexpr std::array names = {"libcublas.",   "libcublasLt.",   "libcudnn",     "libcufft.",   "libcurand.",
-                                "libcusparse.", "libcusparseLt.", "libcusolver.", "libcutensor."};
-  const std::string_view file = path.substr(path.rfind('/') + 1);
-  return std::ranges::any_of(names, [&](const char* name) { return file.starts_with(name); });
-}
-
 _Unwind_Reason_Code look_at_frame(_Unwind_Context* frame, void* found) {
   Dl_info library{};
   // NOLINTNEXTLINE(performance-no-int-to-ptr): the unwinder gives addresses as integers
@@ -40,6 +32,14 @@ bool is_named_as_self_contained(std::string_view symbol) {
                                        "DeviceReduceByKey", "DeviceThreeWay", "DeviceUnique"};
   return std::ranges::any_of(starts, [&](const char* start) { return symbol.starts_with(start); }) ||
          std::ranges::any_of(products, has) || (has("3cub") && std::ranges::any_of(looking_back, has));
+}
+
+bool is_math_library(std::string_view path) {
+  // libcublasmp, libcufftMp and libcusolverMg communicate, and are not among these.
+  constexpr std::array names = {"libcublas.",   "libcublasLt.",   "libcudnn",     "libcufft.",   "libcurand.",
+                                "libcusparse.", "libcusparseLt.", "libcusolver.", "libcutensor."};
+  const std::string_view file = path.substr(path.rfind('/') + 1);
+  return std::ranges::any_of(names, [&](const char* name) { return file.starts_with(name); });
 }
 
 bool is_called_by_math_library() {

@@ -8,7 +8,9 @@ namespace flopstat {
 // For libraries that are compiled into their users.
 bool is_named_as_self_contained(std::string_view symbol);
 
-// True if this thread is in a call to cuBLAS, cuDNN or another of NVIDIA's math libraries for one GPU.
+// cuBLAS, cuDNN or another of NVIDIA's math libraries for one GPU.
+bool is_math_library(std::string_view path);
+// True if this thread is in a call to one.
 bool is_called_by_math_library();
 
 }  // namespace flopstat

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "flopstat/profile.hpp"
+#include "model/call.hpp"
 #include "policy/band.hpp"
 #include "policy/code_traits.hpp"
 
@@ -21,6 +22,9 @@ struct Kernel;
 // A launch's arguments, with addresses blanked.
 using Words = std::vector<std::uint32_t>;
 
+// Stands for the range of a launch that a graph captured.
+inline constexpr RangeId captured = ~RangeId{0};
+
 struct Shape {
   Kernel* kernel = nullptr;
   std::optional<Geometry> geometry;
@@ -29,6 +33,10 @@ struct Shape {
   bool learning = true;
   std::unordered_map<std::uint64_t, Kind*> kinds;  // by the hash of the other words
   Kind* overflow = nullptr;
+  // Of launches in a library call. Without a geometry it stands for any call of its precision.
+  std::shared_ptr<const Call> call;
+  std::map<RangeId, CallCredit> credits;
+  std::uint64_t launches_before_counting = 0;  // of one kind
 };
 
 struct Kernel {
@@ -36,8 +44,10 @@ struct Kernel {
   CodeTraits code;
   std::optional<Obstacle> never_counted;
   bool is_graph = false;  // stands for a whole graph
-  std::map<Geometry, Shape> shapes;
+  bool is_named_as_helper = false;
+  std::map<std::pair<Geometry, std::uint64_t>, Shape> shapes;  // with the call's key, or 0
   Shape overflow;
+  std::map<Precision, Shape> overflow_of_calls;
 };
 
 // The passes that a kind lacks.

@@ -1,5 +1,8 @@
 #include "policy/ledger.hpp"
 
+#include <limits>
+
+#include "flopstat/symbols.hpp"
 #include "policy/needs.hpp"
 #include "policy/noise.hpp"
 #include "policy/tracing_overhead.hpp"
@@ -11,6 +14,17 @@ std::uint64_t hash_of(const Geometry& geometry) {
   return std::hash<std::string_view>{}({reinterpret_cast<const char*>(&geometry), sizeof geometry});
 }
 
+Shape& overflow_for(Kernel& kernel, const Call* call) {
+  if (call == nullptr) return kernel.overflow;
+  Shape& shape = kernel.overflow_of_calls[call->precision];
+  if (!shape.call) {
+    shape.kernel = &kernel;
+    shape.call = std::make_shared<const Call>(Call{.precision = call->precision});
+    shape.launches_before_counting = std::numeric_limits<std::uint64_t>::max();
+  }
+  return shape;
+}
+
 }  // namespace
 
 Kernel& Ledger::add_kernel(std::string symbol, CodeTraits code, std::optional<Obstacle> never_counted) {
@@ -19,32 +33,45 @@ Kernel& Ledger::add_kernel(std::string symbol, CodeTraits code, std::optional<Ob
   kernel.overflow.kernel = &kernel;
   const bool catch_all = kernels_.size() > max_kernels;
   kernel.symbol = catch_all ? "(other kernels)" : std::move(symbol);
+  kernel.is_named_as_helper = is_library_helper(kernel.symbol);
   kernel.code = catch_all ? CodeTraits::unknown() : code;
   kernel.never_counted = catch_all ? Obstacle::too_rare : never_counted;
   return kernel;
 }
 
-Kind& Ledger::kind_of(Kernel& kernel, const Geometry& geometry, Words& arguments) {
+Kind& Ledger::kind_of(Kernel& kernel, const Geometry& geometry, Words& arguments, const Call* call) {
+  const std::uint64_t call_key = call == nullptr ? 0 : call->key();
   const bool room = kinds_.size() < max_kinds;
-  auto entry = kernel.shapes.find(geometry);
+  auto entry = kernel.shapes.find({geometry, call_key});
   if (entry == kernel.shapes.end()) {
     if (!room || kernel.shapes.size() == max_shapes_per_kernel)
-      return fold(kernel.overflow, key_of(arguments, {}) + hash_of(geometry));
-    entry = kernel.shapes.try_emplace(geometry).first;
+      return fold(overflow_for(kernel, call), key_of(arguments, {}) + hash_of(geometry) + call_key);
+    entry = kernel.shapes.try_emplace({geometry, call_key}).first;
     entry->second.kernel = &kernel;
     entry->second.geometry = geometry;
     entry->second.learning = !joinable_;
     entry->second.most_tracing_overhead = most_tracing_overhead(geometry, resident_threads_);
+    if (call != nullptr) set_call(entry->second, *call);
   }
   Shape& shape = entry->second;
   const std::uint64_t key = key_of(arguments, shape.noise);
   if (const auto known = shape.kinds.find(key); known != shape.kinds.end()) return *known->second;
-  if (!room || shape.kinds.size() == max_kinds_per_shape) return fold(shape, key);
+  if (!room || shape.kinds.size() == max_kinds_per_shape) return fold(shape, key + call_key);
   Kind& kind = add_kind(shape);
   kind.arguments = arguments;
-  kind.key = key;
+  kind.key = key + call_key;
   shape.kinds[key] = &kind;
   return kind;
+}
+
+// The counters add only padding and bytes to what a call tells. A program with few calls can afford that for
+// them all, and one with many only for those that recur.
+void Ledger::set_call(Shape& shape, const Call& call) {
+  constexpr std::size_t few_calls = 32;
+  constexpr std::uint64_t recurring = 32;
+  shape.call = std::make_shared<const Call>(call);
+  if (first_calls_.size() < few_calls) first_calls_.insert(call.key());
+  shape.launches_before_counting = first_calls_.contains(call.key()) ? 0 : recurring;
 }
 
 Kind& Ledger::add_kind(Shape& shape) {

@@ -25,8 +25,8 @@ class Ledger {
 
   Kernel& add_kernel(std::string symbol, CodeTraits code, std::optional<Obstacle> never_counted = {});
 
-  // Clears the noise words in `arguments`.
-  Kind& kind_of(Kernel& kernel, const Geometry& geometry, Words& arguments);
+  // Clears the noise words in `arguments`. `call` is the library call that makes the launch, if any.
+  Kind& kind_of(Kernel& kernel, const Geometry& geometry, Words& arguments, const Call* call = nullptr);
   // The kind that stands for any arguments.
   Kind& overflow_of(Shape& shape);
 
@@ -61,6 +61,7 @@ class Ledger {
   [[nodiscard]] double gpu_seconds() const { return gpu_seconds_; }
 
  private:
+  void set_call(Shape& shape, const Call& call);
   Kind& add_kind(Shape& shape);
   Kind& fold(Shape& shape, std::uint64_t key);
   Kind& launch_in_part(Kind& kind, RangeId range);
@@ -74,7 +75,8 @@ class Ledger {
   std::deque<Kernel> kernels_;
   std::deque<Kind> kinds_;
   std::size_t parts_ = 0;
-  int comparisons_left_ = 64;  // of one kind between ranges
+  std::set<std::uint64_t> first_calls_;  // their keys
+  int comparisons_left_ = 64;            // of one kind between ranges
   GraphBook graphs_;
   std::vector<Kind*> touched_;
   std::vector<Kind*> to_review_;

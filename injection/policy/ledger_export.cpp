@@ -18,6 +18,26 @@ std::optional<double> overhead_of(const Kind& kind, const Band& band) {
   return band.traced.count > 0 ? tracing_overhead(kind, band) : std::nullopt;
 }
 
+// A graph's node does what its captured launch was asked to, in whichever range it is launched.
+std::optional<CallRecord> call_of(const Kind& kind, RangeId range) {
+  const Shape& shape = *kind.shape;
+  const auto found = shape.credits.find(kind.twin != nullptr ? captured : range);
+  if (found == shape.credits.end()) return std::nullopt;
+  const Call& call = *shape.call;
+  const CallCredit& credit = found->second;
+  const auto launches = static_cast<double>(credit.launches);
+  CallRecord record{{std::string(call.routine), std::string(call.type), {}},
+                    call.precision_in(kind.kernel().code.uses_tensor),
+                    credit.flop / launches,
+                    credit.read_bytes / launches,
+                    credit.written_bytes / launches,
+                    credit.shared || !shape.geometry};
+  for (const auto& [label, value] : call.sizes) {
+    if (!label.empty()) record.shape.sizes.emplace_back(label, value);
+  }
+  return record;
+}
+
 std::vector<double> bins_of(const Kind& kind, double run_seconds) {
   Timeline timeline;
   for (const Band& band : kind.bands) timeline.merge(band.timeline);
@@ -86,10 +106,13 @@ class Exporter {
   void add_band(const Kind& kind, const Band& band, const Tallies& pooled) {
     const std::optional<double> overhead = overhead_of(kind, band);
     const std::size_t first = profile_.work.size();
-    if (band.slices.empty()) profile_.work.push_back(describe(kind, band, band, pooled, overhead, chip_));
+    if (band.slices.empty())
+      profile_.work.emplace_back(describe(kind, band, band, pooled, overhead, chip_)).call =
+          call_of(kind, no_range);
     for (const auto& [range, slice] : band.slices) {
       WorkRecord& work = profile_.work.emplace_back(describe(kind, band, slice, pooled, overhead, chip_));
       work.range = ranges_.path(range);
+      work.call = call_of(kind, range);
       if (band.slices.size() > 1) work.band = first;
     }
   }

@@ -75,6 +75,7 @@ Needs needs_of_graph(const Kind& replays, const Chip& chip, const Tallies& poole
 }  // namespace
 
 Needs needs_of(const Kind& kind, const Chip& chip) {
+  if (kind.schedule.launches < kind.shape->launches_before_counting) return {.urgent = false};
   const Tallies pooled = kind.pooled();
   if (kind.kernel().is_graph) return needs_of_graph(kind, chip, pooled);
   Needs needs;
@@ -89,13 +90,14 @@ Needs needs_of(const Kind& kind, const Chip& chip) {
     // Bytes are never exact, so a sibling's will do.
     needs.for_bytes = just(memory_pass) & ~read_for_siblings(kind);
   }
-  needs.urgent = needs.for_flops != 0 && (needs.for_flops & ~read_for_siblings(kind)) != 0;
+  needs.urgent =
+      !kind.shape->call && needs.for_flops != 0 && (needs.for_flops & ~read_for_siblings(kind)) != 0;
   if (needs.for_flops != 0) return needs;
 
   const std::size_t pass = main_pass(pooled);
   needs.to_compare = just(pass);
   needs.varies = !steady(pooled.at(pass).operations);
-  if (drifted(kind, pass, pooled.at(pass))) {
+  if (!kind.shape->call && drifted(kind, pass, pooled.at(pass))) {
     needs.for_flops = just(pass);
     needs.recount = true;
     needs.urgent = true;

@@ -15,7 +15,7 @@ namespace {
 bool twin_will_do(const Graph::Member& member) {
   const Kind& node = member.kind;
   const Kind& twin = node.twin->successor();
-  if (node.bands.empty()) return true;
+  if (node.bands.empty() || node.shape->credits.contains(captured)) return true;
   return !twin.folded && std::ranges::any_of(twin.bands, [&](const Band& band) {
     return band.tallies.contains(instruction_pass) &&
            within_factor(band.time().mean(), node.bands[node.current].time().mean(), reach_of_a_twin,

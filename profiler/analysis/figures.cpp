@@ -15,6 +15,9 @@ void Figures::merge(const Figures& other) {
   given_seconds += other.given_seconds;
   communication_seconds += other.communication_seconds;
   sampled |= other.sampled;
+  launches_in_calls += other.launches_in_calls;
+  launches_from_calls += other.launches_from_calls;
+  seconds_from_calls += other.seconds_from_calls;
   overhead_possible += other.overhead_possible;
   untimed |= other.untimed;
   counts += other.counts;
@@ -28,11 +31,20 @@ void Figures::merge(const Figures& other) {
   for (const Precision precision : all_of<Precision>) {
     seconds_at_peak[precision] += other.seconds_at_peak[precision];
     given[precision] += other.given[precision];
+    useful[precision] += other.useful[precision];
+    model[precision] += other.model[precision];
     best_rate[precision] = std::max(best_rate[precision], other.best_rate[precision]);
     against_ceiling[precision] |= other.against_ceiling[precision];
   }
   peak_unknown |= other.peak_unknown;
   judgement.merge(other.judgement);
+}
+
+std::optional<std::string_view> Figures::source() const {
+  if (flop_basis() == Basis::given || given_seconds > 0) return "given";
+  if (launches_from_calls > 0) return "call";
+  const bool any = (launches > 0 && flop_basis() != Basis::uncounted) || !precisions().empty();
+  return any ? std::optional("counters") : std::nullopt;
 }
 
 double Figures::counted_fraction() const {

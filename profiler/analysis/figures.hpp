@@ -27,10 +27,16 @@ struct Figures {
   Operations given;                                                           // by the user, for other work
   EnumArray<Group, Basis> basis{{Basis::exact, Basis::exact, Basis::exact}};  // the weakest among the work
   EnumArray<Group, double> error;
-  double sharing_error = 0;  // in tensor operations: see Estimate
+  double sharing_error = 0;  // see Estimate
   bool sampled = false;      // some of the counted FLOPs are
   bool fp16_is_upper_bound = false;
   std::map<Obstacle, double> uncounted_seconds;
+
+  Operations useful;  // that library calls asked for
+  Operations model;   // those, and what the other kernels executed
+  std::uint64_t launches_in_calls = 0;
+  std::uint64_t launches_from_calls = 0;  // whose useful FLOPs stand in `counts` for the executed ones
+  double seconds_from_calls = 0;
 
   Operations seconds_at_peak;  // what the counted operations would take at their peak rates
   Operations best_rate;        // of any one launch
@@ -45,7 +51,13 @@ struct Figures {
   [[nodiscard]] Basis flop_basis() const { return std::min(basis[Group::vector], basis[Group::tensor]); }
   [[nodiscard]] bool known(Group group) const { return basis[group] != Basis::uncounted; }
   [[nodiscard]] bool measured(Group group) const { return basis[group] > Basis::given; }
-  [[nodiscard]] bool executed_no_flops() const { return flop_basis() > Basis::given && precisions().empty(); }
+  [[nodiscard]] bool has_instructions() const { return measured(Group::vector) && launches_from_calls == 0; }
+  [[nodiscard]] bool executed_no_flops() const {
+    return flop_basis() > Basis::given && launches_from_calls == 0 && precisions().empty();
+  }
+  [[nodiscard]] bool useful_is_known() const { return launches > 0 && launches_in_calls == launches; }
+  // Where `done` is from: "counters", or "call" or "given" if any of it is. Nothing if none is known.
+  [[nodiscard]] std::optional<std::string_view> source() const;
   [[nodiscard]] bool timed() const { return !untimed && seconds > 0; }
   [[nodiscard]] double counted_fraction() const;
   // The seconds for which that precision was counted or given.

@@ -51,11 +51,21 @@ struct MemoryRoofs {
   [[nodiscard]] bool leave_it_open() const { return beat_l2 || !(dram || (fed_by_cache && l2)); }
 };
 
-MemoryRoofs memory_roofs(const Figures& figures, const ReportedDevice& device) {
+// Without counts, the least that a library call must move.
+Counts bytes_moved(const Figures& figures, const std::optional<UsefulWork>& useful) {
+  if (figures.known(Group::memory)) return figures.counts;
+  const bool known = useful && useful->flop > 0;
+  Counts bytes;
+  bytes[Counter::dram_read] = known ? useful->read_bytes : unread;
+  bytes[Counter::dram_write] = known ? useful->written_bytes : unread;
+  bytes[Counter::l2_bytes] = bytes[Counter::dram_read] + bytes[Counter::dram_write];
+  return bytes;
+}
+
+MemoryRoofs memory_roofs(const Figures& figures, const Counts& moved, const ReportedDevice& device) {
   MemoryRoofs roofs;
-  if (!figures.known(Group::memory)) return roofs;
-  const double read = figures.counts[Counter::dram_read];
-  const double written = figures.counts[Counter::dram_write];
+  const double read = moved[Counter::dram_read];
+  const double written = moved[Counter::dram_write];
   if (device.dram_roof && !std::isnan(read + written)) {
     const double least = seconds_in_dram(read, written, *device.dram_roof, device);
     if (is_within_reach(least, figures.seconds)) {
@@ -66,7 +76,7 @@ MemoryRoofs memory_roofs(const Figures& figures, const ReportedDevice& device) {
       roofs.fed_by_cache = true;
     }
   }
-  if (const double bytes = figures.counts[Counter::l2_bytes]; device.l2_roof && !std::isnan(bytes)) {
+  if (const double bytes = moved[Counter::l2_bytes]; device.l2_roof && !std::isnan(bytes)) {
     const double least = bytes / device.l2_roof->rate;
     roofs.beat_l2 = !is_within_reach(least, figures.seconds);
     if (!roofs.beat_l2) roofs.l2 = std::min(least, figures.seconds);
@@ -87,11 +97,12 @@ double share_of_gpu_filled(const Geometry& geometry, double multiprocessors) {
 
 }  // namespace
 
-Judgement judge(const Figures& figures, const std::optional<Geometry>& geometry,
-                const ReportedDevice& device) {
+Judgement judge(const Figures& figures, const std::optional<Geometry>& geometry, const ReportedDevice& device,
+                const std::optional<UsefulWork>& useful) {
   if (!figures.timed() || figures.communication_seconds > 0) return {};
-  const MemoryRoofs memory = memory_roofs(figures, device);
-  Judgement judgement{.cached_seconds = memory.fed_by_cache ? figures.seconds : 0};
+  const MemoryRoofs memory = memory_roofs(figures, bytes_moved(figures, useful), device);
+  Judgement judgement{.cached_seconds =
+                          memory.fed_by_cache && figures.known(Group::memory) ? figures.seconds : 0};
   const EnumArray<Limit, double> at_roof{
       {seconds_at_compute_roof(figures, device.roofs), memory.dram.value_or(0), memory.l2.value_or(0)}};
   const Limit nearest = std::ranges::max(all_of<Limit>, {}, [&](Limit each) { return at_roof[each]; });

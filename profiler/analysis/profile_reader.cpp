@@ -96,6 +96,19 @@ std::array<std::uint32_t, 3> read_extent(const Json& line, std::string_view key)
   return {sizes[0], sizes[1], sizes[2]};
 }
 
+CallRecord read_call(const Json& from) {
+  CallRecord call{{field<std::string>(from, "routine"), field<std::string>(from, "operands"), {}},
+                  named<Precision>(field<std::string>(from, "precision")),
+                  field<double>(from, "flop"),
+                  field<double>(from, "read_bytes"),
+                  field<double>(from, "written_bytes"),
+                  field<bool>(from, "shared")};
+  for_each_member(from, "sizes", [&](const Json& size) {
+    call.shape.sizes.emplace_back(size.key, value_as<std::int64_t>(size, size.key));
+  });
+  return call;
+}
+
 WorkRecord read_work(const Json& line, const Profile& profile) {
   WorkRecord work = read_measurements(line);
   work.device = index_field(line, "device", profile.devices.size());
@@ -110,6 +123,7 @@ WorkRecord read_work(const Json& line, const Profile& profile) {
                      field<std::uint32_t>(line, "shared_bytes"),
                      optional_field<std::uint32_t>(line, "multiprocessors").value_or(0)};
   }
+  if (const Json* call = line.find("call")) work.call = read_call(*call);
   work.folded = field<bool>(line, "folded");
   work.time_from_counters = field<bool>(line, "time_from_counters");
   work.overhead_removed = field<double>(line, "overhead_removed");

@@ -23,6 +23,7 @@ struct Row {
   Figures figures;
   std::optional<std::int64_t> rank;  // with Grouping::rank
   std::string range;  // with Grouping::range: the open NVTX ranges, outermost first; empty for none
+  std::optional<CallShape> call;  // with Grouping::size, for launches in a library call
 };
 
 struct ReportedDevice {

@@ -63,14 +63,15 @@ std::optional<ReportedDevice> partition_of(const ReportedDevice& whole, const Wo
 
 }  // namespace
 
-ReportBuilder::ReportBuilder(const Job& job, Grouping grouping)
+ReportBuilder::ReportBuilder(const Job& job, Grouping grouping, Sizes sizes)
     : report_{.folder = job.folder,
               .command = job.command,
               .ending = job.ending,
               .grouping = grouping,
               .counting_runs = job.counting_runs,
               .notes = job.notes},
-      given_(job.given) {
+      given_(job.given),
+      by_call_(grouping == Grouping::size && sizes == Sizes::with_calls) {
   for (const DevicePeaks& peaks : job.peaks) peaks_by_uuid_.emplace(peaks.uuid, &peaks);
 }
 
@@ -106,7 +107,8 @@ void ReportBuilder::add(const Process& process) {
     };
     const std::optional<ReportedDevice> partition = partition_of(device, work);
     Figures figures = against(partition ? partition->roofs : device.roofs);
-    figures.judgement = judge(figures, work.geometry, partition ? *partition : device);
+    figures.judgement =
+        judge(figures, work.geometry, partition ? *partition : device, process.estimates[index].useful);
     rows_[key_of(work, kernel)].merge(figures);
     // The totals say how much of the whole GPU was used.
     if (partition) figures.seconds_at_peak = against(device.roofs).seconds_at_peak;
@@ -129,7 +131,8 @@ void ReportBuilder::add(const Process& process) {
 
 ReportBuilder::RowKey ReportBuilder::key_of(const WorkRecord& work, const KernelRecord& kernel) const {
   return {kernel.symbol, report_.grouping == Grouping::size ? work.geometry : std::nullopt,
-          report_.grouping == Grouping::range ? work.range : ""};
+          report_.grouping == Grouping::range ? work.range : "",
+          by_call_ && work.call && work.geometry ? std::optional(work.call->shape) : std::nullopt};
 }
 
 ReportedDevice ReportBuilder::add_device(const DeviceRecord& record) {
@@ -158,8 +161,9 @@ void ReportBuilder::add_kernel_rows() {
   for (const auto& [key, figures] : rows_) symbols.push_back(std::get<0>(key));
   const std::vector<std::string> names = readable_names(symbols);
   for (const auto& [key, figures] : rows_) {
-    const auto& [symbol, geometry, range] = key;
-    report_.rows.push_back({names[report_.rows.size()], symbol, geometry, figures, std::nullopt, range});
+    const auto& [symbol, geometry, range, call] = key;
+    report_.rows.push_back(
+        {names[report_.rows.size()], symbol, geometry, figures, std::nullopt, range, call});
   }
   sort_by_time(report_.rows);
 }

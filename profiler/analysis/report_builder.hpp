@@ -13,15 +13,19 @@ namespace flopstat {
 // Merges a job's processes into its report. It keeps sums, and no process's records.
 class ReportBuilder {
  public:
+  // Whether Grouping::size tells launches apart by their library calls too.
+  enum class Sizes : std::uint8_t { with_calls, geometry_only };
+
   // The job must outlive it.
-  ReportBuilder(const Job& job, Grouping grouping);
+  ReportBuilder(const Job& job, Grouping grouping, Sizes sizes = Sizes::with_calls);
 
   void add(const Process& process);
   // `damage` has a line for each file that could not be read.
   Report finish(std::span<const std::string> damage = {}) &&;
 
  private:
-  using RowKey = std::tuple<std::string, std::optional<Geometry>, std::string>;  // symbol, size and range
+  // Symbol, size, range and call.
+  using RowKey = std::tuple<std::string, std::optional<Geometry>, std::string, std::optional<CallShape>>;
 
   ReportedDevice add_device(const DeviceRecord& record);
   [[nodiscard]] RowKey key_of(const WorkRecord& work, const KernelRecord& kernel) const;
@@ -43,6 +47,7 @@ class ReportBuilder {
   JobClock clock_;
   GpuUseMeter use_;
   GivenFlopsTable given_;
+  bool by_call_;
 };
 
 Report make_report(const Job& job, Grouping grouping);

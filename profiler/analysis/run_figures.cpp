@@ -16,6 +16,16 @@ double device_seconds(const Report& report) {
   return report.run_seconds * static_cast<double>(report.devices.size());
 }
 
+std::optional<ModelFlops> model_from_calls(const Report& report) {
+  const Figures& totals = report.totals;
+  const std::vector<Precision> used = totals.precisions();
+  if (used.empty() || totals.useful[used.front()] == 0 || report.coverage.partial ||
+      !has_possible_rate(report, used.front())) {
+    return std::nullopt;
+  }
+  return ModelFlops{totals.model[used.front()], used.front()};
+}
+
 }  // namespace
 
 bool lacks_busy_time(const Report& report) {
@@ -62,11 +72,12 @@ std::optional<double> percent_of_datasheet(const Report& report, Precision preci
 std::optional<Utilisation> model_utilisation(const Report& report) {
   const Figures& totals = report.totals;
   const std::vector<Precision> used = totals.precisions();
-  const std::optional<ModelFlops>& model = report.model_flops;
+  const std::optional<ModelFlops> model = report.model_flops ? report.model_flops : model_from_calls(report);
   if (!model || (!model->precision && used.empty()) || device_seconds(report) <= 0) return std::nullopt;
   if (report.coverage.lacks_its_window()) return std::nullopt;
   const Precision precision = model->precision ? *model->precision : used.front();
-  Utilisation result{precision};
+  Utilisation result{.precision = precision, .from_calls = !report.model_flops};
+  result.is_lower_bound = result.from_calls && !totals.mostly_known(precision);
   double possible = 0;
   for (const ReportedDevice& device : report.devices) {
     const std::optional<Roof>& limit = device.roofs[precision];
@@ -77,7 +88,9 @@ std::optional<Utilisation> model_utilisation(const Report& report) {
   result.percent = 100 * model->count / possible;
   if (const std::optional<double> rate = datasheet_rate(report, precision))
     result.percent_of_datasheet = 100 * model->count / (*rate * device_seconds(report));
-  if (totals.mostly_known(precision) && !report.coverage.partial && has_possible_rate(report, precision))
+  const bool executed = totals.seconds_from_calls <= 0.01 * totals.seconds;
+  if (executed && totals.mostly_known(precision) && !report.coverage.partial &&
+      has_possible_rate(report, precision))
     result.executed_percent = 100 * totals.done()[precision] / possible;
   return result;
 }

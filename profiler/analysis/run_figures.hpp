@@ -21,15 +21,17 @@ std::optional<double> joules_of_the_work(const Report& report);
 // While busy. Nothing unless the GPUs are of one model, whose figure is known.
 std::optional<double> percent_of_datasheet(const Report& report, Precision precision);
 
-// Model FLOPs utilisation: the user's count over the whole run, against the peaks of all the GPUs.
+// Model FLOPs utilisation: the model's count over the whole run, against the peaks of all the GPUs.
 struct Utilisation {
   Precision precision;
   double percent;
   std::optional<double> percent_of_datasheet;
   std::optional<double> executed_percent;  // the same figure, from the FLOPs that were counted
   bool against_ceiling;
+  bool from_calls;      // and from the counts of other kernels, in place of --model-flops
+  bool is_lower_bound;  // some of those were not counted
 };
-// Nothing without --model-flops, or if the precision, a peak or the run's length is unknown.
+// Nothing without --model-flops or library calls, or if the precision, a peak or the run's length is unknown.
 std::optional<Utilisation> model_utilisation(const Report& report);
 
 void sort_by_time_to_win(std::vector<Row>& rows);

@@ -29,6 +29,10 @@ Figures times_of(const WorkRecord& work, const WorkEstimate& estimate, const Ker
   figures.seconds = estimate.seconds.value_or(0);
   figures.overhead_possible = work.overhead_possible * static_cast<double>(work.launches);
   figures.untimed = !estimate.seconds;
+  if (estimate.useful) {
+    figures.useful[estimate.useful->precision] = estimate.useful->flop;
+    figures.launches_in_calls = work.launches;
+  }
   // Where nothing could be counted, the record gives that as its obstacle.
   if (work.obstacle == Obstacle::communication || is_communication(kernel.symbol))
     figures.communication_seconds = figures.seconds;
@@ -41,6 +45,7 @@ Figures given_figures(const WorkRecord& work, const WorkEstimate& estimate, cons
   for (const Precision precision : all_of<Precision>)
     figures.given[precision] = given[precision] * static_cast<double>(work.launches);
   figures.given_seconds = figures.seconds;
+  figures.model = figures.given;
   const Estimate& memory = estimate.groups[Group::memory];
   figures.counts = memory.counts;
   figures.basis = {{Basis::given, Basis::given, Basis::given}};
@@ -63,7 +68,7 @@ Figures figures_of(const WorkRecord& work, const WorkEstimate& estimate, const K
     figures.basis[group] = part.basis;
     figures.error[group] = part.error;
     figures.sampled |= group != Group::memory && part.basis == Basis::sampled;
-    if (group == Group::tensor) figures.sharing_error = part.sharing_error;
+    if (group != Group::memory) figures.sharing_error += part.sharing_error;
     // Where the work varies, the shortest launch may simply have done the least.
     shortest[group] = part.same_each_launch ? work.time.min : work.time.mean();
     // A range's only launch may have been counted, and taken its time from another range's.
@@ -78,8 +83,13 @@ Figures figures_of(const WorkRecord& work, const WorkEstimate& estimate, const K
   } else {
     figures.uncounted_seconds[estimate.obstacle] = figures.seconds;
   }
-  figures.fp16_is_upper_bound =
-      kernel.half == HalfCode::mixed && operations(figures.counts)[Precision::fp16] > 0;
+  figures.model = estimate.useful ? figures.useful : figures.done();
+  if (estimate.from_call) {
+    figures.launches_from_calls = work.launches;
+    figures.seconds_from_calls = figures.seconds;
+  }
+  figures.fp16_is_upper_bound = !estimate.from_call && kernel.half == HalfCode::mixed &&
+                                operations(figures.counts)[Precision::fp16] > 0;
   compare_with_peaks(figures, roofs, shortest);
   return figures;
 }

@@ -53,6 +53,7 @@ void pass_setting(const CommandLine& line, const std::string& option, const char
 Variables settings_from(const CommandLine& line) {
   Variables variables;
   pass_setting(line, "count", variable::count, parse_count_mode, variables);
+  pass_setting(line, "counters", variable::counters, parse_counters, variables);
   pass_setting(line, "instructions", variable::instructions, parse_instructions, variables);
   pass_setting(line, "budget", variable::budget, parse_budget, variables);
   pass_setting(line, "replay", variable::replay, parse_replay_mode, variables);
@@ -177,6 +178,8 @@ Syntax run_syntax() {
   add("count", text_value("sample|exact|estimate|off"),
       "sample is the default; exact runs COMMAND several times; estimate leaves the counters alone, and "
       "reads the whole GPU's activity; off gives times alone");
+  add("counters", text_value("auto|off"),
+      "off: as without permission for them; library calls are still counted (default: auto)");
   add("instructions", text_value("fp|all"),
       "all adds integer and special-function ones (default: all with --count exact, else fp)");
   add("budget", text_value("LIMIT"),
@@ -224,6 +227,8 @@ int run_command(const Arguments& arguments) {
   const fs::path library = injection_library();
   const bool exact =
       variables.contains(variable::count) && parse_count_mode(variables[variable::count]) == CountMode::exact;
+  if (exact && variables.contains(variable::counters) && !parse_counters(variables[variable::counters]))
+    throw std::invalid_argument("--count exact needs the counters, which --counters off forbids");
   if (exact) variables.try_emplace(variable::instructions, "all");
   const std::vector<fs::path> outer = folders_of_outer_runs();
 

@@ -70,7 +70,7 @@ void TimedWork::merge(const TimedWork& other) {
 
 TimedRun load_run(const std::filesystem::path& folder, Grouping grouping) {
   const Job job = load_job(folder);
-  ReportBuilder builder(job, grouping);
+  ReportBuilder builder(job, grouping, ReportBuilder::Sizes::geometry_only);  // older profiles have no calls
   std::map<RowKey, TimedWork> rows;
   Lanes lanes;
   ElapsedMeter elapsed;

@@ -17,7 +17,8 @@ constexpr auto columns = std::to_array<Column>({
     {"of roof", "Of the nearest roof: compute, adjusted for its instructions, or bandwidth"},
     {"to win", "The time that reaching that roof would save"},
     {"type", "The precision that would take longest at its peak; TC is tensor cores, and + a mix", false},
-    {"FLOP/s", "In that precision: < is at most, > at least, and ~ from --flops"},
+    {"FLOP/s",
+     "In that precision: < is at most, > at least, ^ from library calls' sizes, and ~ from --flops"},
     {"of peak", "The time at the peak rates, as a share of the time taken; * is of a hardware ceiling"},
     {"DRAM", "Bytes read and written a second"},
     {"calls", "Launches"},
@@ -59,7 +60,10 @@ std::string in_range(const std::string& range, const std::string& name) {
 std::array<Cell, 3> rate_cells(const Figures& figures, Grouping grouping) {
   const bool whole = figures.flop_basis() != Basis::uncounted;
   const std::vector<Precision> used = rated_precisions(figures, grouping);
-  if (used.empty() && whole) return {{{"-"}, {figures.given_seconds > 0 ? "~0" : "0", 0}, {"0%", 0}}};
+  if (used.empty() && whole) {
+    const std::string_view mark = figures.given_seconds > 0 ? "~" : rate_mark(figures, Precision::fp32);
+    return {{{"-"}, {fmt::format("{}0", mark), 0}, {"0%", 0}}};
+  }
   if (used.empty()) return {};
   const Precision main = used.front();
   const bool mixed =
@@ -76,7 +80,10 @@ std::array<Cell, 3> rate_cells(const Figures& figures, Grouping grouping) {
   return {type, rate, figures.peak_unknown || of_peak.text.starts_with("><") ? Cell{} : of_peak};
 }
 
-std::string size_of(const Row& row) { return row.geometry ? label(*row.geometry) : "(other sizes)"; }
+std::string size_of(const Row& row) {
+  if (row.call) return " " + printable(label(*row.call));
+  return row.geometry ? label(*row.geometry) : "(other sizes)";
+}
 
 std::span<const Column> figure_columns() { return columns; }
 
@@ -108,7 +115,8 @@ std::vector<Precision> rated_precisions(const Figures& figures, Grouping groupin
 std::string_view rate_mark(const Figures& figures, Precision precision) {
   if (figures.given[precision] > 0) return "~";
   if (precision == Precision::fp16 && figures.fp16_is_upper_bound) return "<";
-  return figures.known(group_of(precision)) ? "" : ">";
+  if (!figures.known(group_of(precision))) return ">";
+  return figures.launches_from_calls > 0 ? "^" : "";
 }
 
 std::optional<double> dram_bytes(const Figures& figures, Grouping grouping) {

@@ -4,6 +4,7 @@
 
 #include "reporters/formats.hpp"
 #include "reporters/plain_text.hpp"
+#include "reporters/words.hpp"
 
 namespace flopstat {
 namespace {
@@ -98,9 +99,20 @@ void add_counts(Line& line, const Figures& figures, bool is_total) {
   count("dram_write_bytes", counts[Counter::dram_write], bytes_known);
   count("l2_bytes", counts[Counter::l2_bytes], bytes_known);
   for (const Counter counter : all_of<Counter>) {
-    if (group_of(counter) != Group::vector && counter != Counter::special) continue;
+    if (!is_vector_instruction(counter) && counter != Counter::special) continue;
     count(fmt::format("instructions_{}", name(counter)), counts[counter],
-          counter == Counter::special ? bytes_known : figures.measured(Group::vector));
+          counter == Counter::special ? bytes_known : figures.has_instructions());
+  }
+}
+
+void add_call(Line& line, const Row& row, bool is_total) {
+  const Figures& figures = row.figures;
+  line.word("source", figures.source().value_or(""));
+  line.word("call", row.call ? text_cell(row.call->routine + " " + label(*row.call)) : "");
+  for (const Precision precision : all_of<Precision>) {
+    const double useful = figures.useful[precision];
+    line.count(fmt::format("useful_{}_{}", is_integer(precision) ? "op" : "flop", name(precision)), useful,
+               figures.useful_is_known() || (is_total && useful > 0));
   }
 }
 
@@ -109,6 +121,7 @@ std::string line_for(const Row& row, Grouping grouping, Line::Shows shows) {
   add_identity(line, row);
   add_results(line, row.figures);
   add_counts(line, row.figures, grouping == Grouping::rank);
+  add_call(line, row, grouping == Grouping::rank);
   return line.text();
 }
 

@@ -85,8 +85,8 @@ void add_estimate(Lines& lines, const Report& report) {
 }
 
 void add_model_flops(Lines& lines, const Report& report) {
-  if (!report.model_flops) return;
   const std::optional<Utilisation> model = model_utilisation(report);
+  if (!model && !report.model_flops) return;
   if (!model) {
     lines.emplace_back(
         report.coverage.lacks_its_window()
@@ -96,10 +96,13 @@ void add_model_flops(Lines& lines, const Report& report) {
   }
   const std::optional<double> executed = model->executed_percent;
   lines.push_back(fmt::format(
-      "MFU over the {}: {} of {} (executed {}){}", span_word(report), percent(model->percent),
-      peak_words(model->against_ceiling), executed ? percent(*executed) : "n/a",
+      "MFU over the {}: {}{} of {}{}{}", span_word(report), model->is_lower_bound ? "at least " : "",
+      percent(model->percent), peak_words(model->against_ceiling),
+      executed || !model->from_calls ? fmt::format(" (executed {})", executed ? percent(*executed) : "n/a")
+                                     : "",
       model->percent_of_datasheet ? ", " + percent(*model->percent_of_datasheet) + " of datasheet" : ""));
-  if (model->percent > 100) lines.back() += ". Over 100%: check the count and its precision";
+  if (model->percent > 100 && !model->from_calls)
+    lines.back() += ". Over 100%: check the count and its precision";
 }
 
 // Time in which the GPU was kept from its arithmetic.

@@ -31,6 +31,23 @@ Json operation_counts(const Figures& figures, Scope scope, bool integer) {
   return object;
 }
 
+Json useful_counts(const Figures& figures, Scope scope, bool integer) {
+  const bool known = figures.useful_is_known();
+  Json object;
+  for (const Precision precision : all_of<Precision>) {
+    if (is_integer(precision) == integer)
+      object[name(precision)] = count(figures.useful[precision], known, scope);
+  }
+  return object;
+}
+
+Json describe(const std::optional<CallShape>& call) {
+  if (!call) return {};
+  Json sizes = Json::object();
+  for (const auto& [label, value] : call->sizes) sizes[label] = value;
+  return {{"routine", call->routine}, {"type", call->type}, {"sizes", sizes}};
+}
+
 Json rates(const Figures& figures, const Operations& per_second) {
   Json object;
   for (const Precision precision : all_of<Precision>) {
@@ -44,8 +61,8 @@ Json rates(const Figures& figures, const Operations& per_second) {
 Json work(const Figures& figures, Scope scope) {
   Json instructions;
   for (const Counter counter : all_of<Counter>) {
-    if (group_of(counter) != Group::vector) continue;
-    instructions[name(counter)] = count(figures.counts[counter], figures, Group::vector, scope);
+    if (is_vector_instruction(counter))
+      instructions[name(counter)] = count(figures.counts[counter], figures.has_instructions(), scope);
   }
   instructions[name(Counter::special)] =
       count(figures.counts[Counter::special], figures, Group::memory, scope);
@@ -62,6 +79,9 @@ Json work(const Figures& figures, Scope scope) {
   return {{"counted_fraction", figures.counted_fraction()},
           {"flop", operation_counts(figures, scope, false)},
           {"op", operation_counts(figures, scope, true)},
+          {"useful_flop", useful_counts(figures, scope, false)},
+          {"useful_op", useful_counts(figures, scope, true)},
+          {"source", or_null(figures.source())},
           {"instructions", instructions},
           {"fp16_is_upper_bound", figures.fp16_is_upper_bound},
           {"dram_bytes", bytes(read + written)},
@@ -94,6 +114,7 @@ Json describe(const Row& row, Grouping grouping, Scope scope) {
     object["grid"] = row.geometry ? Json(row.geometry->grid) : Json();
     object["block"] = row.geometry ? Json(row.geometry->block) : Json();
     object["shared_bytes"] = row.geometry ? Json(row.geometry->shared_bytes) : Json();
+    object["call"] = describe(row.call);
   }
   object["launches"] = figures.launches;
   object["seconds"] = when_timed(figures.seconds);

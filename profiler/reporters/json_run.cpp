@@ -60,7 +60,9 @@ Json describe(const std::optional<Utilisation>& model) {
           {"percent_of_peak", model->percent},
           {"percent_of_datasheet", or_null(model->percent_of_datasheet)},
           {"executed_percent_of_peak", or_null(model->executed_percent)},
-          {"peak_is_ceiling", model->against_ceiling}};
+          {"peak_is_ceiling", model->against_ceiling},
+          {"source", model->from_calls ? "call" : "given"},
+          {"is_lower_bound", model->is_lower_bound}};
 }
 
 }  // namespace

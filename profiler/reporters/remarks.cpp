@@ -81,6 +81,11 @@ std::vector<std::string> remarks(const Report& report) {
   const std::string given =
       kernels_where(report, [](const Figures& figures) { return figures.given_seconds > 0; });
   if (!given.empty()) lines.push_back(fmt::format("~ From your --flops, and not measured: {}.", given));
+  const std::string asked =
+      kernels_where(report, [](const Figures& figures) { return figures.launches_from_calls > 0; });
+  if (!asked.empty())
+    lines.push_back(
+        fmt::format("^ Useful FLOPs, from the sizes of library calls, without padding: {}.", asked));
   lines.push_back(coverage(report));
   for (const auto& [obstacle, seconds] : report.totals.uncounted_seconds) {
     const Obstacle reason = obstacle;
@@ -91,12 +96,14 @@ std::vector<std::string> remarks(const Report& report) {
         fmt::format("Not counted{}: {}. {}", share, kernels_where(report, affected), explain(reason)));
   }
   const std::string shared = kernels_where(report, [](const Figures& figures) {
-    return figures.sharing_error > 0.02 * amount(figures.counts, Group::tensor);
+    const double tensor = amount(figures.counts, Group::tensor);
+    return figures.sharing_error > 0.02 * (tensor > 0 ? tensor : amount(figures.counts, Group::vector));
   });
   if (!shared.empty()) {
-    lines.push_back(fmt::format(
-        "Rough: the tensor FLOPs of {} are shares of their graph's measured total, not counts of their own.",
-        shared));
+    lines.push_back(
+        fmt::format("Rough: the FLOPs of {} are shares of their graph's or library call's total, not counts "
+                    "of their own.",
+                    shared));
   }
   const std::string slowed = kernels_where(report, [&](const Figures& figures) {
     return figures.overhead_possible > std::max(0.03 * figures.seconds, 0.001 * report.totals.seconds);

@@ -23,6 +23,10 @@ std::string operation_details(const Figures& figures) {
     text += detail(label(precision),
                    fmt::format("{}{} {}s, {}", bound ? "at most " : "", grouped(figures.done()[precision]),
                                unit(precision), name(figures.basis[group])));
+    if (figures.useful_is_known() && figures.useful[precision] > 0) {
+      text += detail("  useful", fmt::format("{} {}s, from the library calls' sizes",
+                                             grouped(figures.useful[precision]), unit(precision)));
+    }
     if (figures.timed()) {
       const std::string per_second = fmt::format("{}/s", unit(precision));
       text += detail("  rate", fmt::format("{}, and {} at best",
@@ -32,7 +36,8 @@ std::string operation_details(const Figures& figures) {
     for (const Counter counter : all_of<Counter>) {
       Counts one;
       one[counter] = figures.counts[counter];
-      if (group != Group::vector || !(operations(one)[precision] > 0)) continue;
+      if (!is_vector_instruction(counter) || !figures.has_instructions() || !(operations(one)[precision] > 0))
+        continue;
       text += detail(fmt::format("  {}", name(counter)), grouped(figures.counts[counter]) + " instructions");
     }
   }
@@ -44,7 +49,8 @@ std::string operation_details(const Figures& figures) {
 std::string other_instruction_details(const Figures& figures) {
   const auto line = [&](Counter counter, Group group, std::string_view what) {
     const double count = figures.counts[counter];
-    if (!figures.measured(group) || std::isnan(count)) return std::string();
+    if (!(group == Group::vector ? figures.has_instructions() : figures.measured(group)) || std::isnan(count))
+      return std::string();
     return detail(name(counter), fmt::format("{} instructions{}", grouped(count), what));
   };
   return line(Counter::special, Group::memory, ": reciprocals, roots, exponentials, conversions") +

@@ -74,6 +74,12 @@ std::string label(Precision precision, bool brief) {
 
 std::string_view unit(Precision precision) { return is_integer(precision) ? "OP" : "FLOP"; }
 
+std::string label(const CallShape& call) {
+  std::string text;
+  for (const auto& [size, value] : call.sizes) text += fmt::format("{}={} ", size, value);
+  return text + call.type;
+}
+
 std::string label(const Geometry& geometry) {
   const std::string shared = geometry.shared_bytes == 0 ? "" : fmt::format(",{}", geometry.shared_bytes);
   const std::string part =

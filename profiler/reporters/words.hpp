@@ -28,6 +28,8 @@ std::string label(Precision precision, bool brief = false);
 std::string_view unit(Precision precision);
 // "<<<(48,2),192>>>"
 std::string label(const Geometry& geometry);
+// "M=64 N=32 K=16 bf16"
+std::string label(const CallShape& call);
 
 // With control characters spelled out, so that a name cannot drive the terminal.
 std::string printable(std::string_view text);

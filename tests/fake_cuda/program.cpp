@@ -17,6 +17,7 @@
 #include <vector>
 
 #include "barrier.hpp"
+#include "call_steps.hpp"
 #include "event_steps.hpp"
 #include "graph_steps.hpp"
 #include "range_steps.hpp"
@@ -102,7 +103,7 @@ class Program {
     };
     if (verbs.contains(step.verb)) {
       verbs.at(step.verb)();
-    } else if (!events_.run(step)) {
+    } else if (!events_.run(step) && !CallSteps::run(step, [&](const Step& each) { launch(each); })) {
       graphs_.run(step, streams_.at(1));
     }
   }

@@ -65,6 +65,8 @@ int fake_counted_between(CUevent start, CUevent end);
 CUstream fake_green_stream(unsigned multiprocessors);
 // Makes the call from inside the fake libcublas.
 void fake_call_from_library(void (*call)(const void*), const void* argument);
+// What the fake libcublas does in each routine that this thread calls. It gives the routine's status.
+void fake_set_routine_body(int (*body)(const void*), const void* argument);
 // What another profiler in the program does.
 void fake_take_records();
 void fake_finalize_cupti();

@@ -72,7 +72,7 @@ def test_a_total_shared_by_time_is_called_rough(fake):
     other = "launch stream=1 kernel=newest_tensor bf16=3072000"
     run = fake("stream", *captured(PRODUCTS[0], other), "graph times=50")
     assert run.totals["flop"]["tensor_bf16"] == 50 * 4096000
-    assert "Rough: the tensor FLOPs of" in run.text
+    assert "Rough: the FLOPs of" in run.text
 
 
 def test_thirty_graphs_of_different_sizes_with_too_much_memory_to_replay(fake):

@@ -1,0 +1,22 @@
+"""Library calls give the FLOPs on paper, with the counters and without."""
+
+import sys
+from pathlib import Path
+
+import pytest
+
+PROGRAM = Path(__file__).parent / "library_calls.py"
+NEEDS = {"resnet": "torchvision", "cupy": "cupy"}
+
+
+@pytest.mark.parametrize("counters", ["auto", "off"])
+@pytest.mark.parametrize("name", ["products", "graph", "lstm", "attention", "resnet", "fft", "cupy"])
+def test_useful_flops_are_those_on_paper(workspace, gpu, name, counters):
+    pytest.importorskip(NEEDS.get(name, "torch"))
+    if gpu != 9.0 and name in {"products", "attention"}:
+        pytest.skip("its precisions are Hopper's")
+    run = workspace.profile(sys.executable, PROGRAM, name, options=["--counters", counters], timeout=120)
+    useful = {precision: flop for precision, flop in run.totals["useful_flop"].items() if flop}
+    assert useful == pytest.approx(run.said, rel=1e-9)
+    for precision, flop in run.said.items():
+        assert run.totals["flop"][precision] >= 0.99 * flop
