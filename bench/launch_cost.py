@@ -22,15 +22,10 @@ def microseconds(result: Result) -> float:
     return float(result.output.split()[0])
 
 
-def run_traced(profilers: Profilers, command: Command) -> Result:
-    tracer = profilers.build / "lib" / "libbare_tracer.so"
-    return run(command, {"CUDA_INJECTION64_PATH": str(tracer.resolve())})
-
-
 def compare_launches(profilers: Profilers, rounds: int) -> None:
     command: Command = [profilers.program("launch_rate"), "2000000"]
     results = [
-        (run(command), run_traced(profilers, command), profilers.flopstat(command)) for _ in range(rounds)
+        (run(command), profilers.bare_tracer(command), profilers.flopstat(command)) for _ in range(rounds)
     ]
     plain, traced, profiled = (
         statistics.median(map(microseconds, each)) for each in zip(*results, strict=True)
@@ -42,7 +37,7 @@ def compare_launches(profilers: Profilers, rounds: int) -> None:
 def show_growth(profilers: Profilers, mode: str) -> None:
     for millions in GROWTH[mode]:
         command: Command = [profilers.program("launch_rate"), str(millions * 10**6), *mode.split("+")]
-        traced = run_traced(profilers, command).output.split()[1]
+        traced = profilers.bare_tracer(command).output.split()[1]
         _, resident, on_gpu = profilers.flopstat(command).output.split()
         size, untimed = profilers.process_file().stat().st_size / 1024, profilers.totals()["untimed_launches"]
         print(f"{mode:<16} {millions:>2} million: {resident} MiB resident ({traced} traced),", end="")

@@ -60,6 +60,10 @@ class Profilers:
     def flopstat(self, command: Command, *options: str) -> Result:
         return run([self.program("flopstat"), "-o", self.profile, "--force", *options, "--", *command])
 
+    def bare_tracer(self, command: Command) -> Result:
+        tracer = self.build / "lib" / "libbare_tracer.so"
+        return run(command, {"CUDA_INJECTION64_PATH": str(tracer.resolve())})
+
     def report(self) -> Any:
         return json.loads(run([self.program("flopstat"), "report", self.profile, "--format", "json"]).output)
 

@@ -12,6 +12,7 @@ add_library(flopstat_common STATIC
   estimate/estimate.cpp
   estimate/graph_estimate.cpp
   estimate/range_estimate.cpp
+  estimate/size_estimate.cpp
   exact_plan.cpp
   folder_claim.cpp
   gpu_monitor.cpp
@@ -27,6 +28,7 @@ add_library(flopstat_common STATIC
   secrets/shapes.cpp
   series.cpp
   settings.cpp
+  size_sample.cpp
   symbols.cpp
   tally.cpp
   typed_text.cpp)

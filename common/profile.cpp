@@ -88,6 +88,7 @@ Json describe(const WorkRecord& work) {
     line["shared_bytes"] = work.geometry->shared_bytes;
     if (work.geometry->multiprocessors > 0) line["multiprocessors"] = work.geometry->multiprocessors;
   }
+  if (work.mean_threads) line["mean_threads"] = number(*work.mean_threads);
   if (work.call) line["call"] = describe(*work.call);
   line["folded"] = work.folded;
   add_measurements(line, work);

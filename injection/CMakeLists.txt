@@ -55,6 +55,7 @@ add_library(flopstat_policy STATIC
   policy/range_book.cpp
   policy/replay_policy.cpp
   policy/sampler.cpp
+  policy/size_needs.cpp
   policy/timeline.cpp
   policy/tracing_overhead.cpp
   policy/windows.cpp)

@@ -38,6 +38,7 @@ add_custom_target(inspect_data DEPENDS vector_peaks.ptx awkward.fatbin)
 add_dependencies(inspect_data wasted_work)
 
 add_executable(unit_tests
+  unit/changing_sizes_test.cpp
   unit/chip_tables_test.cpp
   unit/datasheets_test.cpp
   unit/diagnosis_test.cpp

@@ -66,9 +66,9 @@ Estimate from_steady_kind(const WorkRecord& work, const Kin& kin, const Reading&
   const auto& own = work.readings[group];
   const Reading& source = own ? *own : pooled;
   const Counts counts = source.per_launch() * launches(work);
-  const double error =
-      error_of_mean(own && !steady(pooled.amounts) ? own->amounts : pooled.amounts, work.time);
   // A library call's sizes fix its work, whatever time it takes.
+  const double error = error_of_mean(own && !steady(pooled.amounts) ? own->amounts : pooled.amounts,
+                                     work.call ? Stats{} : work.time);
   if (work.time.count == 0 || work.call) return sampled(counts, group, error, true);
 
   const double seconds = work.time.mean();

@@ -8,6 +8,7 @@
 #include "call_estimate.hpp"
 #include "graph_estimate.hpp"
 #include "range_estimate.hpp"
+#include "size_estimate.hpp"
 
 namespace flopstat {
 namespace {
@@ -73,8 +74,10 @@ std::vector<WorkEstimate> estimate_bands(const Profile& profile, bool on_shared_
     } else {
       for (const Group group : all_of<Group>) result.groups[group] = estimate_band(work, kin, group);
     }
-    drop_phantom_halves(profile.kernels[work.kernel], result);
   }
+  estimate_from_sizes(profile, estimates);
+  for (std::size_t index = 0; index < estimates.size(); ++index)
+    drop_phantom_halves(profile.kernels[profile.work[index].kernel], estimates[index]);
   share_graph_totals(profile, estimates);
   for (const auto& [kernel, members] : kernels) {
     for (const Group group : all_of<Group>) extrapolate(members, group);

@@ -102,9 +102,10 @@ struct WorkRecord {
   std::size_t device = 0;  // index into Profile::devices
   std::size_t kernel = 0;  // index into Profile::kernels
   std::uint64_t kind = 0;
-  std::string range;                 // the NVTX ranges, outermost first, joined by " / "; empty for none
-  std::optional<Geometry> geometry;  // absent where rare sizes were folded together
-  bool folded = false;               // the launches may have had different arguments
+  std::string range;                   // the NVTX ranges, outermost first, joined by " / "; empty for none
+  std::optional<Geometry> geometry;    // absent where rare sizes were folded together
+  std::optional<double> mean_threads;  // there, if those sizes are all close to it
+  bool folded = false;                 // the launches may have had different arguments
   std::uint64_t launches = 0;
   std::uint64_t lost = 0;    // launches whose trace record never came or had no times
   Stats time;                // undisturbed launches, in seconds

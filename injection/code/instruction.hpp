@@ -131,6 +131,8 @@ struct Instruction {
   [[nodiscard]] bool first_operand_is_zero() const { return first_operand() == 0xffU; }
   [[nodiscard]] bool widens_to_fp32() const { return (high >> 14U & 1U) != 0; }
   [[nodiscard]] unsigned memory_order() const { return high >> 13U & 0xfU; }
+  // Of a fence: MEMBAR.ALL.CTA.
+  [[nodiscard]] bool orders_only_its_block() const { return (high >> 12U & 0xfU) == 8; }
   [[nodiscard]] unsigned truth_table() const { return high >> 8U & 0xffU; }
 
   // Of a branch, return or exit: it has no predicate, and does not depend on the warp's divergence.

@@ -25,13 +25,16 @@ bool is_poll(const Instruction& instruction, unsigned architecture) {
     case ldg:
     case ldg_wide:
       return !is_weak_load(instruction, architecture);
+    case membar:
+      // Hopper's products have one in their main loop, for shared memory. It shows no more than a barrier
+      // does.
+      return !instruction.orders_only_its_block();
     case atom:
     case atom_cas:
     case atom_float:
     case atomg:
     case atomg_cas:
     case atomg_float:
-    case membar:
       return true;
     default:
       return false;

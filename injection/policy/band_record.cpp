@@ -46,6 +46,7 @@ WorkRecord describe(const Kind& kind, const Band& band, const Measured& slice, c
   const bool traced = band.traced.count > 0;
   WorkRecord work;
   work.geometry = kind.shape->geometry;
+  if (!work.geometry && kind.shape->threads() > 0) work.mean_threads = kind.shape->threads();
   work.folded = kind.folded;
   work.launches = slice.launches;
   work.lost = slice.lost;

@@ -35,6 +35,10 @@ class Budget {
     return limit_.seconds + (limit_.share_of_run * (now - paused_)) - spent_;
   }
 
+  [[nodiscard]] double share_used(double now) const {
+    return left(now) > 0 ? spent_ / (spent_ + left(now)) : 1;
+  }
+
   // Work that takes a twentieth of the GPU's time may use all that is left, and smaller work less. As the
   // budget runs down, only the largest uncounted work still qualifies.
   [[nodiscard]] bool affords(double cost, double share_of_gpu_time, double now) const {

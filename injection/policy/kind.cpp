@@ -7,6 +7,12 @@
 
 namespace flopstat {
 
+double Shape::threads() const {
+  if (geometry) return threads_in(*geometry);
+  return folded_launches == 0 ? 0
+                              : static_cast<double>(folded_threads) / static_cast<double>(folded_launches);
+}
+
 Kind& Kind::successor() {
   Kind* kind = this;
   while (kind->merged_into != nullptr) kind = kind->merged_into;
@@ -124,6 +130,7 @@ void Kind::absorb(Kind& other) {
   if (!last_seconds) last_seconds = other.last_seconds;
   schedule.launches += other.schedule.launches;
   schedule.last_launch = std::max(schedule.last_launch, other.schedule.last_launch);
+  --kernel().kinds;
   other.merged_into = this;
   other.bands = std::vector<Band>();
   other.arguments = Words();

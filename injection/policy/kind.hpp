@@ -9,7 +9,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "flopstat/profile.hpp"
+#include "flopstat/size_sample.hpp"
 #include "model/call.hpp"
 #include "policy/band.hpp"
 #include "policy/code_traits.hpp"
@@ -25,6 +25,12 @@ using Words = std::vector<std::uint32_t>;
 // Stands for the range of a launch that a graph captured.
 inline constexpr RangeId captured = ~RangeId{0};
 
+// A kernel's launches of one size class, outside library calls.
+struct SizeClass {
+  std::map<std::size_t, SizeSample> by_pass;
+  double seconds = 0;
+};
+
 struct Shape {
   Kernel* kernel = nullptr;
   std::optional<Geometry> geometry;
@@ -33,10 +39,18 @@ struct Shape {
   bool learning = true;
   std::unordered_map<std::uint64_t, Kind*> kinds;  // by the hash of the other words
   Kind* overflow = nullptr;
+  SizeClass* size_class = nullptr;
+  // Of launches that were folded by their size. They are integers, since the program may trap inexact
+  // results.
+  std::uint64_t folded_launches = 0;
+  std::uint64_t folded_threads = 0;
   // Of launches in a library call. Without a geometry it stands for any call of its precision.
   std::shared_ptr<const Call> call;
   std::map<RangeId, CallCredit> credits;
   std::uint64_t launches_before_counting = 0;  // of one kind
+
+  // In a launch, or 0 if they are not known.
+  [[nodiscard]] double threads() const;
 };
 
 struct Kernel {
@@ -47,7 +61,10 @@ struct Kernel {
   bool is_named_as_helper = false;
   std::map<std::pair<Geometry, std::uint64_t>, Shape> shapes;  // with the call's key, or 0
   Shape overflow;
+  std::map<std::uint64_t, Shape> overflow_by_size;  // by the leading bits of the threads
   std::map<Precision, Shape> overflow_of_calls;
+  std::map<int, SizeClass> size_classes;
+  std::size_t kinds = 0;
 };
 
 // The passes that a kind lacks.

@@ -1,10 +1,12 @@
 #include "policy/ledger.hpp"
 
+#include <bit>
 #include <limits>
 
 #include "flopstat/symbols.hpp"
 #include "policy/needs.hpp"
 #include "policy/noise.hpp"
+#include "policy/size_needs.hpp"
 #include "policy/tracing_overhead.hpp"
 
 namespace flopstat {
@@ -14,12 +16,11 @@ std::uint64_t hash_of(const Geometry& geometry) {
   return std::hash<std::string_view>{}({reinterpret_cast<const char*>(&geometry), sizeof geometry});
 }
 
-Shape& overflow_for(Kernel& kernel, const Call* call) {
-  if (call == nullptr) return kernel.overflow;
-  Shape& shape = kernel.overflow_of_calls[call->precision];
+Shape& overflow_of_call(Kernel& kernel, const Call& call) {
+  Shape& shape = kernel.overflow_of_calls[call.precision];
   if (!shape.call) {
     shape.kernel = &kernel;
-    shape.call = std::make_shared<const Call>(Call{.precision = call->precision});
+    shape.call = std::make_shared<const Call>(Call{.precision = call.precision});
     shape.launches_before_counting = std::numeric_limits<std::uint64_t>::max();
   }
   return shape;
@@ -45,13 +46,18 @@ Kind& Ledger::kind_of(Kernel& kernel, const Geometry& geometry, Words& arguments
   auto entry = kernel.shapes.find({geometry, call_key});
   if (entry == kernel.shapes.end()) {
     if (!room || kernel.shapes.size() == max_shapes_per_kernel)
-      return fold(overflow_for(kernel, call), key_of(arguments, {}) + hash_of(geometry) + call_key);
+      return fold(overflow_for(kernel, geometry, call), key_of(arguments, {}) + hash_of(geometry) + call_key);
     entry = kernel.shapes.try_emplace({geometry, call_key}).first;
+    sizes_keep_changing_ |= kernel.shapes.size() > many_shapes;
     entry->second.kernel = &kernel;
     entry->second.geometry = geometry;
     entry->second.learning = !joinable_;
     entry->second.most_tracing_overhead = most_tracing_overhead(geometry, resident_threads_);
-    if (call != nullptr) set_call(entry->second, *call);
+    if (call != nullptr) {
+      set_call(entry->second, *call);
+    } else {
+      entry->second.size_class = &kernel.size_classes[size_class(threads_in(geometry))];
+    }
   }
   Shape& shape = entry->second;
   const std::uint64_t key = key_of(arguments, shape.noise);
@@ -62,6 +68,28 @@ Kind& Ledger::kind_of(Kernel& kernel, const Geometry& geometry, Words& arguments
   kind.key = key + call_key;
   shape.kinds[key] = &kind;
   return kind;
+}
+
+Shape& Ledger::overflow_for(Kernel& kernel, const Geometry& geometry, const Call* call) {
+  constexpr int leading_bits = 4;
+  if (call != nullptr) return overflow_of_call(kernel, *call);
+  std::uint64_t threads = 1;
+  for (const auto& sides : {geometry.grid, geometry.block})
+    threads *= std::uint64_t{sides[0]} * sides[1] * sides[2];
+  const auto dropped =
+      static_cast<unsigned>(std::max(static_cast<int>(std::bit_width(threads)) - leading_bits, 0));
+  const std::uint64_t rounded = threads >> dropped << dropped;
+  if (joinable_ ||
+      (kinds_.size() >= max_kinds + max_folded_sizes && !kernel.overflow_by_size.contains(rounded)))
+    return kernel.overflow;
+  Shape& shape = kernel.overflow_by_size[rounded];
+  if (shape.kernel == nullptr) {
+    shape.kernel = &kernel;
+    shape.size_class = &kernel.size_classes[static_cast<int>(std::bit_width(threads)) - 1];
+  }
+  ++shape.folded_launches;
+  shape.folded_threads += threads;
+  return shape;
 }
 
 // The counters add only padding and bytes to what a call tells. A program with few calls can afford that for
@@ -78,8 +106,17 @@ Kind& Ledger::add_kind(Shape& shape) {
   Kind& kind = kinds_.emplace_back();
   kind.shape = &shape;
   if (joinable_) kind.obstacle = Obstacle::unmatched;  // until a counting run has been joined
-  if (chip_ != nullptr) kind.needs = needs_of(kind, *chip_);
+  ++shape.kernel->kinds;
+  update_needs(kind);
   return kind;
+}
+
+void Ledger::update_needs(Kind& kind) const {
+  if (chip_ == nullptr) return;
+  kind.needs = needs_of(kind, *chip_);
+  if (joinable_) return;
+  spare_by_size(kind, gpu_seconds_, budget_used_);
+  if (sizes_keep_changing_) spare_hardware_passes(kind, gpu_seconds_, budget_used_);
 }
 
 Kind& Ledger::fold(Shape& shape, std::uint64_t key) {
@@ -141,6 +178,7 @@ void Ledger::add_time(Kind& kind, double start, double seconds) {
 void Ledger::add_sample(Kind& kind, double start, Sample sample) {
   Kind& target = kind.successor();
   touch(target, true);
+  add_to_size_class(target, sample);
   add_busy(target, start, target.add_sample(start, std::move(sample), kind.range));
 }
 
@@ -160,6 +198,7 @@ void Ledger::add_busy(const Kind& kind, double start, double seconds) {
   if (kind.kernel().is_graph) return;  // its nodes add theirs
   busy_.add(start, seconds);
   gpu_seconds_ += seconds;
+  if (kind.shape->size_class != nullptr) kind.shape->size_class->seconds += seconds;
 }
 
 void Ledger::touch(Kind& kind, bool new_evidence) {
@@ -175,7 +214,7 @@ void Ledger::digest() {
   for (Kind* kind : touched_) {
     kind->needs_stale = false;
     Kind& target = kind->successor();
-    if (chip_ != nullptr) target.needs = needs_of(target, *chip_);
+    update_needs(target);
     target.review_range();
   }
   to_review_.clear();

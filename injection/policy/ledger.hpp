@@ -14,7 +14,9 @@ class Ledger {
  public:
   static constexpr std::size_t max_kernels = 8192;
   static constexpr std::size_t max_kinds = 8192;
+  static constexpr std::size_t max_folded_sizes = 2048;  // more kinds, each for sizes that are close
   static constexpr std::size_t max_shapes_per_kernel = 256;
+  static constexpr std::size_t many_shapes = 32;
   static constexpr std::size_t max_kinds_per_shape = 64;
   static constexpr std::size_t max_parts = 2 * RangeBook::crowded;
 
@@ -46,6 +48,9 @@ class Ledger {
   // Restores the needs of a kind whose counted launch did not happen.
   void reconsider(Kind& kind) { touch(kind, false); }
 
+  // As counting uses up its budget, kernels with ever new kinds must matter more to be counted.
+  void set_budget_used(double share) { budget_used_ = share; }
+
   // Call after adding times or samples: learns from them and updates each kind's needs.
   void digest();
 
@@ -62,7 +67,9 @@ class Ledger {
 
  private:
   void set_call(Shape& shape, const Call& call);
+  Shape& overflow_for(Kernel& kernel, const Geometry& geometry, const Call* call);
   Kind& add_kind(Shape& shape);
+  void update_needs(Kind& kind) const;
   Kind& fold(Shape& shape, std::uint64_t key);
   Kind& launch_in_part(Kind& kind, RangeId range);
   Kind& add_part(Kind& kind, RangeId range);
@@ -83,6 +90,8 @@ class Ledger {
   BusyTime busy_;
   Timeline paused_;
   double gpu_seconds_ = 0;
+  double budget_used_ = 0;
+  bool sizes_keep_changing_ = false;
 };
 
 }  // namespace flopstat

@@ -29,6 +29,7 @@ PassSet Sampler::wanted(const Kind& kind) const {
 }
 
 Treatment Sampler::decide(Kind& kind, std::optional<Obstacle> obstacle) {
+  ledger_.set_budget_used(budget_.share_used(gpu_.now()));
   if (windows_.unavailable()) obstacle = Obstacle::no_counters;
   if (kind.kernel().never_counted) obstacle = kind.kernel().never_counted;
   if (obstacle) {

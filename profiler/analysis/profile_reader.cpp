@@ -123,6 +123,7 @@ WorkRecord read_work(const Json& line, const Profile& profile) {
                      field<std::uint32_t>(line, "shared_bytes"),
                      optional_field<std::uint32_t>(line, "multiprocessors").value_or(0)};
   }
+  work.mean_threads = optional_field<double>(line, "mean_threads");
   if (const Json* call = line.find("call")) work.call = read_call(*call);
   work.folded = field<bool>(line, "folded");
   work.time_from_counters = field<bool>(line, "time_from_counters");

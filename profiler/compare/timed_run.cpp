@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "analysis/report_builder.hpp"
+#include "flopstat/size_sample.hpp"
 
 namespace flopstat {
 namespace {
@@ -26,12 +27,6 @@ double variance_of_a_launch(const Stats& kind) {
 using RowKey = std::tuple<std::string, std::optional<Geometry>, std::string>;
 
 using Lanes = std::map<std::pair<std::optional<std::int64_t>, std::string>, TimedWork>;  // by rank and GPU
-
-double threads_in(const Geometry& size) {
-  double threads = 1;
-  for (const auto& sides : {size.grid, size.block}) threads *= 1.0 * sides[0] * sides[1] * sides[2];
-  return threads;
-}
 
 void add_work(const Process& process, Grouping grouping, std::map<RowKey, TimedWork>& rows, Lanes& lanes) {
   const Profile& profile = process.profile;

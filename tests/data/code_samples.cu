@@ -37,6 +37,16 @@ __global__ void waits_by_atomic(int* flag) {
 __global__ void waits_by_fence(const int* flag) {
   while (*flag == 0) __threadfence();
 }
+__global__ void fences_its_block(float* data, int steps) {
+  for (int step = 0; step < steps; ++step) {
+    data[step] *= 2;
+#if __CUDA_ARCH__ >= 900
+    asm volatile("fence.proxy.async.shared::cta;" ::: "memory");  // as in Triton's products
+#else
+    asm volatile("fence.acq_rel.cta;" ::: "memory");
+#endif
+  }
+}
 __global__ void waits_by_a_call(const int* flag) {
   while (peek(flag) == 0) __nanosleep(100);
 }

@@ -69,7 +69,8 @@ def test_durations_match_an_unprofiled_run(workspace, scenario, name, repeats):
 
 
 def test_dram_bytes_of_a_triad(scenario):
-    run = scenario("triad", 30, replayable=False)
+    # The first 20 ms between its timing events are left alone.
+    run = scenario("triad", 150, replayable=False)
     assert run.totals["dram_bytes"] == pytest.approx(run.said["bytes"], rel=0.05)
     assert run.totals["l2_bytes"] >= run.said["bytes"]
 

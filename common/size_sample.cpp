@@ -1,0 +1,48 @@
+#include "flopstat/size_sample.hpp"
+
+#include <limits>
+
+#include "flopstat/likeness.hpp"
+
+namespace flopstat {
+namespace {
+
+// Student's t, at 97.5%.
+double t_quantile(std::uint64_t degrees_of_freedom) {
+  constexpr std::array first = {12.71, 4.30, 3.18, 2.78, 2.57, 2.45, 2.36, 2.31, 2.26, 2.23};
+  return first.at(std::min<std::size_t>(degrees_of_freedom, first.size()) - 1);
+}
+
+}  // namespace
+
+double threads_in(const Geometry& geometry) {
+  double threads = 1;
+  for (const auto& sides : {geometry.grid, geometry.block}) threads *= 1.0 * sides[0] * sides[1] * sides[2];
+  return threads;
+}
+
+int size_class(double threads) { return std::ilogb(std::max(threads, 1.0)); }
+
+void SizeSample::add(double amount, double threads, double seconds) {
+  amount_a_thread_.add(amount / threads);
+  seconds_.add(seconds);
+  seconds_a_thread_.add(seconds / threads);
+}
+
+double SizeSample::relative_error() const {
+  const Stats& seen = amount_a_thread_;
+  if (seen.count < 2) return std::numeric_limits<double>::infinity();
+  if (seen.sum == 0) return 0;
+  return t_quantile(seen.count - 1) * seen.deviation() * std::sqrt(1 + (1 / seen.size())) / seen.mean();
+}
+
+bool SizeSample::could_include(double threads, double seconds) const {
+  constexpr double scatter = 1.25;
+  constexpr double slack = 1e-6;
+  // A short kernel's time does not grow with its threads, and a long one's does.
+  const double least = std::min(seconds_.min, seconds_a_thread_.min * threads);
+  const double most = std::max(seconds_.max, seconds_a_thread_.max * threads);
+  return size() > 0 && within_factor(seconds, std::clamp(seconds, least, most), scatter, slack);
+}
+
+}  // namespace flopstat
