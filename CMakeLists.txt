@@ -25,6 +25,7 @@ include(cmake/build_settings.cmake)
 include(cmake/dependencies.cmake)
 
 add_subdirectory(common)
+add_subdirectory(sass)
 add_subdirectory(injection)
 add_subdirectory(kernels)
 add_subdirectory(profiler)

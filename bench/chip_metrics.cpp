@@ -3,7 +3,7 @@
 // same.
 #include <iostream>
 
-#include "flopstat/chips.hpp"
+#include "common/chips.hpp"
 
 int main(int argc, char** argv) {
   const flopstat::Chip* chip = argc == 2 ? flopstat::find_chip(argv[1]) : nullptr;

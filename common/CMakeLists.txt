@@ -32,5 +32,5 @@ add_library(flopstat_common STATIC
   symbols.cpp
   tally.cpp
   typed_text.cpp)
-target_include_directories(flopstat_common PUBLIC ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(flopstat_common PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(flopstat_common PUBLIC nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})

@@ -1,5 +1,5 @@
 // tests/unit/chip_tables_test.cpp checks every row against the real CUPTI.
-#include "flopstat/chips.hpp"
+#include "common/chips.hpp"
 
 #include <algorithm>
 #include <array>

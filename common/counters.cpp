@@ -1,4 +1,4 @@
-#include "flopstat/counters.hpp"
+#include "common/counters.hpp"
 
 #include <cmath>
 

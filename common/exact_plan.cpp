@@ -1,9 +1,9 @@
-#include "flopstat/exact_plan.hpp"
+#include "common/exact_plan.hpp"
 
 #include <fstream>
 
-#include "flopstat/json.hpp"
-#include "flopstat/profile_folder.hpp"
+#include "common/json.hpp"
+#include "common/profile_folder.hpp"
 
 namespace flopstat {
 

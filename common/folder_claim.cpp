@@ -1,4 +1,4 @@
-#include "flopstat/folder_claim.hpp"
+#include "common/folder_claim.hpp"
 
 #include <sys/file.h>
 
@@ -8,7 +8,7 @@
 #include <cmath>
 #include <thread>
 
-#include "flopstat/profile_folder.hpp"
+#include "common/profile_folder.hpp"
 
 namespace flopstat {
 namespace {

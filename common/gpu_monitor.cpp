@@ -1,8 +1,8 @@
-#include "flopstat/gpu_monitor.hpp"
+#include "common/gpu_monitor.hpp"
 
 #include <array>
 
-#include "flopstat/profile.hpp"
+#include "common/profile.hpp"
 #include "nvml.hpp"
 
 namespace flopstat {

@@ -1,10 +1,10 @@
-#include "flopstat/launcher.hpp"
+#include "common/launcher.hpp"
 
 #include <algorithm>
 #include <charconv>
 #include <vector>
 
-#include "flopstat/settings.hpp"
+#include "common/settings.hpp"
 
 namespace flopstat {
 namespace {

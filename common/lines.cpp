@@ -1,4 +1,4 @@
-#include "flopstat/lines.hpp"
+#include "common/lines.hpp"
 
 #include <array>
 #include <stdexcept>

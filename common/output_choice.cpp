@@ -1,13 +1,13 @@
-#include "flopstat/output_choice.hpp"
+#include "common/output_choice.hpp"
 
 #include <unistd.h>
 
 #include <sstream>
 #include <stdexcept>
 
-#include "flopstat/profile_folder.hpp"
-#include "flopstat/settings.hpp"
-#include "flopstat/typed_text.hpp"
+#include "common/profile_folder.hpp"
+#include "common/settings.hpp"
+#include "common/typed_text.hpp"
 
 namespace flopstat {
 namespace {

@@ -1,4 +1,4 @@
-#include "flopstat/pipe_meter.hpp"
+#include "common/pipe_meter.hpp"
 
 #include <array>
 #include <cmath>

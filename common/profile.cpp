@@ -1,8 +1,8 @@
-#include "flopstat/profile.hpp"
+#include "common/profile.hpp"
 
 #include <cmath>
 
-#include "flopstat/json.hpp"
+#include "common/json.hpp"
 
 namespace flopstat {
 namespace {

@@ -1,4 +1,4 @@
-#include "flopstat/profile_folder.hpp"
+#include "common/profile_folder.hpp"
 
 #include <fnmatch.h>
 #include <unistd.h>
@@ -11,8 +11,8 @@
 #include <functional>
 #include <system_error>
 
-#include "flopstat/json.hpp"
-#include "flopstat/lines.hpp"
+#include "common/json.hpp"
+#include "common/lines.hpp"
 
 namespace flopstat {
 namespace {

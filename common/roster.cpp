@@ -1,4 +1,4 @@
-#include "flopstat/roster.hpp"
+#include "common/roster.hpp"
 
 #include <unistd.h>
 
@@ -6,7 +6,7 @@
 #include <memory>
 #include <thread>
 
-#include "flopstat/profile_folder.hpp"
+#include "common/profile_folder.hpp"
 
 namespace flopstat {
 namespace {

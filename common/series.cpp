@@ -1,4 +1,4 @@
-#include "flopstat/series.hpp"
+#include "common/series.hpp"
 
 #include <cmath>
 

@@ -1,4 +1,4 @@
-#include "flopstat/settings.hpp"
+#include "common/settings.hpp"
 
 #include <array>
 #include <charconv>
@@ -9,7 +9,7 @@
 #include <stdexcept>
 #include <string>
 
-#include "flopstat/typed_text.hpp"
+#include "common/typed_text.hpp"
 
 namespace flopstat {
 namespace {

@@ -1,8 +1,8 @@
-#include "flopstat/size_sample.hpp"
+#include "common/size_sample.hpp"
 
 #include <limits>
 
-#include "flopstat/likeness.hpp"
+#include "common/likeness.hpp"
 
 namespace flopstat {
 namespace {

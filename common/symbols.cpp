@@ -1,4 +1,4 @@
-#include "flopstat/symbols.hpp"
+#include "common/symbols.hpp"
 
 #include <algorithm>
 #include <array>

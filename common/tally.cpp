@@ -1,4 +1,4 @@
-#include "flopstat/tally.hpp"
+#include "common/tally.hpp"
 
 #include <cmath>
 

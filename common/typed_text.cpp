@@ -1,4 +1,4 @@
-#include "flopstat/typed_text.hpp"
+#include "common/typed_text.hpp"
 
 #include <pwd.h>
 #include <unistd.h>
@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "flopstat/settings.hpp"
+#include "common/settings.hpp"
 
 namespace flopstat {
 namespace {

@@ -1,107 +1,64 @@
 # Lets the compiler inline within the launch hook, though the code is position-independent.
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 
-# The parts that include no CUDA header.
-add_library(flopstat_policy STATIC
-  code/arithmetic.cpp
-  code/catalog.cpp
-  code/control_flow.cpp
-  code/cubin.cpp
-  code/data_flow.cpp
-  code/polling.cpp
-  counting/calls/blas.cpp
-  counting/calls/cublas.cpp
-  counting/calls/cublas_lt.cpp
-  counting/calls/cudnn.cpp
-  counting/calls/cudnn_descriptor.cpp
-  counting/calls/cudnn_graph.cpp
-  counting/calls/cufft.cpp
-  counting/calls/cusolver.cpp
-  counting/calls/cusparse.cpp
-  counting/calls/data_type.cpp
-  counting/calls/open_call.cpp
-  counting/calls/routine.cpp
-  counting/calls/tensor.cpp
-  guest/environment.cpp
-  guest/immediate_exit.cpp
-  guest/log.cpp
-  guest/manners.cpp
-  guest/measured_time.cpp
-  guest/memory_map.cpp
-  guest/output.cpp
-  guest/rdma.cpp
-  guest/selection.cpp
-  guest/self_contained.cpp
-  guest/thread_watch.cpp
-  guest/timers.cpp
-  host/imports.cpp
-  model/call.cpp
-  nvtx/launch_ranges.cpp
-  nvtx/names.cpp
-  nvtx/open_ranges.cpp
-  policy/band.cpp
-  policy/band_record.cpp
-  policy/counting_run.cpp
-  policy/graph.cpp
-  policy/graph_layout.cpp
-  policy/graph_sampler.cpp
-  policy/kind.cpp
-  policy/launch_policy.cpp
-  policy/ledger.cpp
-  policy/ledger_export.cpp
-  policy/needs.cpp
-  policy/node_sampler.cpp
-  policy/noise.cpp
-  policy/range_book.cpp
-  policy/replay_policy.cpp
-  policy/sampler.cpp
-  policy/size_needs.cpp
-  policy/timeline.cpp
-  policy/tracing_overhead.cpp
-  policy/windows.cpp)
-target_include_directories(flopstat_policy PUBLIC .)
-target_link_libraries(flopstat_policy PUBLIC flopstat_common Threads::Threads ${CMAKE_DL_LIBS})
+# add_folder(FOLDER [MAY_INCLUDE FOLDER...] [LIBRARIES TARGET...] SOURCES NAME...)
+# Makes the target injection_NAME. Its build fails if the folder includes any other, except common/ and sass/.
+function(add_folder folder)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "MAY_INCLUDE;LIBRARIES;SOURCES")
+  cmake_path(GET folder FILENAME name)
+  list(TRANSFORM arg_SOURCES REPLACE "(.+)" "${folder}/\\1.cpp")
+  file(GLOB files CONFIGURE_DEPENDS ${folder}/*.?pp)
+  add_custom_command(OUTPUT ${name}.checked DEPENDS ${files} ${PROJECT_SOURCE_DIR}/cmake/check_includes.cmake VERBATIM
+    COMMAND ${CMAKE_COMMAND} "-DFILES=${files}" "-DALLOWED=${folder};${arg_MAY_INCLUDE};common;flopstat;sass"
+            -P ${PROJECT_SOURCE_DIR}/cmake/check_includes.cmake
+    COMMAND ${CMAKE_COMMAND} -E touch ${name}.checked)
+  add_library(injection_${name} STATIC ${arg_SOURCES} ${name}.checked)
+  target_include_directories(injection_${name} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+  list(REMOVE_ITEM arg_MAY_INCLUDE counting)  # it has only headers
+  list(TRANSFORM arg_MAY_INCLUDE REPLACE "^(.*/)?(.+)" "injection_\\2")
+  target_link_libraries(injection_${name} PUBLIC flopstat_common flopstat_sass ${arg_MAY_INCLUDE} ${arg_LIBRARIES})
+endfunction()
 
-add_library(flopstat_cupti STATIC
-  cupti/api.cpp
-  cupti/counter_config.cpp
-  cupti/launch_call.cpp
-  cupti/range_profiler.cpp
-  cupti/record_buffer.cpp
-  cupti/records.cpp
-  cupti/tracer.cpp)
-target_link_libraries(flopstat_cupti PUBLIC flopstat_policy cupti_headers)
-target_compile_definitions(flopstat_cupti PRIVATE FLOPSTAT_CUPTI_FOLDER="${CUPTI_LIBRARY_DIR}")
+# Each folder comes after those that it may include.
+add_folder(host
+  LIBRARIES Threads::Threads ${CMAKE_DL_LIBS}
+  SOURCES environment immediate_exit imports log manners self_contained thread_watch)
+add_folder(cuda
+  LIBRARIES cupti_headers
+  SOURCES api launch_call)
+target_compile_definitions(injection_cuda PRIVATE FLOPSTAT_CUPTI_FOLDER="${CUPTI_LIBRARY_DIR}")
+add_folder(model
+  SOURCES band call graph graph_layout ignored_arguments kind ledger needs range_book size_needs timeline
+          tracing_overhead)
+add_folder(output MAY_INCLUDE host model
+  SOURCES band_record ledger_export output)
+add_folder(telemetry MAY_INCLUDE host
+  SOURCES telemetry)
+add_folder(state MAY_INCLUDE cuda host model
+  SOURCES device graph_table kernel_table launch_ranges measured_time memory_map node_reader open_ranges
+          range_names rdma selection timers)
+add_folder(timing MAY_INCLUDE cuda host model state
+  SOURCES activity_correlator record_buffer records tracer)
+add_folder(counting/calls MAY_INCLUDE model
+  SOURCES blas cublas cublas_lt cudnn cudnn_descriptor cudnn_graph cufft cusolver cusparse data_type
+          open_call routine tensor)
+add_folder(counting/counters MAY_INCLUDE counting cuda host model state
+  SOURCES counter_config counting_run graph_sampler launch_policy node_sampler range_profiler replay_hazards
+          replay_policy replay_trial sampler unroller windows)
+add_folder(session MAY_INCLUDE counting counting/calls counting/counters cuda host model output state telemetry timing
+  SOURCES context session)
+add_folder(intercept MAY_INCLUDE counting/calls cuda host model session state
+  SOURCES event_hooks graph_hooks hook_table hooks library_calls memory_hooks nvtx_callbacks runtime_watch
+          stand_ins)
 
-add_library(flopstat_inject MODULE
-  context.cpp
-  device.cpp
-  entry.cpp
-  event_hooks.cpp
-  graphs/graph_hooks.cpp
-  graphs/graph_table.cpp
-  graphs/node_reader.cpp
-  graphs/unroller.cpp
-  hook_table.cpp
-  hooks.cpp
-  intercept/library_calls.cpp
-  intercept/stand_ins.cpp
-  kernel_table.cpp
-  memory_hooks.cpp
-  nvtx/callbacks.cpp
-  replay_hazards.cpp
-  replay_trial.cpp
-  runtime_watch.cpp
-  session.cpp
-  timekeeper.cpp
-  totals.cpp
-  vitals_watch.cpp)
-target_link_libraries(flopstat_inject PRIVATE flopstat_cupti)
+add_library(flopstat_inject MODULE api/entry.cpp api/totals.cpp)
+target_link_libraries(flopstat_inject PRIVATE injection_intercept)
 # It must load beside any libstdc++, show the program no symbol of its own, and outlive a dlclose.
 target_link_options(flopstat_inject PRIVATE
   -static-libstdc++ -static-libgcc
-  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
+  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/api/exports.map
+  LINKER:--undefined=InitializeInjectionNvtx2
   LINKER:-soname,libflopstat_inject.so  # flopstat.h finds it by this
   LINKER:-z,nodelete
   LINKER:-z,defs)
-set_target_properties(flopstat_inject PROPERTIES LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+set_target_properties(flopstat_inject PROPERTIES LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/api/exports.map)

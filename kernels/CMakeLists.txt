@@ -11,7 +11,7 @@ add_library(flopstat_kernels STATIC
   transfers.cu
   vector_peaks.cu
   wgmma_peaks.cu)
-target_include_directories(flopstat_kernels PUBLIC . ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(flopstat_kernels PUBLIC . ${PROJECT_SOURCE_DIR})
 target_compile_definitions(flopstat_kernels PRIVATE FLOPSTAT_CUDA_LIBRARIES="${CUDAToolkit_LIBRARY_DIR}")
 target_link_libraries(flopstat_kernels PRIVATE CUDA::cudart_static)
 

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "flopstat/device_facts.hpp"
+#include "common/device_facts.hpp"
 #include "runtime.cuh"
 
 namespace flopstat::kernels {

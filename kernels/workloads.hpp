@@ -6,7 +6,7 @@
 #include <memory>
 #include <span>
 
-#include "flopstat/counters.hpp"
+#include "common/counters.hpp"
 #include "gpus.hpp"
 #include "workload.hpp"
 

@@ -48,25 +48,25 @@ add_library(flopstat_profiler STATIC
   peaks/datasheets.cpp
   peaks/measurement.cpp
   peaks/peak_cache.cpp
-  peaks/peak_source.cpp
+  commands/peak_source.cpp
   peaks/peaks.cpp
   peaks/peaks_file.cpp
   peaks/suite.cpp
-  reporters/diff_json.cpp
-  reporters/diff_table.cpp
-  reporters/diff_text.cpp
-  reporters/inspection_json.cpp
-  reporters/inspection_text.cpp
+  reporters/json/diff.cpp
+  reporters/text/diff_table.cpp
+  reporters/text/diff.cpp
+  reporters/json/inspection.cpp
+  reporters/text/inspection.cpp
   reporters/cells.cpp
   reporters/csv.cpp
   reporters/estimate_words.cpp
-  reporters/json.cpp
-  reporters/json_run.cpp
-  reporters/live_json.cpp
-  reporters/live_line.cpp
-  reporters/live_screen.cpp
-  reporters/live_tables.cpp
-  reporters/peaks_text.cpp
+  reporters/json/report.cpp
+  reporters/json/run.cpp
+  reporters/json/live.cpp
+  reporters/text/live_line.cpp
+  reporters/text/live_screen.cpp
+  reporters/text/live_tables.cpp
+  reporters/text/peaks.cpp
   reporters/headline.cpp
   reporters/remarks.cpp
   reporters/markdown.cpp
@@ -84,12 +84,12 @@ add_library(flopstat_profiler STATIC
   reporters/perfetto.cpp
   reporters/plain_text.cpp
   reporters/shared_title.cpp
-  reporters/table.cpp
-  reporters/text.cpp
-  reporters/text_details.cpp
-  reporters/text_kernels.cpp
-  reporters/text_ranks.cpp
-  reporters/validation.cpp
+  reporters/text/table.cpp
+  reporters/text/report.cpp
+  reporters/text/details.cpp
+  reporters/text/kernels.cpp
+  reporters/text/ranks.cpp
+  reporters/text/validation.cpp
   reporters/words.cpp
   validation/check.cpp
   validation/diagnosis.cpp

@@ -5,8 +5,8 @@
 #include "commands/child_process.hpp"
 #include "commands/completion.hpp"
 #include "commands/options.hpp"
-#include "flopstat/secrets.hpp"
-#include "flopstat/settings.hpp"
+#include "common/secrets.hpp"
+#include "common/settings.hpp"
 
 namespace {
 

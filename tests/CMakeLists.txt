@@ -28,7 +28,7 @@ add_custom_target(test_data DEPENDS ${generated_data} gpt2-launches.tsv)
 
 # What `flopstat inspect` is tested on. Making PTX alone is quick.
 add_custom_command(OUTPUT vector_peaks.ptx DEPENDS ${PROJECT_SOURCE_DIR}/kernels/vector_peaks.cu
-  COMMAND ${CMAKE_CUDA_COMPILER} ${host_compiler} -ptx -arch=sm_90 -std=c++20 -I${PROJECT_SOURCE_DIR}/include
+  COMMAND ${CMAKE_CUDA_COMPILER} ${host_compiler} -ptx -arch=sm_90 -std=c++20 -I${PROJECT_SOURCE_DIR}
           -MD -MF vector_peaks.d -o ${CMAKE_CURRENT_BINARY_DIR}/vector_peaks.ptx ${PROJECT_SOURCE_DIR}/kernels/vector_peaks.cu
   DEPFILE ${CMAKE_CURRENT_BINARY_DIR}/vector_peaks.d)
 add_custom_command(OUTPUT awkward.fatbin DEPENDS data/awkward.ptx
@@ -38,6 +38,7 @@ add_custom_target(inspect_data DEPENDS vector_peaks.ptx awkward.fatbin)
 add_dependencies(inspect_data wasted_work)
 
 add_executable(unit_tests
+  unit/backoff_test.cpp
   unit/changing_sizes_test.cpp
   unit/chip_tables_test.cpp
   unit/datasheets_test.cpp
@@ -63,12 +64,12 @@ add_executable(unit_tests
   unit/simulation.cpp
   unit/symbols_test.cpp
   unit/timeline_test.cpp
-  unit/turns_test.cpp
   unit/validation_test.cpp
   unit/verdict_test.cpp
   unit/words_test.cpp)
 set_target_properties(unit_tests PROPERTIES CUDA_ARCHITECTURES 75-virtual)  # none of it runs on a GPU
-target_link_libraries(unit_tests PRIVATE flopstat_cupti flopstat_profiler ${CUPTI_LIBRARY} GTest::gtest_main rapidcheck)
+target_link_libraries(unit_tests PRIVATE injection_calls injection_counters injection_output injection_timing flopstat_profiler
+                      ${CUPTI_LIBRARY} GTest::gtest_main rapidcheck)
 target_compile_definitions(unit_tests PRIVATE GENERATED_DATA="${CMAKE_CURRENT_BINARY_DIR}")
 # The routines are checked against the real headers and descriptors, which need no GPU.
 find_library(CUDNN_LIBRARY cudnn HINTS ${CUDAToolkit_LIBRARY_DIR})
@@ -134,5 +135,6 @@ add_dependencies(fake_program test_data fake_checkpoint fake_nvml fake_plugin)
 add_executable(gpu_workloads gpu/bounds.cu gpu/counting.cu gpu/graphs.cu gpu/guest.cu gpu/kills.cu gpu/launches.cu
                gpu/lifetime.cu
                gpu/main.cu gpu/regions.cu gpu/tensor.cu)
-target_include_directories(gpu_workloads PRIVATE ${PROJECT_SOURCE_DIR}/kernels ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(gpu_workloads PRIVATE ${PROJECT_SOURCE_DIR}/kernels ${PROJECT_SOURCE_DIR}
+                           ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(gpu_workloads PRIVATE ${CMAKE_DL_LIBS})

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "flopstat/likeness.hpp"
+#include "common/likeness.hpp"
 
 namespace flopstat {
 namespace {

@@ -1,7 +1,7 @@
 // One record's totals, from the counted launches of its kind, or failing that of its kernel and geometry.
 #pragma once
 
-#include "flopstat/estimate.hpp"
+#include "common/estimate.hpp"
 
 namespace flopstat {
 

@@ -1,4 +1,4 @@
-#include "flopstat/estimate.hpp"
+#include "common/estimate.hpp"
 
 #include <algorithm>
 #include <map>

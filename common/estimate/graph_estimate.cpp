@@ -4,7 +4,7 @@
 #include <cmath>
 #include <map>
 
-#include "flopstat/likeness.hpp"
+#include "common/likeness.hpp"
 
 namespace flopstat {
 namespace {

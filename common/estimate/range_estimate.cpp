@@ -4,7 +4,7 @@
 #include <map>
 #include <set>
 
-#include "flopstat/likeness.hpp"
+#include "common/likeness.hpp"
 
 namespace flopstat {
 namespace {

@@ -3,7 +3,7 @@
 #include <map>
 
 #include "band_estimate.hpp"
-#include "flopstat/size_sample.hpp"
+#include "common/size_sample.hpp"
 
 namespace flopstat {
 namespace {

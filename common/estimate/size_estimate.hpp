@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "flopstat/estimate.hpp"
+#include "common/estimate.hpp"
 
 namespace flopstat {
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "flopstat/typed_text.hpp"
+#include "common/typed_text.hpp"
 
 namespace flopstat {
 namespace {

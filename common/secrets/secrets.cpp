@@ -1,4 +1,4 @@
-#include "flopstat/secrets.hpp"
+#include "common/secrets.hpp"
 
 #include <algorithm>
 

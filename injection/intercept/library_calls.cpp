@@ -6,9 +6,9 @@
 #include <atomic>
 #include <utility>
 
-#include "guest/manners.hpp"
-#include "guest/self_contained.hpp"
 #include "host/imports.hpp"
+#include "host/manners.hpp"
+#include "host/self_contained.hpp"
 #include "intercept/stand_ins.hpp"
 
 // What the program's dlsym becomes. Where it has no stand-in to give, it jumps to the real one, whose answer

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "flopstat/counters.hpp"
+#include "common/counters.hpp"
 
 namespace flopstat {
 

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "flopstat/profile.hpp"
+#include "common/profile.hpp"
 
 namespace flopstat {
 

@@ -4,7 +4,7 @@
 #include <set>
 #include <string>
 
-#include "flopstat/profile.hpp"
+#include "common/profile.hpp"
 
 namespace flopstat {
 

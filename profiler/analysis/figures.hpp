@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "analysis/verdict.hpp"
-#include "flopstat/estimate.hpp"
+#include "common/estimate.hpp"
 
 namespace flopstat {
 

@@ -8,8 +8,8 @@
 #include <cmath>
 #include <stdexcept>
 
-#include "flopstat/symbols.hpp"
-#include "flopstat/typed_text.hpp"
+#include "common/symbols.hpp"
+#include "common/typed_text.hpp"
 
 namespace flopstat {
 namespace {

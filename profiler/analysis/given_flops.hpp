@@ -4,8 +4,8 @@
 #include <map>
 #include <span>
 
-#include "flopstat/counters.hpp"
-#include "flopstat/settings.hpp"
+#include "common/counters.hpp"
+#include "common/settings.hpp"
 
 namespace flopstat {
 

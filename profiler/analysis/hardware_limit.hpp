@@ -1,7 +1,7 @@
 // No GPU beats its own pipes, so a count that says so is wrong, and is withdrawn before anything prints it.
 #pragma once
 
-#include "flopstat/estimate.hpp"
+#include "common/estimate.hpp"
 
 namespace flopstat {
 

@@ -5,7 +5,7 @@
 #include <span>
 #include <string>
 
-#include "flopstat/profile.hpp"
+#include "common/profile.hpp"
 
 namespace flopstat {
 

@@ -6,9 +6,9 @@
 #include <stdexcept>
 
 #include "analysis/process_files.hpp"
-#include "flopstat/json.hpp"
-#include "flopstat/profile_folder.hpp"
-#include "flopstat/secrets.hpp"
+#include "common/json.hpp"
+#include "common/profile_folder.hpp"
+#include "common/secrets.hpp"
 #include "peaks/peaks_file.hpp"
 
 namespace flopstat {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "analysis/given_flops.hpp"
-#include "flopstat/profile.hpp"
+#include "common/profile.hpp"
 #include "peaks/peaks.hpp"
 
 namespace flopstat {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "flopstat/profile.hpp"
+#include "common/profile.hpp"
 
 namespace flopstat {
 

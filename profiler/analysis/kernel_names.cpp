@@ -8,7 +8,7 @@
 #include <sstream>
 #include <string_view>
 
-#include "flopstat/symbols.hpp"
+#include "common/symbols.hpp"
 
 namespace flopstat {
 namespace {

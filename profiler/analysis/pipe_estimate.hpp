@@ -1,7 +1,7 @@
 // FLOP/s without counters, from how active a whole GPU's pipes were. docs/estimate.md gives the method.
 #pragma once
 
-#include "flopstat/profile.hpp"
+#include "common/profile.hpp"
 
 namespace flopstat {
 

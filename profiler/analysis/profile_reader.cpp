@@ -9,8 +9,8 @@
 #include <system_error>
 
 #include "analysis/json_fields.hpp"
-#include "flopstat/lines.hpp"
-#include "flopstat/secrets.hpp"
+#include "common/lines.hpp"
+#include "common/secrets.hpp"
 
 namespace flopstat {
 namespace {

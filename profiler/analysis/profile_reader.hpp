@@ -4,7 +4,7 @@
 #include <istream>
 #include <string>
 
-#include "flopstat/profile.hpp"
+#include "common/profile.hpp"
 
 namespace flopstat {
 

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string_view>
 
-#include "flopstat/enum_array.hpp"
+#include "common/enum_array.hpp"
 
 namespace flopstat {
 

@@ -1,6 +1,6 @@
 #include "analysis/work_figures.hpp"
 
-#include "flopstat/symbols.hpp"
+#include "common/symbols.hpp"
 
 namespace flopstat {
 namespace {

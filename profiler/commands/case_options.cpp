@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <sstream>
 
-#include "reporters/table.hpp"
+#include "reporters/text/table.hpp"
 
 namespace flopstat {
 

@@ -17,7 +17,7 @@
 
 #include "commands/options.hpp"
 #include "commands/signal_relay.hpp"
-#include "flopstat/settings.hpp"
+#include "common/settings.hpp"
 
 namespace flopstat {
 namespace {

@@ -10,11 +10,11 @@
 #include "analysis/processes.hpp"
 #include "commands/options.hpp"
 #include "commands/signal_relay.hpp"
+#include "common/output_choice.hpp"
+#include "common/profile_folder.hpp"
+#include "common/settings.hpp"
 #include "exact/join.hpp"
 #include "exact/planning.hpp"
-#include "flopstat/output_choice.hpp"
-#include "flopstat/profile_folder.hpp"
-#include "flopstat/settings.hpp"
 
 namespace flopstat {
 namespace {

@@ -6,8 +6,8 @@
 #include <fstream>
 #include <sstream>
 
-#include "flopstat/profile_folder.hpp"
-#include "flopstat/settings.hpp"
+#include "common/profile_folder.hpp"
+#include "common/settings.hpp"
 
 namespace flopstat {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "commands/child_process.hpp"
 #include "commands/options.hpp"
-#include "flopstat/typed_text.hpp"
+#include "common/typed_text.hpp"
 #include "live/follower.hpp"
 
 namespace flopstat {

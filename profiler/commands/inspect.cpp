@@ -6,9 +6,9 @@
 
 #include "commands/child_process.hpp"
 #include "commands/options.hpp"
-#include "flopstat/lines.hpp"
-#include "flopstat/settings.hpp"
-#include "flopstat/symbols.hpp"
+#include "common/lines.hpp"
+#include "common/settings.hpp"
+#include "common/symbols.hpp"
 #include "inspect/dump_reader.hpp"
 #include "reporters/inspection.hpp"
 

@@ -3,11 +3,11 @@
 #include <algorithm>
 
 #include "analysis/processes.hpp"
-#include "flopstat/json.hpp"
-#include "flopstat/profile_folder.hpp"
-#include "flopstat/roster.hpp"
-#include "flopstat/settings.hpp"
-#include "peaks/peak_source.hpp"
+#include "commands/peak_source.hpp"
+#include "common/json.hpp"
+#include "common/profile_folder.hpp"
+#include "common/roster.hpp"
+#include "common/settings.hpp"
 #include "reporters/words.hpp"
 
 namespace flopstat {

@@ -12,8 +12,8 @@
 
 #include "commands/commands.hpp"
 #include "commands/output.hpp"
-#include "flopstat/typed_text.hpp"
-#include "reporters/text.hpp"
+#include "common/typed_text.hpp"
+#include "reporters/text/report.hpp"
 
 namespace flopstat {
 

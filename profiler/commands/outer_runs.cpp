@@ -1,8 +1,8 @@
 #include "commands/outer_runs.hpp"
 
-#include "flopstat/output_choice.hpp"
-#include "flopstat/profile_folder.hpp"
-#include "flopstat/settings.hpp"
+#include "common/output_choice.hpp"
+#include "common/profile_folder.hpp"
+#include "common/settings.hpp"
 
 namespace flopstat {
 

@@ -8,7 +8,7 @@
 #include "peaks/peak_cache.hpp"
 #include "peaks/peaks_file.hpp"
 #include "peaks/suite.hpp"
-#include "reporters/peaks_text.hpp"
+#include "reporters/text/peaks.hpp"
 
 namespace flopstat {
 namespace {

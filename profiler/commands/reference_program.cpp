@@ -6,10 +6,10 @@
 
 #include "analysis/report_builder.hpp"
 #include "commands/child_process.hpp"
-#include "flopstat/output_choice.hpp"
-#include "flopstat/profile_folder.hpp"
-#include "flopstat/settings.hpp"
-#include "peaks/peak_source.hpp"
+#include "commands/peak_source.hpp"
+#include "common/output_choice.hpp"
+#include "common/profile_folder.hpp"
+#include "common/settings.hpp"
 #include "validation/references.hpp"
 
 namespace flopstat {

@@ -1,9 +1,9 @@
 #include <stdexcept>
 
 #include "commands/job_end.hpp"
-#include "peaks/peak_source.hpp"
+#include "commands/peak_source.hpp"
 #include "reporters/formats.hpp"
-#include "reporters/json.hpp"
+#include "reporters/json/report.hpp"
 #include "reporters/summary.hpp"
 
 namespace flopstat {

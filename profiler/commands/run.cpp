@@ -10,9 +10,9 @@
 #include "commands/open_mpi.hpp"
 #include "commands/outer_runs.hpp"
 #include "commands/signal_relay.hpp"
-#include "flopstat/output_choice.hpp"
-#include "flopstat/profile_folder.hpp"
-#include "flopstat/settings.hpp"
+#include "common/output_choice.hpp"
+#include "common/profile_folder.hpp"
+#include "common/settings.hpp"
 
 namespace flopstat {
 namespace {

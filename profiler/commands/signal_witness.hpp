@@ -5,7 +5,7 @@
 #include <set>
 
 #include "commands/commands.hpp"
-#include "flopstat/descriptor.hpp"
+#include "common/descriptor.hpp"
 
 namespace flopstat {
 

@@ -9,7 +9,7 @@
 #include <csignal>
 
 #include "commands/output.hpp"
-#include "flopstat/settings.hpp"
+#include "common/settings.hpp"
 
 namespace flopstat {
 namespace {

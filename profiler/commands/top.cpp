@@ -11,7 +11,7 @@
 
 #include "commands/options.hpp"
 #include "commands/terminal.hpp"
-#include "flopstat/settings.hpp"
+#include "common/settings.hpp"
 #include "reporters/live.hpp"
 
 namespace flopstat {

@@ -2,7 +2,7 @@
 
 #include "commands/case_options.hpp"
 #include "commands/reference_program.hpp"
-#include "reporters/validation.hpp"
+#include "reporters/text/validation.hpp"
 #include "validation/references.hpp"
 
 namespace flopstat {

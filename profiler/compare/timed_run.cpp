@@ -4,7 +4,7 @@
 #include <tuple>
 
 #include "analysis/report_builder.hpp"
-#include "flopstat/size_sample.hpp"
+#include "common/size_sample.hpp"
 
 namespace flopstat {
 namespace {

@@ -7,8 +7,8 @@
 #include <set>
 
 #include "analysis/kernel_names.hpp"
+#include "common/series.hpp"
 #include "exact/transfer.hpp"
-#include "flopstat/series.hpp"
 
 namespace flopstat {
 namespace {

@@ -4,7 +4,7 @@
 #include <map>
 #include <vector>
 
-#include "flopstat/profile.hpp"
+#include "common/profile.hpp"
 
 namespace flopstat {
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "common/exact_plan.hpp"
 #include "exact/matching.hpp"
-#include "flopstat/exact_plan.hpp"
 
 namespace flopstat {
 

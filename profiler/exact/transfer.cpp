@@ -4,8 +4,8 @@
 #include <cmath>
 #include <span>
 
+#include "common/likeness.hpp"
 #include "exact/sharing.hpp"
-#include "flopstat/likeness.hpp"
 
 namespace flopstat {
 namespace {

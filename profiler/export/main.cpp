@@ -13,8 +13,8 @@
 #include <mutex>
 
 #include "commands/output.hpp"
+#include "common/profile_folder.hpp"
 #include "export/metrics.hpp"
-#include "flopstat/profile_folder.hpp"
 
 namespace flopstat {
 namespace {

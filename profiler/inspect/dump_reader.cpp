@@ -4,7 +4,7 @@
 #include <charconv>
 #include <stdexcept>
 
-#include "flopstat/typed_text.hpp"
+#include "common/typed_text.hpp"
 #include "inspect/instructions.hpp"
 
 namespace flopstat {

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "flopstat/enum_array.hpp"
+#include "common/enum_array.hpp"
 
 namespace flopstat {
 

@@ -8,8 +8,8 @@
 #include <fstream>
 #include <thread>
 
-#include "flopstat/profile_folder.hpp"
-#include "peaks/peak_source.hpp"
+#include "commands/peak_source.hpp"
+#include "common/profile_folder.hpp"
 
 namespace flopstat {
 namespace {

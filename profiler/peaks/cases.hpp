@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "flopstat/gpu_monitor.hpp"
+#include "common/gpu_monitor.hpp"
 #include "peaks/peaks.hpp"
 #include "workloads.hpp"
 

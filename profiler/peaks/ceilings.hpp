@@ -5,7 +5,7 @@
 #include <optional>
 #include <string_view>
 
-#include "flopstat/counters.hpp"
+#include "common/counters.hpp"
 
 namespace flopstat {
 

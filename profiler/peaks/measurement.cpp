@@ -6,7 +6,7 @@
 #include <future>
 #include <set>
 
-#include "flopstat/stats.hpp"
+#include "common/stats.hpp"
 
 namespace flopstat {
 namespace {

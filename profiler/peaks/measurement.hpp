@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "flopstat/gpu_monitor.hpp"
+#include "common/gpu_monitor.hpp"
 #include "peaks/peaks.hpp"
 #include "workload.hpp"
 

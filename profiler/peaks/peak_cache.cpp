@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "flopstat/gpu_monitor.hpp"
-#include "flopstat/profile_folder.hpp"
-#include "flopstat/settings.hpp"
+#include "common/gpu_monitor.hpp"
+#include "common/profile_folder.hpp"
+#include "common/settings.hpp"
 #include "peaks/peaks_file.hpp"
 
 namespace flopstat {

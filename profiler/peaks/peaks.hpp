@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "flopstat/profile.hpp"
+#include "common/profile.hpp"
 
 namespace flopstat {
 

@@ -1,6 +1,6 @@
 #include "peaks/peaks_file.hpp"
 
-#include "flopstat/json.hpp"
+#include "common/json.hpp"
 
 namespace flopstat {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "compare/gate.hpp"
-#include "reporters/text.hpp"
+#include "reporters/text/report.hpp"
 
 namespace flopstat {
 

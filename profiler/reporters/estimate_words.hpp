@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/pipe_estimate.hpp"
-#include "flopstat/json.hpp"
+#include "common/json.hpp"
 
 namespace flopstat {
 

@@ -9,7 +9,7 @@
 #include "reporters/plain_text.hpp"
 #include "reporters/shared_title.hpp"
 #include "reporters/summary.hpp"
-#include "reporters/text_ranks.hpp"
+#include "reporters/text/ranks.hpp"
 #include "reporters/words.hpp"
 
 namespace flopstat {

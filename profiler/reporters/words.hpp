@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "flopstat/profile.hpp"
+#include "common/profile.hpp"
 
 namespace flopstat {
 

@@ -5,8 +5,8 @@
 #include "analysis/report_builder.hpp"
 #include "live/pace.hpp"
 #include "reporters/formats.hpp"
-#include "reporters/json.hpp"
-#include "reporters/text.hpp"
+#include "reporters/json/report.hpp"
+#include "reporters/text/report.hpp"
 
 // NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t size) {

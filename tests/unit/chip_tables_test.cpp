@@ -6,7 +6,7 @@
 #include <regex>
 #include <set>
 
-#include "cupti/counter_config.hpp"
+#include "counting/counters/counter_config.hpp"
 
 namespace flopstat {
 namespace {

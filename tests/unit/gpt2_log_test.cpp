@@ -4,8 +4,8 @@
 #include <fstream>
 #include <sstream>
 
-#include "guest/memory_map.hpp"
 #include "simulation.hpp"
+#include "state/memory_map.hpp"
 
 namespace flopstat::test {
 namespace {

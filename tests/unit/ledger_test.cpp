@@ -1,10 +1,10 @@
-#include "policy/ledger.hpp"
+#include "model/ledger.hpp"
 
 #include <gtest/gtest.h>
 
 #include <numeric>
 
-#include "policy/ledger_export.hpp"
+#include "output/ledger_export.hpp"
 
 namespace flopstat {
 namespace {

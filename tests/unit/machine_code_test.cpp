@@ -6,8 +6,8 @@
 #include <set>
 #include <sstream>
 
-#include "code/catalog.hpp"
-#include "code/cubin.hpp"
+#include "sass/catalog.hpp"
+#include "sass/cubin.hpp"
 
 namespace flopstat {
 namespace {

@@ -1,4 +1,4 @@
-#include "guest/measured_time.hpp"
+#include "state/measured_time.hpp"
 
 #include <gtest/gtest.h>
 

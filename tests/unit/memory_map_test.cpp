@@ -1,4 +1,4 @@
-#include "guest/memory_map.hpp"
+#include "state/memory_map.hpp"
 
 #include <gtest/gtest.h>
 

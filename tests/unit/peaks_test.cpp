@@ -3,13 +3,13 @@
 #include <cstdlib>
 #include <fstream>
 
-#include "flopstat/gpu_monitor.hpp"
+#include "common/gpu_monitor.hpp"
 #include "peaks/ceilings.hpp"
 #include "peaks/datasheets.hpp"
 #include "peaks/peak_cache.hpp"
 #include "peaks/peaks_file.hpp"
 #include "peaks/suite.hpp"
-#include "reporters/peaks_text.hpp"
+#include "reporters/text/peaks.hpp"
 
 namespace flopstat {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <filesystem>
 
-#include "flopstat/profile_folder.hpp"
-#include "guest/rdma.hpp"
+#include "common/profile_folder.hpp"
+#include "state/rdma.hpp"
 
 namespace flopstat {
 namespace {

@@ -1,6 +1,6 @@
 // With the real CUPTI's iterator, which needs no GPU, and records written as that CUPTI was seen to write
 // them.
-#include "cupti/record_buffer.hpp"
+#include "timing/record_buffer.hpp"
 
 #include <gtest/gtest.h>
 #include <sys/mman.h>

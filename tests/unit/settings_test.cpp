@@ -1,4 +1,4 @@
-#include "flopstat/settings.hpp"
+#include "common/settings.hpp"
 
 #include <gtest/gtest.h>
 

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "analysis/report_builder.hpp"
-#include "policy/ledger_export.hpp"
+#include "output/ledger_export.hpp"
 
 namespace flopstat::test {
 namespace {
@@ -55,7 +55,7 @@ Kind& Simulation::kind_of(const Launch& launch) {
 void Simulation::tick() {
   if (clock_ < next_tick_) return;
   collect_times();
-  sampler_.tidy();
+  sampler_.release_idle_counters();
   next_tick_ = clock_ + 0.2;
 }
 
@@ -63,18 +63,18 @@ void Simulation::launch(const Launch& launch, int times) {
   for (int time = 0; time < times; ++time) {
     tick();
     Kind& kind = kind_of(launch);
-    const Treatment treatment = sampler_.passes_through(kind) ? Treatment::trace : sampler_.decide(kind, {});
-    ASSERT_EQ(window_open_, treatment == Treatment::count);
+    const Action action = sampler_.passes_through(kind) ? Action::trace : sampler_.decide(kind, {});
+    ASSERT_EQ(window_open_, action == Action::count);
     if (window_open_) {
       run_counted(launch, epoch_.value_or(Epoch{}));
-    } else if (treatment == Treatment::trial) {
+    } else if (action == Action::trial) {
       undelivered_.push_back({&kind, clock_, launch.seconds});
       on_trial_ = &launch;
       trial_end_ = clock_ + launch.seconds;
     } else {
       run_traced(kind, launch);
     }
-    if (treatment != Treatment::trace) sampler_.after_launch(kind, treatment, true);
+    if (action != Action::trace) sampler_.after_launch(kind, action, true);
     clock_ = std::max(clock_, trial_end_);
     truth_ += launch.counts;
     true_seconds_ += launch.seconds;
@@ -92,14 +92,14 @@ void Simulation::launch_graph(std::span<const Launch> nodes, int times) {
   const GraphLayout layout = GraphLayout::make(ledger_, twins).value_or(GraphLayout());
   for (int time = 0; time < times; ++time) {
     tick();
-    sampler_.step_aside();
+    sampler_.stop_counting();
     if (persistent_ != Persistent::none) {
       layout.graph().has_news = true;
       EXPECT_FALSE(sampler_.pass_for_nodes(layout.graph())) << "unrolling needs an idle GPU";
     }
     ++layout.graph().submitted;
-    const Treatment treatment = graph_sampler_.decide(layout.graph(), [&] { sampler_.stop(); });
-    if (treatment == Treatment::count) {
+    const Action action = graph_sampler_.decide(layout.graph(), [&] { sampler_.stop(); });
+    if (action == Action::count) {
       run_counted(whole, epoch_.value_or(Epoch{}));
       samples_.back().seconds.reset();
     } else {
@@ -107,7 +107,7 @@ void Simulation::launch_graph(std::span<const Launch> nodes, int times) {
       for (std::uint32_t id = 0; id < nodes.size(); ++id)
         run_traced(*layout.find(nodes[id].kernel, nodes[id].geometry, id), nodes[id]);
     }
-    graph_sampler_.after_launch(layout.graph(), treatment, true);
+    graph_sampler_.after_launch(layout.graph(), action, true);
     truth_ += whole.counts;
     true_seconds_ += whole.seconds;
   }

@@ -6,9 +6,9 @@
 #include <string>
 
 #include "analysis/report.hpp"
-#include "policy/graph_layout.hpp"
-#include "policy/graph_sampler.hpp"
-#include "policy/sampler.hpp"
+#include "counting/counters/graph_sampler.hpp"
+#include "counting/counters/sampler.hpp"
+#include "model/graph_layout.hpp"
 
 namespace flopstat::test {
 

@@ -1,5 +1,5 @@
 // The whole symbols here were made by nvcc 13.0, some from a file named st_nccl.cu, or are NVSHMEM 3.4's.
-#include "flopstat/symbols.hpp"
+#include "common/symbols.hpp"
 
 #include <gtest/gtest.h>
 

@@ -1,4 +1,4 @@
-#include "policy/timeline.hpp"
+#include "model/timeline.hpp"
 
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
@@ -7,7 +7,7 @@
 #include <numeric>
 #include <set>
 
-#include "flopstat/stats.hpp"
+#include "common/stats.hpp"
 
 namespace flopstat {
 namespace {

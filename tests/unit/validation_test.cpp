@@ -1,4 +1,4 @@
-#include "reporters/validation.hpp"
+#include "reporters/text/validation.hpp"
 
 #include <gtest/gtest.h>
 

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "flopstat/counters.hpp"
+#include "common/counters.hpp"
 
 namespace flopstat::calls {
 

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "policy/kind.hpp"
+#include "model/kind.hpp"
 
 namespace flopstat {
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <string_view>
 
-#include "flopstat/counters.hpp"
+#include "common/counters.hpp"
 #include "reporters/page/markup.hpp"
 
 namespace flopstat {

@@ -5,8 +5,8 @@
 #include "reporters/page/sections.hpp"
 #include "reporters/shared_title.hpp"
 #include "reporters/summary.hpp"
-#include "reporters/text_kernels.hpp"
-#include "reporters/text_ranks.hpp"
+#include "reporters/text/kernels.hpp"
+#include "reporters/text/ranks.hpp"
 #include "reporters/words.hpp"
 
 namespace flopstat {

@@ -5,8 +5,8 @@
 #include <regex>
 #include <sstream>
 
+#include "common/typed_text.hpp"
 #include "counting/calls/routine.hpp"
-#include "flopstat/typed_text.hpp"
 
 namespace flopstat::calls {
 namespace {

@@ -1,0 +1,194 @@
+#include "cuda/api.hpp"
+
+#include <dlfcn.h>
+#include <link.h>
+
+#include <filesystem>
+#include <sstream>
+#include <vector>
+
+#include "common/settings.hpp"
+#include "common/typed_text.hpp"
+
+namespace flopstat {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string cupti_name(int major) { return "libcupti.so." + std::to_string(major); }
+
+// The path of a library in this process whose name starts so; empty if there is none.
+fs::path loaded(const std::string& name) {
+  std::pair<const std::string&, fs::path> search{name, {}};
+  dl_iterate_phdr(
+      [](dl_phdr_info* library, std::size_t, void* data) {
+        auto& [wanted, found] = *static_cast<decltype(search)*>(data);
+        if (!fs::path(library->dlpi_name).filename().string().starts_with(wanted)) return 0;
+        found = library->dlpi_name;
+        return 1;
+      },
+      &search);
+  return search.second;
+}
+
+// CUPTI may not be newer than the driver's major version, and an older one may only time. Within a version,
+// the program's own copy comes first.
+std::vector<fs::path> cupti_candidates(int driver_major) {
+  if (const std::string_view chosen = environment(variable::cupti); !chosen.empty())
+    return {with_home(chosen)};
+  const fs::path programs_own = loaded("libcupti.so");
+  // Any other copy would be given the program's nvperf libraries, and crash.
+  if (!programs_own.empty() && !loaded("libnvperf_").empty()) return {programs_own};
+  std::vector<fs::path> folders;
+  std::istringstream listed{std::string(environment(variable::cupti_path))};
+  for (std::string folder; std::getline(listed, folder, ':');) folders.emplace_back(with_home(folder));
+  folders.insert(folders.end(), {"", FLOPSTAT_CUPTI_FOLDER});
+  for (const fs::path toolkit : {environment("CUDA_HOME"), std::string_view("/usr/local/cuda")}) {
+    if (toolkit.empty()) continue;
+    folders.push_back(toolkit / "lib64");
+    folders.push_back(toolkit / "extras/CUPTI/lib64");
+  }
+  std::vector<fs::path> candidates;
+  constexpr int oldest_major = 12;
+  for (int major = driver_major; major >= oldest_major; --major) {
+    candidates.push_back(loaded(cupti_name(major)));
+    for (const fs::path& folder : folders) candidates.push_back(folder / cupti_name(major));
+  }
+  candidates.push_back(programs_own);
+  std::erase(candidates, fs::path());
+  return candidates;
+}
+
+fs::path path_of(void* library) {
+  link_map* map = nullptr;
+  return dlinfo(library, RTLD_DI_LINKMAP, static_cast<void*>(&map)) == 0 ? map->l_name : "";
+}
+
+constexpr std::uint32_t first_cupti_13 = 130000;
+constexpr std::uint32_t first_with_safe_tracing = 130001;
+
+std::uint32_t version_of(void* cupti) {
+  std::uint32_t version = 0;
+  if (const auto get = reinterpret_cast<decltype(&cuptiGetVersion)>(dlsym(cupti, "cuptiGetVersion")))
+    get(&version);
+  return version;
+}
+
+// The first CUPTI 13 is passed over for any later one.
+void* open_best(const std::vector<fs::path>& candidates) {
+  void* racy = nullptr;
+  for (const fs::path& candidate : candidates) {
+    void* library = dlopen(candidate.c_str(), RTLD_NOW | RTLD_LOCAL);
+    if (library == nullptr) continue;
+    const std::uint32_t version = version_of(library);
+    if (racy == nullptr && version == first_cupti_13) {
+      racy = library;
+    } else if (racy == nullptr || version >= first_with_safe_tracing) {
+      if (racy != nullptr) dlclose(racy);
+      return library;
+    } else {
+      dlclose(library);
+    }
+  }
+  return racy;
+}
+
+void* open_beside(void* library, const char* name) {
+  return dlopen((path_of(library).parent_path() / name).c_str(), RTLD_LAZY | RTLD_LOCAL);
+}
+
+void* open_cupti(int driver_major) {
+  if (void* library = open_best(cupti_candidates(driver_major))) {
+    // CUPTI opens these two by name, and crashes on copies from another version.
+    for (const char* name : {"libnvperf_host.so", "libnvperf_target.so"}) open_beside(library, name);
+    return library;
+  }
+  const std::string chosen(environment(variable::cupti));
+  throw CudaError(chosen.empty()
+                      ? "found no libcupti that suits this driver (CUDA " + std::to_string(driver_major) +
+                            "); install the CUDA toolkit, or set FLOPSTAT_CUPTI to the library's path"
+                      : "cannot load FLOPSTAT_CUPTI=" + chosen);
+}
+
+template <class Function>
+void bind(void* library, const char* name, Function& function, std::string& first_missing) {
+  function = reinterpret_cast<Function>(dlsym(library, name));
+  if (function == nullptr && first_missing.empty()) first_missing = name;
+}
+
+}  // namespace
+
+// cuda.h renames some functions to their _v2, so the name is expanded before it is quoted.
+#define FLOPSTAT_QUOTE(function) #function
+#define FLOPSTAT_REQUIRE(function) bind(library, FLOPSTAT_QUOTE(function), api.function, missing);
+#define FLOPSTAT_WANT(function) \
+  bind(library, FLOPSTAT_QUOTE(function), api.function, api.missing_for_counting);
+#define FLOPSTAT_TAKE(function) bind(library, FLOPSTAT_QUOTE(function), api.function, unneeded);
+
+Api Api::load() {
+  Api api;
+  std::string missing;
+  std::string unneeded;
+  void* library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
+  if (library == nullptr) throw CudaError("cannot load libcuda.so.1");
+  FLOPSTAT_DRIVER_FOR_TIMING(FLOPSTAT_REQUIRE)
+  FLOPSTAT_DRIVER_FOR_COUNTING(FLOPSTAT_WANT)
+  FLOPSTAT_DRIVER_FOR_UNROLLING(FLOPSTAT_WANT)
+  FLOPSTAT_DRIVER_FOR_REPLAY(FLOPSTAT_WANT)
+  FLOPSTAT_DRIVER_FOR_GREEN_CONTEXTS(FLOPSTAT_TAKE)
+  if (!missing.empty()) throw CudaError("the NVIDIA driver is too old: it lacks " + missing);
+
+  int driver_version = 0;
+  FLOPSTAT_CHECK(api, cuDriverGetVersion, &driver_version);
+  api.driver_major = driver_version / 1000;
+  library = open_cupti(api.driver_major);
+  api.cupti_path = path_of(library);
+  FLOPSTAT_CUPTI_FOR_TIMING(FLOPSTAT_REQUIRE)
+  FLOPSTAT_CUPTI_FOR_COUNTING(FLOPSTAT_WANT)
+  if (!missing.empty())
+    throw CudaError("libcupti is too old: it lacks " + missing + "; set FLOPSTAT_CUPTI to a newer one");
+  FLOPSTAT_CHECK(api, cuptiGetVersion, &api.cupti_version);
+  library = open_beside(library, "libcheckpoint.so");
+  if (library != nullptr) {
+    FLOPSTAT_CHECKPOINTS(FLOPSTAT_TAKE)
+  }
+  return api;
+}
+
+bool Api::has_racy_tracing() const { return cupti_version < first_with_safe_tracing; }
+
+std::string Api::cause_of_missing_ranges() const {
+  const std::string suited = cupti_name(driver_major);
+  if (fs::path(cupti_path).filename().string().starts_with(suited))
+    return "another process may hold the counters";
+  return cupti_path + " may be too old for this driver; set FLOPSTAT_CUPTI to a " + suited;
+}
+
+std::string Api::error_name(CUresult result) const {
+  const char* name = nullptr;
+  const bool known = cuGetErrorName(result, &name) == CUDA_SUCCESS && name != nullptr;
+  return known ? name : "CUDA error " + std::to_string(result);
+}
+
+void Api::check(CUresult result, const char* function) const {
+  if (result != CUDA_SUCCESS) throw CudaError(std::string(function) + " gave " + error_name(result));
+}
+
+void Api::check(CUptiResult result, const char* function) const {
+  if (result == CUPTI_SUCCESS) return;
+  const char* name = nullptr;
+  const bool known = cuptiGetResultString(result, &name) == CUPTI_SUCCESS && name != nullptr;
+  std::string message = std::string(function) + " gave " + (known ? name : "error " + std::to_string(result));
+  if (result == CUPTI_ERROR_INSUFFICIENT_PRIVILEGES) {
+    message +=
+        "; run as root (in Docker, with --cap-add SYS_ADMIN), or load the driver with "
+        "NVreg_RestrictProfilingToAdminUsers=0";
+  } else if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED) {
+    message += "; another profiler is attached to this process, so run it without that one";
+  } else if (result == CUPTI_ERROR_HARDWARE_BUSY) {
+    throw CountersTaken(message);
+  }
+  throw CudaError(message);
+}
+
+}  // namespace flopstat

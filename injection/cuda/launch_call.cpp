@@ -1,0 +1,139 @@
+#include "cuda/launch_call.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+namespace flopstat {
+namespace {
+
+template <class Parameters>
+bool read_plain(const void* raw, bool per_thread, LaunchCall& call) {
+  const auto& from = *static_cast<const Parameters*>(raw);
+  call.function = from.f;
+  call.geometry = geometry_of(from);
+  call.stream = explicit_stream(from.hStream, per_thread);
+  call.arguments = from.kernelParams;
+  if constexpr (requires { from.extra; }) {
+    call.extra = from.extra;
+  } else {
+    call.cooperative = true;
+  }
+  return true;
+}
+
+template <class Parameters>
+bool read_extended(const void* raw, bool per_thread, LaunchCall& call) {
+  const auto& from = *static_cast<const Parameters*>(raw);
+  if (from.config == nullptr) return false;
+  call.function = from.f;
+  call.geometry = geometry_of(*from.config);
+  call.stream = explicit_stream(from.config->hStream, per_thread);
+  call.arguments = from.kernelParams;
+  call.extra = from.extra;
+  call.config = from.config;
+  if (from.config->attrs == nullptr) return true;
+  for (const CUlaunchAttribute& attribute : std::span(from.config->attrs, from.config->numAttrs)) {
+    if (attribute.id != CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION) continue;
+    call.cluster = {attribute.value.clusterDim.x, attribute.value.clusterDim.y, attribute.value.clusterDim.z};
+  }
+  return true;
+}
+
+void append(std::vector<std::uint32_t>& words, const void* bytes, std::size_t size) {
+  if (bytes == nullptr || size == 0) return;
+  const std::size_t start = words.size();
+  words.resize(start + ((size + 7) / 8 * 2));
+  std::memcpy(&words[start], bytes, size);
+}
+
+// `extra` is a list of keys and values that can hold all the arguments in one buffer.
+void append_buffer(std::vector<std::uint32_t>& words, void** extra) {
+  const void* buffer = nullptr;
+  const std::size_t* size = nullptr;
+  for (; extra[0] == CU_LAUNCH_PARAM_BUFFER_POINTER || extra[0] == CU_LAUNCH_PARAM_BUFFER_SIZE; extra += 2) {
+    if (extra[0] == CU_LAUNCH_PARAM_BUFFER_POINTER) {
+      buffer = extra[1];
+    } else {
+      size = static_cast<const std::size_t*>(extra[1]);
+    }
+  }
+  constexpr std::size_t most_the_driver_takes = 32768;
+  if (size != nullptr && *size <= most_the_driver_takes) append(words, buffer, *size);
+}
+
+}  // namespace
+
+bool read_launch_call(CUpti_CallbackId id, const void* parameters, LaunchCall& call) {
+  switch (id) {
+    case CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel:
+      return read_plain<cuLaunchKernel_params>(parameters, false, call);
+    case CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel_ptsz:
+      return read_plain<cuLaunchKernel_ptsz_params>(parameters, true, call);
+    case CUPTI_DRIVER_TRACE_CBID_cuLaunchCooperativeKernel:
+      return read_plain<cuLaunchCooperativeKernel_params>(parameters, false, call);
+    case CUPTI_DRIVER_TRACE_CBID_cuLaunchCooperativeKernel_ptsz:
+      return read_plain<cuLaunchCooperativeKernel_ptsz_params>(parameters, true, call);
+    case CUPTI_DRIVER_TRACE_CBID_cuLaunchKernelEx:
+      return read_extended<cuLaunchKernelEx_params>(parameters, false, call);
+    case CUPTI_DRIVER_TRACE_CBID_cuLaunchKernelEx_ptsz:
+      return read_extended<cuLaunchKernelEx_ptsz_params>(parameters, true, call);
+    default:
+      return false;
+  }
+}
+
+std::optional<GraphCall> read_graph_call(CUpti_CallbackId id, const void* parameters) {
+  if (id == CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch) {
+    const auto& from = *static_cast<const cuGraphLaunch_params*>(parameters);
+    return GraphCall{from.hGraph, explicit_stream(from.hStream, false)};
+  }
+  if (id != CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch_ptsz) return std::nullopt;
+  const auto& from = *static_cast<const cuGraphLaunch_ptsz_params*>(parameters);
+  return GraphCall{from.hGraphExec, explicit_stream(from.hStream, true)};
+}
+
+CUresult repeat_launch(const Api& api, const LaunchCall& call) {
+  if (call.config != nullptr) {
+    CUlaunchConfig config = *call.config;
+    config.hStream = call.stream;
+    return api.cuLaunchKernelEx(&config, call.function, call.arguments, call.extra);
+  }
+  const auto launch = [&](auto function, auto... rest) {
+    const Geometry& size = call.geometry;
+    return function(call.function, size.grid[0], size.grid[1], size.grid[2], size.block[0], size.block[1],
+                    size.block[2], size.shared_bytes, call.stream, call.arguments, rest...);
+  };
+  return call.cooperative ? launch(api.cuLaunchCooperativeKernel) : launch(api.cuLaunchKernel, call.extra);
+}
+
+std::uint32_t multiprocessors_of(const Api& api, CUstream stream) {
+  CUgreenCtx green = nullptr;
+  CUdevResource resource{};
+  const bool known = api.cuStreamGetGreenCtx != nullptr &&
+                     api.cuStreamGetGreenCtx(stream, &green) == CUDA_SUCCESS && green != nullptr &&
+                     api.cuGreenCtxGetDevResource(green, &resource, CU_DEV_RESOURCE_TYPE_SM) == CUDA_SUCCESS;
+  return known ? resource.sm.smCount : 0;
+}
+
+CUstream explicit_stream(CUstream stream, bool per_thread_default) {
+  if (stream != nullptr) return stream;
+  return per_thread_default ? CU_STREAM_PER_THREAD : CU_STREAM_LEGACY;
+}
+
+void read_arguments(const LaunchCall& call, std::span<const std::size_t> sizes,
+                    std::vector<std::uint32_t>& words) {
+  words.clear();
+  if (call.arguments != nullptr) {
+    for (std::size_t index = 0; index < sizes.size(); ++index)
+      append(words, call.arguments[index], sizes[index]);
+  } else if (call.extra != nullptr) {
+    append_buffer(words, call.extra);
+  }
+}
+
+void append_cluster(const LaunchCall& call, std::vector<std::uint32_t>& words) {
+  // A launch with no cluster may give its size as 0 or as 1.
+  for (const std::uint32_t size : call.cluster) words.push_back(std::max(size, 1U));
+}
+
+}  // namespace flopstat

@@ -1,0 +1,51 @@
+#include "host/self_contained.hpp"
+
+#include <dlfcn.h>
+#include <unwind.h>
+
+#include <algorithm>
+#include <array>
+
+namespace flopstat {
+namespace {
+
+_Unwind_Reason_Code look_at_frame(_Unwind_Context* frame, void* found) {
+  Dl_info library{};
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): the unwinder gives addresses as integers
+  if (dladdr(reinterpret_cast<void*>(_Unwind_GetIP(frame)), &library) == 0) return _URC_NO_REASON;
+  if (!is_math_library(library.dli_fname)) return _URC_NO_REASON;
+  *static_cast<bool*>(found) = true;
+  return _URC_END_OF_STACK;
+}
+
+}  // namespace
+
+bool is_named_as_self_contained(std::string_view symbol) {
+  const auto has = [&](const char* part) { return symbol.find(part) != std::string_view::npos; };
+  // PyTorch's operators, and the attention kernels of FlashAttention and xFormers.
+  constexpr std::array starts = {"_ZN2at6native", "_ZN13pytorch_flash", "_ZN5flash",
+                                 "_ZN7cutlass13device_kernelIN5flash", "fmha_cutlass"};
+  // The products of cuBLAS and cuDNN, for programs that link them statically.
+  constexpr std::array products = {"nvjet_", "_xmma_", "cudnn_generated_"};
+  // CUB's algorithms that look back at earlier blocks. Others run any code that the program gives them.
+  constexpr std::array looking_back = {"DeviceScan",        "DeviceSelect",   "DeviceRadixSort", "DeviceRle",
+                                       "DeviceReduceByKey", "DeviceThreeWay", "DeviceUnique"};
+  return std::ranges::any_of(starts, [&](const char* start) { return symbol.starts_with(start); }) ||
+         std::ranges::any_of(products, has) || (has("3cub") && std::ranges::any_of(looking_back, has));
+}
+
+bool is_math_library(std::string_view path) {
+  // libcublasmp, libcufftMp and libcusolverMg communicate, and are not among these.
+  constexpr std::array names = {"libcublas.",   "libcublasLt.",   "libcudnn",     "libcufft.",   "libcurand.",
+                                "libcusparse.", "libcusparseLt.", "libcusolver.", "libcutensor."};
+  const std::string_view file = path.substr(path.rfind('/') + 1);
+  return std::ranges::any_of(names, [&](const char* name) { return file.starts_with(name); });
+}
+
+bool is_called_by_math_library() {
+  bool found = false;
+  _Unwind_Backtrace(look_at_frame, &found);
+  return found;
+}
+
+}  // namespace flopstat

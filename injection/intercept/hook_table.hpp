@@ -1,0 +1,30 @@
+#pragma once
+
+#include <vector>
+
+#include "session/session.hpp"
+
+#define FLOPSTAT_DRIVER(function) CUPTI_DRIVER_TRACE_CBID_##function
+
+namespace flopstat {
+
+// What to do when the program makes one driver call.
+struct Hook {
+  using Action = void (*)(Session&, const CUpti_CallbackData&);
+
+  CUpti_CallbackId id = 0;
+  Action on_entry = nullptr;
+  Action on_success = nullptr;
+  Action on_failure = nullptr;
+  const char* name = nullptr;  // in place of the id, for a call that only newer CUPTIs know
+};
+
+template <class Parameters>
+const Parameters& parameters(const CUpti_CallbackData& call) {
+  return *static_cast<const Parameters*>(call.functionParams);
+}
+
+// The calls that change the program's streams, captures, contexts and selection.
+std::vector<Hook> state_hooks();
+
+}  // namespace flopstat

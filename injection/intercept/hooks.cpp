@@ -1,0 +1,257 @@
+#include "intercept/hooks.hpp"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "host/manners.hpp"
+#include "host/own_calls.hpp"
+#include "intercept/event_hooks.hpp"
+#include "intercept/graph_hooks.hpp"
+#include "intercept/hook_table.hpp"
+#include "intercept/library_calls.hpp"
+#include "intercept/memory_hooks.hpp"
+#include "intercept/runtime_watch.hpp"
+
+namespace flopstat {
+namespace {
+
+constexpr std::array<CUpti_CallbackId, 12> launch_calls = {
+    CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel, CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel_ptsz,
+    CUPTI_DRIVER_TRACE_CBID_cuLaunchKernelEx, CUPTI_DRIVER_TRACE_CBID_cuLaunchKernelEx_ptsz,
+    CUPTI_DRIVER_TRACE_CBID_cuLaunchCooperativeKernel, CUPTI_DRIVER_TRACE_CBID_cuLaunchCooperativeKernel_ptsz,
+    // No kernel's window may be open when these run.
+    CUPTI_DRIVER_TRACE_CBID_cuLaunch, CUPTI_DRIVER_TRACE_CBID_cuLaunchGrid,
+    CUPTI_DRIVER_TRACE_CBID_cuLaunchGridAsync, CUPTI_DRIVER_TRACE_CBID_cuLaunchCooperativeKernelMultiDevice,
+    CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch, CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch_ptsz};
+
+// A graph made in a window can stay patched. Each also has a hook of its own.
+constexpr std::array<CUpti_CallbackId, 7> graph_building_calls = {
+    CUPTI_DRIVER_TRACE_CBID_cuGraphInstantiate,
+    CUPTI_DRIVER_TRACE_CBID_cuGraphInstantiate_v2,
+    CUPTI_DRIVER_TRACE_CBID_cuGraphInstantiateWithFlags,
+    CUPTI_DRIVER_TRACE_CBID_cuGraphInstantiateWithParams,
+    CUPTI_DRIVER_TRACE_CBID_cuGraphInstantiateWithParams_ptsz,
+    CUPTI_DRIVER_TRACE_CBID_cuGraphExecUpdate,
+    CUPTI_DRIVER_TRACE_CBID_cuGraphExecUpdate_v2};
+
+constexpr std::array<CUpti_CallbackId, 4> resource_events = {
+    CUPTI_CBID_RESOURCE_CONTEXT_CREATED, CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING,
+    CUPTI_CBID_RESOURCE_MODULE_LOADED, CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING};
+
+struct Hooks {
+  // What is done for one driver call, other than a launch.
+  struct Entry {
+    Hook hook;
+    bool changes_memory = false;
+  };
+
+  explicit Hooks(Session& owner) : session(owner), runtime(owner.api()) {}
+
+  Session& session;
+  RuntimeWatch runtime;
+  std::vector<Entry> by_id;
+};
+
+// The loaded CUPTI may know more calls than our headers do, or fewer.
+std::vector<Hooks::Entry> hooks_by_id(const Api& api) {
+  constexpr CUpti_CallbackId beyond_any_id = 2048;
+  std::vector<Hook> hooks = state_hooks();
+  for (const auto& more : {memory_hooks(), event_hooks(), graph_hooks()})
+    hooks.insert(hooks.end(), more.begin(), more.end());
+  std::vector<Hooks::Entry> entries(beyond_any_id);
+  for (CUpti_CallbackId id = 1; id < beyond_any_id; ++id) {
+    const char* name = nullptr;
+    if (api.cuptiGetCallbackName(CUPTI_CB_DOMAIN_DRIVER_API, id, &name) != CUPTI_SUCCESS || name == nullptr)
+      continue;
+    entries[id].changes_memory = changes_memory(name);
+    for (Hook& hook : hooks) {
+      if (hook.name != nullptr && std::string_view(name) == hook.name) hook.id = id;
+    }
+  }
+  if (!entries[FLOPSTAT_DRIVER(cuMemcpyHtoD_v2)].changes_memory)
+    throw CudaError("cuptiGetCallbackName does not name the driver's calls");
+  for (const Hook& hook : hooks) entries[hook.id].hook = hook;
+  return entries;
+}
+
+struct ThreadState {
+  bool in_launch = false;
+  bool in_copy = false;  // has passed the copy gate
+  bool own_call_heard = false;
+  OpenCall* open_call = nullptr;
+  Session::Launch launch;
+  std::uint32_t last_driver_launch = 0;  // its correlation id, which a runtime call shares
+};
+
+Session* hooked_session = nullptr;
+std::atomic<bool> enabled = false;
+std::atomic<bool> ever_called = false;
+constinit thread_local ThreadState this_thread;
+
+void on_launch(Session& session, CUpti_CallbackId id, const CUpti_CallbackData& call, bool runs_kernels) {
+  if (call.callbackSite == CUPTI_API_ENTER) {
+    this_thread.last_driver_launch = call.correlationId;
+    // Filled in place: copying a struct that was just written stalls the CPU, for a third of the hook's time.
+    Session::Launch& launch = this_thread.launch;
+    launch = {.correlation = call.correlationId, .open_call = this_thread.open_call};
+    if (LaunchCall kernel; read_launch_call(id, call.functionParams, kernel)) {
+      if (session.program().has_green_contexts.load(std::memory_order_relaxed))
+        kernel.geometry.multiprocessors = multiprocessors_of(session.api(), kernel.stream);
+      session.begin_launch(call, kernel, launch);
+    } else if (const std::optional<GraphCall> graph = read_graph_call(id, call.functionParams)) {
+      if (launch.open_call != nullptr) launch.open_call->lose_track();
+      session.begin_replay(call, *graph, launch);
+    } else {
+      if (launch.open_call != nullptr && runs_kernels) launch.open_call->lose_track();
+      session.begin_other(call, runs_kernels, launch);
+    }
+    this_thread.in_launch = true;
+  } else if (std::exchange(this_thread.in_launch, false)) {
+    session.end_launch(this_thread.launch, *static_cast<const CUresult*>(call.functionReturnValue));
+  }
+}
+
+void on_driver_call(Hooks& hooks, CUpti_CallbackId id, const CUpti_CallbackData& call) {
+  // A counted launch holds the session's lock, and CUPTI may make calls of its own inside it.
+  if (this_thread.in_launch &&
+      (call.callbackSite == CUPTI_API_ENTER || call.correlationId != this_thread.launch.correlation)) {
+    return;
+  }
+  const bool runs_kernels = std::ranges::find(launch_calls, id) != launch_calls.end();
+  if (runs_kernels || std::ranges::find(graph_building_calls, id) != graph_building_calls.end()) {
+    on_launch(hooks.session, id, call, runs_kernels);
+  }
+  if (runs_kernels) return;
+  const bool returning = call.callbackSite == CUPTI_API_EXIT;
+  const bool failed = returning && *static_cast<const CUresult*>(call.functionReturnValue) != CUDA_SUCCESS;
+  if (failed) hooks.runtime.driver_call_failed(id);
+  const auto& [hook, is_copy] = hooks.by_id[id];
+  if (is_copy && std::exchange(this_thread.in_copy, !returning) == returning) {
+    CopyGate& gate = hooks.session.program().copies;
+    returning ? gate.leave() : gate.enter();
+  }
+  Hook::Action action = hook.on_entry;
+  if (returning) action = failed ? hook.on_failure : hook.on_success;
+  if (action == nullptr) return;
+  const ThreadStateGuard guard;
+  action(hooks.session, call);
+}
+
+void on_runtime_launch(Hooks& hooks, const CUpti_CallbackData& call) {
+  if (call.callbackSite != CUPTI_API_EXIT || this_thread.in_launch) return;
+  // The runtime numbers its errors as the driver does, and adds some.
+  const int error = *static_cast<const int*>(call.functionReturnValue);
+  if (error == 0) {
+    hooks.runtime.launch_succeeded();
+  } else if (call.correlationId != this_thread.last_driver_launch) {
+    hooks.session.add_failure(call.symbolName != nullptr ? call.symbolName : "",
+                              hooks.session.api().error_name(static_cast<CUresult>(error)));
+  }
+}
+
+// These also arrive from inside our own calls, with the session's lock held.
+void on_resource(Session& session, CUpti_CallbackId id, const CUpti_ResourceData& resource) {
+  Program& program = session.program();
+  if (id == CUPTI_CBID_RESOURCE_MODULE_LOADED) {
+    const auto& module = *static_cast<const CUpti_ModuleResourceData*>(resource.resourceDescriptor);
+    if (module.pCubin == nullptr) return;
+    const ThreadStateGuard guard;
+    program.code.add_module(std::as_bytes(std::span(module.pCubin, module.cubinSize)));
+  } else if (OwnCalls::are_under_way() || this_thread.in_launch) {
+    return;
+  } else if (id == CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING) {
+    ++program.module_unloads;
+  } else if (id == CUPTI_CBID_RESOURCE_CONTEXT_CREATED) {
+    ++program.contexts;
+  } else if (id == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING) {
+    session.forget_context(resource.context);
+  }
+}
+
+void on_callback(void* user_data, CUpti_CallbackDomain domain, CUpti_CallbackId id,
+                 const void* data) noexcept {
+  if (!enabled.load(std::memory_order_acquire)) return;
+  Hooks& hooks = *static_cast<Hooks*>(user_data);
+  try {
+    if (domain == CUPTI_CB_DOMAIN_RESOURCE) {
+      on_resource(hooks.session, id, *static_cast<const CUpti_ResourceData*>(data));
+      return;
+    }
+    if (!ever_called.load(std::memory_order_relaxed)) ever_called = true;
+    if (OwnCalls::are_under_way()) {
+      this_thread.own_call_heard = true;
+      return;
+    }
+    const OwnCalls own;
+    const auto& call = *static_cast<const CUpti_CallbackData*>(data);
+    if (domain == CUPTI_CB_DOMAIN_DRIVER_API) on_driver_call(hooks, id, call);
+    if (domain == CUPTI_CB_DOMAIN_RUNTIME_API) on_runtime_launch(hooks, call);
+  } catch (const std::exception& error) {
+    static std::atomic<bool> warned = false;
+    if (!warned.exchange(true)) warn(error.what());
+  }
+}
+
+int on_library_call(const Call& call, const std::function<int()>& make_call) {
+  OpenCall open_call(call);
+  const std::unique_ptr<OpenCall*, void (*)(OpenCall**)> scope(&(this_thread.open_call = &open_call),
+                                                               [](OpenCall** open) { *open = nullptr; });
+  const int status = make_call();
+  if (status == 0 && open_call.has_work_to_credit() && enabled)
+    run_unnoticed([&] { hooked_session->end_call(open_call); });
+  return status;
+}
+
+// With a hook missing, a count could be wrong or a launch could hang, so it is all of them or none.
+void enable_all(Hooks& hooks, CUpti_SubscriberHandle subscriber) {
+  const Api& api = hooks.session.api();
+  const auto enable = [&](CUpti_CallbackDomain domain, CUpti_CallbackId id) {
+    FLOPSTAT_CHECK(api, cuptiEnableCallback, 1, subscriber, domain, id);
+  };
+  hooks.by_id = hooks_by_id(api);
+  for (const CUpti_CallbackId id : launch_calls) enable(CUPTI_CB_DOMAIN_DRIVER_API, id);
+  for (CUpti_CallbackId id = 1; id < hooks.by_id.size(); ++id) {
+    if (hooks.by_id[id].hook.id == id || hooks.by_id[id].changes_memory)
+      enable(CUPTI_CB_DOMAIN_DRIVER_API, id);
+  }
+  enable(CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuDriverGetVersion);
+  hooks.runtime.start(subscriber);
+  for (const CUpti_CallbackId id : resource_events) enable(CUPTI_CB_DOMAIN_RESOURCE, id);
+}
+
+}  // namespace
+
+void install_hooks(Session& session) {
+  const Api& api = session.api();
+  static auto* const hooks = new Hooks(session);
+  CUpti_SubscriberHandle subscriber = nullptr;
+  FLOPSTAT_CHECK(api, cuptiSubscribe, &subscriber, on_callback, hooks);
+  try {
+    enable_all(*hooks, subscriber);
+    session.start_tracing();
+  } catch (const CudaError&) {
+    api.cuptiUnsubscribe(subscriber);  // so that the program's own profiler can have it
+    throw;
+  }
+  hooked_session = &session;
+  if (session.settings().count != CountMode::off) intercept_library_calls(on_library_call);
+  enabled = true;
+}
+
+bool hooks_have_gone_quiet(const Api& api) {
+  // None is called until cuInit has ended, which can take seconds.
+  const bool were_called = ever_called;
+  const OwnCalls own;
+  this_thread.own_call_heard = false;
+  int version = 0;
+  api.cuDriverGetVersion(&version);
+  return were_called && !this_thread.own_call_heard;
+}
+
+void disable_hooks() {
+  enabled = false;
+  stop_intercepting_calls();
+}
+
+}  // namespace flopstat

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+
+#include "common/tally.hpp"
+#include "model/range_book.hpp"
+#include "model/timeline.hpp"
+
+namespace flopstat {
+
+// What was measured of some launches.
+struct Measured {
+  std::uint64_t launches = 0;
+  std::uint64_t lost = 0;
+  std::uint64_t visits = 0;  // traced launches that followed one in another band
+  Stats traced;
+  Stats from_counters;  // durations read by hardware passes, for work that was never traced
+  Tallies tallies;
+
+  void add(const Measured& other);
+};
+
+// The launches of a kind that took about the same time.
+struct Band : Measured {
+  std::map<RangeId, Measured> slices;  // they add up to the band; empty while no launch is in a range
+  Timeline timeline;
+  int recounts = 0;
+
+  [[nodiscard]] const Stats& time() const { return traced.count > 0 ? traced : from_counters; }
+  void merge(const Band& other);
+
+  // Applies `change` to the band and to the range's slice of it.
+  template <class Change>
+  void update(RangeId range, const Change& change) {
+    if (range != no_range || !slices.empty()) change(slice(range));
+    change(*this);
+  }
+
+ private:
+  Measured& slice(RangeId range);
+};
+
+}  // namespace flopstat

@@ -1,0 +1,135 @@
+#include "model/ignored_arguments.hpp"
+
+#include <algorithm>
+#include <functional>
+#include <set>
+#include <string_view>
+
+#include "common/likeness.hpp"
+
+namespace flopstat {
+namespace {
+
+// Equal counts are strong evidence. Equal durations are weak, but free, and all that a kind seen once can
+// give.
+constexpr std::size_t equal_counts_needed = 3;
+constexpr std::size_t equal_durations_needed = 16;
+
+enum class Likeness : std::uint8_t { different, unknown, same_duration, same_counts };
+
+struct Evidence {
+  Kind* kind;
+  Tallies tallies;
+};
+
+Likeness compare(const Evidence& one, const Evidence& other) {
+  // A tensor kernel's vector count can stay put while its work changes, so only its tensor count is proof.
+  const bool uses_tensor = one.kind->kernel().code.uses_tensor;
+  bool same_counts = false;
+  for (const auto& [pass, tally] : one.tallies) {
+    const auto match = other.tallies.find(pass);
+    if (match == other.tallies.end()) continue;
+    if (tally.operations.mean() != match->second.operations.mean()) return Likeness::different;
+    same_counts |=
+        uses_tensor ? pass != instruction_pass && tally.operations.max > 0 : pass == instruction_pass;
+  }
+  const std::optional<double> seconds = one.kind->last_seconds;
+  const std::optional<double> other_seconds = other.kind->last_seconds;
+  if (!seconds || !other_seconds) return Likeness::unknown;
+  if (similar_duration(*seconds, *other_seconds, same_counts ? counter_overhead : trace_jitter)) {
+    return same_counts ? Likeness::same_counts : Likeness::same_duration;
+  }
+  return within_factor(*seconds, *other_seconds, 1.5, counter_overhead) ? Likeness::unknown
+                                                                        : Likeness::different;
+}
+
+// The kinds that did the same work as `pivot`, or none if they are too few to learn from.
+std::vector<const Kind*> twins_of(const Evidence& pivot, const std::vector<Evidence>& all) {
+  std::vector<const Kind*> by_counts;
+  std::vector<const Kind*> by_duration;
+  for (const Evidence& other : all) {
+    const Likeness likeness = compare(pivot, other);
+    if (likeness == Likeness::same_counts) by_counts.push_back(other.kind);
+    if (likeness >= Likeness::same_duration) by_duration.push_back(other.kind);
+  }
+  if (by_duration.size() >= equal_durations_needed) return by_duration;
+  if (by_counts.size() >= equal_counts_needed) return by_counts;
+  return {};
+}
+
+std::vector<std::uint32_t> ignored_with(const Kind& pivot, const std::vector<const Kind*>& twins) {
+  std::set<std::uint32_t> ignored(pivot.shape->ignored.begin(), pivot.shape->ignored.end());
+  for (const Kind* twin : twins) {
+    for (std::uint32_t word = 0; word < std::min(pivot.arguments.size(), twin->arguments.size()); ++word) {
+      if (pivot.arguments[word] != twin->arguments[word]) ignored.insert(word);
+    }
+  }
+  return {ignored.begin(), ignored.end()};
+}
+
+bool merges_different_work(const std::vector<Evidence>& all, std::span<const std::uint32_t> ignored) {
+  std::unordered_map<std::uint64_t, std::vector<const Evidence*>> groups;
+  for (const Evidence& evidence : all) {
+    Words arguments = evidence.kind->arguments;
+    auto& group = groups[key_of(arguments, ignored)];
+    const auto differs = [&](const Evidence* other) {
+      return compare(evidence, *other) == Likeness::different;
+    };
+    if (std::ranges::any_of(group, differs)) return true;
+    group.push_back(&evidence);
+  }
+  return false;
+}
+
+void adopt(Shape& shape, std::vector<std::uint32_t> ignored, const std::vector<Evidence>& all) {
+  shape.ignored = std::move(ignored);
+  shape.kinds.clear();
+  for (const Evidence& evidence : all) {
+    Kind& kind = *evidence.kind;
+    const auto [slot, added] = shape.kinds.try_emplace(key_of(kind.arguments, shape.ignored), &kind);
+    if (!added) slot->second->absorb(kind);
+  }
+}
+
+bool work_varies(const Kind& kind) {
+  const Tallies tallies = kind.pooled();
+  const auto main = tallies.find(main_pass(tallies));
+  return main != tallies.end() && !steady(main->second.operations);
+}
+
+}  // namespace
+
+std::uint64_t key_of(Words& arguments, std::span<const std::uint32_t> ignored) {
+  for (const std::uint32_t word : ignored) {
+    if (word < arguments.size()) arguments[word] = 0;
+  }
+  const auto* bytes = reinterpret_cast<const char*>(arguments.data());
+  return std::hash<std::string_view>{}({bytes, arguments.size() * sizeof(std::uint32_t)});
+}
+
+void review_ignored_arguments(Kind& kind) {
+  Shape& shape = *kind.shape;
+  if (!shape.learning || kind.folded) return;
+  if (!shape.ignored.empty() && work_varies(kind)) {
+    // The merged kinds keep what they have gathered, but no later launch joins them.
+    shape.ignored.clear();
+    shape.kinds.clear();
+    shape.learning = false;
+    return;
+  }
+  if (shape.kinds.size() < equal_counts_needed) return;
+
+  std::vector<Evidence> all;
+  all.reserve(shape.kinds.size());
+  for (const auto& [key, member] : shape.kinds) all.push_back({member, member->pooled()});
+  // The busiest kind survives a merge, with what the sampler knows about it.
+  std::ranges::stable_sort(all, std::greater{},
+                           [](const Evidence& each) { return each.kind->schedule.launches; });
+
+  const std::vector<const Kind*> twins = twins_of({&kind, kind.pooled()}, all);
+  if (twins.empty()) return;
+  std::vector<std::uint32_t> ignored = ignored_with(kind, twins);
+  if (!merges_different_work(all, ignored)) adopt(shape, std::move(ignored), all);
+}
+
+}  // namespace flopstat

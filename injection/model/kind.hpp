@@ -1,0 +1,154 @@
+// How launches are grouped: a kernel has shapes, a shape has kinds of work, a kind has bands of duration.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "common/size_sample.hpp"
+#include "model/band.hpp"
+#include "model/call.hpp"
+#include "sass/code_traits.hpp"
+
+namespace flopstat {
+
+struct Kind;
+struct Kernel;
+
+// A launch's arguments, with addresses blanked.
+using Words = std::vector<std::uint32_t>;
+
+// Stands for the range of a launch that a graph captured.
+inline constexpr RangeId captured = ~RangeId{0};
+
+// A kernel's launches of one size class, outside library calls.
+struct SizeClass {
+  std::map<std::size_t, SizeSample> by_pass;
+  double seconds = 0;
+};
+
+struct Shape {
+  Kernel* kernel = nullptr;
+  std::optional<Geometry> geometry;
+  double most_tracing_overhead = 0;    // seconds a launch
+  std::vector<std::uint32_t> ignored;  // sorted indexes of the argument words that do not change the work
+  bool learning = true;
+  std::unordered_map<std::uint64_t, Kind*> kinds;  // by the hash of the other words
+  Kind* overflow = nullptr;
+  SizeClass* size_class = nullptr;
+  // Of launches that were folded by their size. They are integers, since the program may trap inexact
+  // results.
+  std::uint64_t folded_launches = 0;
+  std::uint64_t folded_threads = 0;
+  // Of launches in a library call. Without a geometry it stands for any call of its precision.
+  std::shared_ptr<const Call> call;
+  std::map<RangeId, CallCredit> credits;
+  std::uint64_t launches_before_counting = 0;  // of one kind
+
+  // In a launch, or 0 if they are not known.
+  [[nodiscard]] double threads() const;
+};
+
+struct Kernel {
+  std::string symbol;
+  CodeTraits code;
+  std::optional<Obstacle> never_counted;
+  bool is_graph = false;  // stands for a whole graph
+  bool is_named_as_helper = false;
+  std::map<std::pair<Geometry, std::uint64_t>, Shape> shapes;  // with the call's key, or 0
+  Shape overflow;
+  std::map<std::uint64_t, Shape> overflow_by_size;  // by the leading bits of the threads
+  std::map<Precision, Shape> overflow_of_calls;
+  std::map<int, SizeClass> size_classes;
+  std::size_t kinds = 0;
+};
+
+// The passes that a kind lacks.
+struct Needs {
+  PassSet for_flops = 0;
+  PassSet for_bytes = 0;
+  PassSet to_confirm = 0;  // worth reading again, but not worth a change of epoch
+  PassSet to_compare = 0;  // would show whether the work differs in another range
+  bool for_range = false;  // `for_flops` is only that
+  bool varies = false;     // its counts have differed
+  bool recount = false;
+  bool urgent = true;  // FLOPs are missing, and no like launch can stand in
+
+  [[nodiscard]] PassSet required() const { return for_flops | for_bytes; }
+};
+
+// What the sampler remembers about a kind.
+struct Schedule {
+  std::uint64_t launches = 0;     // submitted, whether or not they have finished
+  std::uint64_t last_launch = 0;  // numbered among all the context's launches
+  std::uint64_t longest_gap = 0;
+  std::uint64_t deferred_until = 0;  // a value of `launches`
+  int passed_over = 0;
+  int timed_refusals = 0;  // see is_kept_for_timers
+  double first_timed_refusal = 0;
+  bool listed = false;
+};
+
+struct Kind {
+  Shape* shape = nullptr;
+  Words arguments;
+  std::uint64_t key = 0;  // see KindRecord
+  bool folded = false;    // stands for all the arguments, or all the geometries, beyond the cap
+  Kind* merged_into = nullptr;
+  Kind* twin = nullptr;  // for a graph's nodes: the ordinary launches of the same work
+  std::vector<Band> bands;
+  std::size_t current = 0;  // the band of the latest timed launch
+  std::uint64_t stay = 0;   // traced launches in a row in that band
+  std::optional<double> last_seconds;
+  Needs needs;
+  bool needs_stale = false;
+  Schedule schedule;
+  Obstacle obstacle = Obstacle::too_rare;
+
+  // A part is a handle on the kind's launches in one NVTX range: what is filed under it goes to the kind, and
+  // to that range's slice of the band. It keeps its own `current`, `last_seconds` and `schedule.launches`.
+  std::map<RangeId, std::unique_ptr<Kind>> parts;
+  Kind* latest_part = nullptr;  // of the latest launch
+  RangeId range = no_range;     // of a part
+  PassSet in_doubt = 0;         // of a part: the passes in which it may be compared with the others
+
+  [[nodiscard]] Kernel& kernel() const { return *shape->kernel; }
+
+  // The kind that now stands for this one.
+  Kind& successor();
+
+  Kind& part(RangeId of);
+  // The latest launch is the first in a range where the work may differ.
+  [[nodiscard]] bool opens_doubtful_range() const;
+  // Adds `to_compare` to the needs if the latest launch is in such a range, and takes it out if not.
+  void review_range();
+
+  void add_time(double start, double seconds, RangeId in);
+  // For a launch that was not traced, and takes its neighbours' duration.
+  Band& add_untraced(RangeId in = no_range, bool lost = false);
+  void add_lost() { successor().add_untraced(range, true); }
+  // Returns the duration that the launch is taken to have.
+  double add_sample(double start, Sample sample, RangeId in);
+  // Takes over the launches of a kind that turned out to be the same work.
+  void absorb(Kind& other);
+
+  [[nodiscard]] Tallies pooled() const;
+  [[nodiscard]] double total_seconds() const;
+  // Over all its bands.
+  [[nodiscard]] std::uint64_t visits() const;
+  [[nodiscard]] std::uint64_t traced_launches() const;
+  [[nodiscard]] bool is_erratic() const;
+
+ private:
+  std::size_t band_for(double seconds);
+  [[nodiscard]] bool follows_replay(double seconds) const;
+  // Whichever of the kind and its part knows how long a launch in that range takes.
+  [[nodiscard]] const Kind& neighbours(RangeId in) const;
+  void note_duration(RangeId in, std::size_t band, double seconds);
+};
+
+}  // namespace flopstat

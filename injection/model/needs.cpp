@@ -1,0 +1,108 @@
+#include "model/needs.hpp"
+
+#include <algorithm>
+
+#include "common/likeness.hpp"
+
+namespace flopstat {
+namespace {
+
+// Fewer launches than this at a new duration are an outlier, such as a cold first launch.
+constexpr std::uint64_t launches_of_a_drift = 3;
+constexpr std::uint64_t samples_of_varying_work = 3;
+constexpr int max_recounts = 6;
+
+// Erratic work is counted until its mean is known to about 10%, which takes many counts only if they differ
+// widely.
+bool lacks_samples(const Stats& counts) {
+  constexpr double fewest = 8;
+  constexpr double most = 200;
+  const double variation = counts.deviation() / counts.mean();
+  return counts.size() < std::clamp(500 * variation * variation, fewest, most);
+}
+
+bool drifted(const Kind& kind, std::size_t pass, const Tally& pooled) {
+  const Band& current = kind.bands[kind.current];
+  // These give no duration of their own.
+  const bool blind = pass == instruction_pass || kind.kernel().is_graph;
+  if (blind && !steady(pooled.operations) && kind.is_erratic()) return lacks_samples(pooled.operations);
+  // They go to the band of the launch before, which must therefore be more than a spike.
+  const std::uint64_t launches = blind ? kind.stay : current.traced.count;
+  if (launches < launches_of_a_drift || current.recounts >= max_recounts) return false;
+  const auto samples = [&](const Band& band) {
+    const auto found = band.tallies.find(pass);
+    return found == band.tallies.end() ? 0 : found->second.operations.count;
+  };
+  if (kind.folded || !steady(pooled.operations)) return samples(current) < samples_of_varying_work;
+
+  // Once one count has held at two durations, it is clocks or neighbours that move this kernel's time.
+  const auto counted_bands =
+      std::ranges::count_if(kind.bands, [&](const Band& band) { return samples(band) > 0; });
+  const double reach = counted_bands >= 2 ? 1.5 : 1.1;
+  return std::ranges::none_of(kind.bands, [&](const Band& band) {
+    return samples(band) > 0 &&
+           within_factor(band.time().mean(), current.time().mean(), reach, slack_for(band.traced.count == 0));
+  });
+}
+
+// The passes read for launches with the same geometry and a like duration.
+PassSet read_for_siblings(const Kind& kind) {
+  PassSet passes = 0;
+  if (!kind.last_seconds) return passes;
+  for (const auto& [key, sibling] : kind.shape->kinds) {
+    for (const Band& band : sibling->bands) {
+      if (!similar_duration(band.time().mean(), *kind.last_seconds, slack_for(band.traced.count == 0)))
+        continue;
+      for (const auto& [pass, tally] : band.tallies) passes |= just(pass);
+    }
+  }
+  return passes;
+}
+
+// Instruction counters cannot be read on a whole graph.
+Needs needs_of_graph(const Kind& replays, const Chip& chip, const Tallies& pooled) {
+  Needs needs;
+  needs.urgent = replays.kernel().code.uses_tensor;
+  PassSet& passes = needs.urgent ? needs.for_flops : needs.for_bytes;
+  passes = missing_tensor_passes(chip, pooled);
+  if (passes != 0) return needs;
+  const std::size_t pass = std::max(main_pass(pooled), memory_pass);
+  needs.recount = drifted(replays, pass, pooled.at(pass));
+  if (needs.recount) passes = just(pass);
+  return needs;
+}
+
+}  // namespace
+
+Needs needs_of(const Kind& kind, const Chip& chip) {
+  if (kind.schedule.launches < kind.shape->launches_before_counting) return {.urgent = false};
+  const Tallies pooled = kind.pooled();
+  if (kind.kernel().is_graph) return needs_of_graph(kind, chip, pooled);
+  Needs needs;
+  if (!pooled.contains(instruction_pass)) {
+    needs.for_flops |= just(instruction_pass);
+  } else if (pooled.at(instruction_pass).operations.count == 1) {
+    needs.to_confirm = just(instruction_pass);
+  }
+  if (kind.kernel().code.uses_tensor) {
+    needs.for_flops |= missing_tensor_passes(chip, pooled);
+  } else if (!pooled.contains(memory_pass)) {
+    // Bytes are never exact, so a sibling's will do.
+    needs.for_bytes = just(memory_pass) & ~read_for_siblings(kind);
+  }
+  needs.urgent =
+      !kind.shape->call && needs.for_flops != 0 && (needs.for_flops & ~read_for_siblings(kind)) != 0;
+  if (needs.for_flops != 0) return needs;
+
+  const std::size_t pass = main_pass(pooled);
+  needs.to_compare = just(pass);
+  needs.varies = !steady(pooled.at(pass).operations);
+  if (!kind.shape->call && drifted(kind, pass, pooled.at(pass))) {
+    needs.for_flops = just(pass);
+    needs.recount = true;
+    needs.urgent = true;
+  }
+  return needs;
+}
+
+}  // namespace flopstat

@@ -1,0 +1,89 @@
+#include "model/size_needs.hpp"
+
+namespace flopstat {
+namespace {
+
+// Up to this many, each is counted for itself.
+constexpr std::size_t few_kinds = 16;
+constexpr double alike = 0.02;
+constexpr double largest_useful_error = 0.6;
+
+// Work that is launched this often is no passing size, and only the budget limits its counting.
+bool recurs(const Kind& kind) {
+  constexpr std::uint64_t often = 64;
+  return kind.shape->geometry && !kind.folded && kind.schedule.launches >= often;
+}
+
+// 0.5% with a fifth of the budget used, and 3% with half.
+double least_share(double budget_used) { return 0.12 * budget_used * budget_used; }
+
+// Where only the arguments change, threads say nothing of how the work does.
+bool predicts(const SizeSample& sample, const Kernel& kernel) {
+  return sample.relative_error() <= (kernel.shapes.size() > few_kinds ? largest_useful_error : alike);
+}
+
+bool is_complete(const SizeSample& sample, std::size_t pass) {
+  constexpr std::uint64_t if_alike = 3;
+  constexpr std::uint64_t at_most = 8;
+  if (pass != instruction_pass) return sample.size() > 0;
+  return sample.size() >= at_most || (sample.size() >= if_alike && sample.relative_error() <= alike);
+}
+
+}  // namespace
+
+void add_to_size_class(const Kind& kind, const Sample& sample) {
+  SizeClass* const like = kind.shape->size_class;
+  const std::optional<double> seconds = kind.last_seconds ? kind.last_seconds : sample.seconds;
+  if (like == nullptr || !seconds) return;
+  const Tallies before = kind.pooled();
+  for (const auto& [pass, tally] : sample.passes) {
+    if (!before.contains(pass))
+      like->by_pass[pass].add(tally.operations.mean(), kind.shape->threads(), *seconds);
+  }
+}
+
+void spare_by_size(Kind& kind, double gpu_seconds, double share_of_budget_used) {
+  SizeClass* const like = kind.shape->size_class;
+  if (like == nullptr || kind.kernel().kinds <= few_kinds) return;
+  Needs& needs = kind.needs;
+  // A first launch may be replayed for its FLOPs. Whether it needs more shows once it has been timed.
+  if (!kind.last_seconds) {
+    needs.for_bytes = 0;
+    return;
+  }
+  const double least_seconds = recurs(kind) ? 0 : gpu_seconds * least_share(share_of_budget_used);
+  // One size that is large by itself gets its own count, whatever its class says.
+  constexpr double large = 0.01;
+  const double own_seconds = kind.total_seconds();
+  if (kind.shape->geometry && own_seconds >= std::max(large * gpu_seconds, least_seconds)) return;
+
+  const auto is_spared = [&](std::size_t pass) {
+    // The passes of a tensor count must all be of one kind, so its class cannot gather them.
+    if (kind.kernel().code.uses_tensor) return own_seconds < least_seconds;
+    const SizeSample& sample = like->by_pass[pass];
+    const double relative_cost = pass == instruction_pass ? 0.05 : 1;
+    if (!is_complete(sample, pass)) return like->seconds < relative_cost * least_seconds;
+    const bool will_do = pass != instruction_pass || predicts(sample, kind.kernel());
+    return own_seconds < least_seconds ||
+           (will_do && sample.could_include(kind.shape->threads(), *kind.last_seconds));
+  };
+  if (is_spared(instruction_pass)) {
+    if (needs.for_flops != 0) kind.obstacle = Obstacle::budget;
+    needs.for_flops = needs.to_confirm = 0;
+  }
+  if (is_spared(memory_pass)) needs.for_bytes = 0;
+}
+
+void spare_hardware_passes(Kind& kind, double gpu_seconds, double share_of_budget_used) {
+  constexpr double dearer = 4;
+  if (recurs(kind) || kind.kernel().is_graph ||
+      kind.total_seconds() >= dearer * gpu_seconds * least_share(share_of_budget_used)) {
+    return;
+  }
+  kind.needs.for_bytes = 0;
+  if (kind.needs.for_flops == 0 || !(kind.kernel().code.uses_tensor || kind.shape->call)) return;
+  kind.needs.for_flops = kind.needs.to_confirm = 0;
+  kind.obstacle = Obstacle::budget;
+}
+
+}  // namespace flopstat

@@ -1,0 +1,39 @@
+#include "model/tracing_overhead.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "common/likeness.hpp"
+
+namespace flopstat {
+
+double most_tracing_overhead(const Geometry& geometry, double resident_threads) {
+  constexpr double per_wave_of_blocks = 2e-7;  // up to 1.1e-7 was measured on an H100
+  constexpr double smallest_block = 64;        // a multiprocessor holds no more blocks if they are smaller
+  const auto volume = [](const std::array<std::uint32_t, 3>& size) {
+    return 1.0 * size[0] * size[1] * size[2];
+  };
+  if (resident_threads <= 0) return 0;
+  const double waves =
+      volume(geometry.grid) * std::max(volume(geometry.block), smallest_block) / resident_threads;
+  return per_wave_of_blocks * std::floor(waves);
+}
+
+std::optional<double> tracing_overhead(const Kind& kind, const Band& band) {
+  const Band* witness = nullptr;
+  const auto distance = [&](const Band& other) { return std::abs(other.traced.mean() - band.traced.mean()); };
+  const auto consider = [&](const Kind& sibling) {
+    for (const Band& other : sibling.bands) {
+      if (other.traced.count == 0 || other.from_counters.count == 0) continue;
+      if (&sibling != &kind && !similar_duration(other.traced.mean(), band.traced.mean())) continue;
+      if (witness == nullptr || distance(other) < distance(*witness)) witness = &other;
+    }
+  };
+  consider(kind);
+  for (const auto& [key, sibling] : kind.shape->kinds) consider(*sibling);
+  if (witness == nullptr) return std::nullopt;
+  const double most = std::min(kind.shape->most_tracing_overhead, band.traced.min / 2);
+  return std::clamp(witness->traced.mean() - witness->from_counters.mean(), 0.0, most);
+}
+
+}  // namespace flopstat

@@ -1,0 +1,368 @@
+#include "session/context.hpp"
+
+#include <chrono>
+#include <limits>
+#include <thread>
+
+#include "counting/counters/counting_run.hpp"
+#include "counting/counters/replay_hazards.hpp"
+#include "counting/counters/sampler.hpp"
+#include "host/manners.hpp"
+
+namespace flopstat {
+namespace {
+
+// Short kernels are polled closely, and long ones without holding a core. The end of a wait is seen within
+// 2%, which is all that the program's timers gain from it.
+void pause_after(double waited) {
+  constexpr double spin_seconds = 5e-3;
+  constexpr double longest_sleep = 1e-3;
+  if (waited < spin_seconds) {
+    std::this_thread::yield();
+  } else {
+    std::this_thread::sleep_for(std::chrono::duration<double>(std::min(waited / 200, longest_sleep)));
+  }
+}
+
+bool may_unroll(const Settings& settings) {
+  return settings.plan || (settings.count != CountMode::exact && settings.replay != ReplayMode::never);
+}
+
+}  // namespace
+
+Context::Context(Services services, CUcontext handle, Device& device)
+    : services_(services),
+      handle_(handle),
+      device_(device),
+      clock_(device.ledger, services_.budget),
+      trial_(services_.api, services_.program, handle),
+      kernels_(services_.api, services_.settings, services_.program, handle, device),
+      graphs_(services_.api, handle, kernels_, device.ledger, may_unroll(services_.settings)) {
+  const Chip* chip = device.ledger.chip();
+  if (chip == nullptr) return;
+  const Settings& settings = services_.settings;
+  Gpu& gpu = *this;
+  if (settings.plan) {
+    policy_ = std::make_unique<CountingRun>(*settings.plan, *chip, gpu, clock_);
+  } else {
+    graph_sampler_.emplace(gpu, clock_);
+    // The first run of --count exact only times ordinary launches.
+    if (settings.count == CountMode::exact) return;
+    policy_ = std::make_unique<Sampler>(settings.replay, *chip, gpu, clock_);
+  }
+  unroller_.emplace(services_.api, services_.program, policy_->windows());
+}
+
+void Context::before_launch(const LaunchCall& call, KernelTable::Entry& entry, OpenCall* open_call,
+                            Decision& decision) {
+  Program& program = services_.program;
+  const auto [range, range_wanted] = program.ranges.place(ledger().parts());
+  if (!device_.wanted || !entry.wanted || !range_wanted || !program.selection.wants_next_launch()) {
+    stop_counting();
+    decision.left_out_seconds = &entry.left_out_seconds;
+    if (open_call != nullptr) open_call->add(*entry.kernel, nullptr, range);
+    return;
+  }
+  const auto [kind, communicates] =
+      kernels_.work_of(entry, call, open_call != nullptr ? &open_call->call() : nullptr);
+  decision.kind = &ledger().launch_in(*kind, range);
+  if (open_call != nullptr) open_call->add(*entry.kernel, kind->shape, decision.kind->range);
+  if (!policy_ || policy_->passes_through(*kind)) return;
+
+  const ThreadStateGuard guard;
+  const DelayClock::InHook hook(clock_, *this);
+  call_ = call;
+  argument_sizes_ = entry.argument_sizes;
+  std::optional<Obstacle> obstacle;
+  // Waiting for the GPU would invalidate a capture on any stream.
+  if (!program.captures.empty()) obstacle = Obstacle::gpu_busy;
+  if (kind->kernel().code.repeats_grid_barrier && can_be_signalled(program, call)) obstacle = Obstacle::waits;
+  if (communicates) obstacle = Obstacle::communication;
+  try {
+    decision.action = policy_->decide(*kind, obstacle);
+  } catch (const std::exception&) {
+    end_trial(false);  // or the program's copies would wait for ever
+    throw;
+  }
+}
+
+void Context::capture(const LaunchCall& call, const KernelTable::Entry& entry, OpenCall& open_call) {
+  const bool wanted = device_.wanted && entry.wanted;
+  open_call.add(*entry.kernel, wanted ? kernels_.capture(entry, call, open_call.call()) : nullptr, captured);
+}
+
+Context::Decision Context::before_replay(const GraphCall& call, const GraphLayout& layout) {
+  const DelayClock::InHook hook(clock_, *this);
+  Graph& graph = layout.graph();
+  Decision decision{.kind = &graph.replays, .graph = &graph};
+  const bool can_block = services_.program.captures.empty();
+  const std::span<const GraphNode* const> nodes = graphs_.unrolled(call.graph);
+  decision.unrolled = can_block && unroll(call, layout, nodes);
+  ++graph.submitted;
+  if (decision.unrolled) {
+    decision.action = Action::count;
+  } else if (can_block && graph_sampler_ && (nodes.empty() || !graph.nodes_are_counted)) {
+    decision.action = graph_sampler_->decide(graph, [&] {
+      if (policy_) policy_->stop();
+    });
+  }
+  return decision;
+}
+
+bool Context::unroll(const GraphCall& call, const GraphLayout& layout,
+                     std::span<const GraphNode* const> nodes) {
+  if (nodes.empty() || !unroller_) return false;
+  const std::optional<std::size_t> pass = policy_->pass_for_nodes(layout.graph());
+  if (!pass || !unroller_->begin(call, layout, nodes, *pass)) return false;
+  // Its totals, if they are measured, must cover the same launches as its nodes.
+  layout.graph().replays.add_untraced();
+  return true;
+}
+
+void Context::after_launch(const Decision& decision, std::uint32_t correlation, bool succeeded) {
+  const DelayClock::InHook hook(clock_, *this);
+  correlation_ = correlation;
+  if (decision.unrolled && unroller_) {
+    unroller_->end();
+    if (succeeded) return;
+    services_.program.note(
+        "A graph's launch failed after its kernels had been run one by one, to count them.");
+    unroller_.reset();
+  } else if (decision.graph != nullptr) {
+    if (!succeeded) --decision.graph->submitted;
+    if (graph_sampler_) graph_sampler_->after_launch(*decision.graph, decision.action, succeeded);
+  } else if (policy_) {
+    try {
+      policy_->after_launch(*decision.kind, decision.action, succeeded);
+    } catch (const std::exception&) {
+      if (trial_.is_undone()) launch_again(false);
+      end_trial(false);
+      throw;
+    }
+  }
+}
+
+void Context::before_timer(CUevent event) {
+  services_.program.timers.recorded(event, moment(), clock_.idle());
+}
+
+Timers::Moment Context::moment() {
+  return {now() - services_.budget.idle(), services_.program.calls_entered};
+}
+
+bool Context::in_short_timed_span() {
+  Timers& timers = services_.program.timers;
+  if (!timers.in_short_span(moment())) return false;
+  if (timers.may_be_long(moment())) {
+    const double start = now();
+    wait_until_idle(Timers::long_span);
+    clock_.charge(start, now(), Delay::wait);
+  }
+  return timers.in_short_span(moment());
+}
+
+double Context::watchdog_seconds() {
+  constexpr double shortest_in_use = 2;
+  return device_.has_watchdog ? shortest_in_use : std::numeric_limits<double>::infinity();
+}
+
+void Context::stop_counting() {
+  if (!policy_ || !policy_->is_in_the_way()) return;
+  const ThreadStateGuard guard;
+  const DelayClock::InHook hook(clock_, *this);
+  policy_->stop_counting();
+}
+
+void Context::release_idle_counters() {
+  // Launches wait meanwhile.
+  if (policy_ && !services_.program.timers.in_short_span(moment())) policy_->release_idle_counters();
+}
+
+void Context::file_counts() {
+  if (policy_) policy_->windows().close();
+}
+
+bool Context::drain(std::optional<double> patience) {
+  constexpr double wait_for_unknown_work = 2;
+  stop_counting();
+  const bool idle = wait_until_idle(patience ? *patience : wait_for_unknown_work + (2 * backlog()));
+  if (idle && policy_) policy_->stop();
+  collect_times();
+  return idle;
+}
+
+bool Context::wait_until_idle(double timeout) {
+  Program& program = services_.program;
+  if (!program.captures.empty() || services_.api.cuCtxRecordEvent == nullptr) return false;
+  const CUresult result = wait_for_work(timeout);
+  // These errors stay with the context, so they are the program's and not ours.
+  if (result >= CUDA_ERROR_ILLEGAL_ADDRESS && result <= CUDA_ERROR_LAUNCH_FAILED &&
+      result != CUDA_ERROR_CONTEXT_IS_DESTROYED) {
+    program.note("A kernel failed on the GPU with " + services_.api.error_name(result) +
+                 ". Nothing ran in its context after that.");
+  }
+  return result == CUDA_SUCCESS;
+}
+
+CUresult Context::wait_for_work(double timeout) {
+  // A trial run's record must not be filed before it is known whether that run stands.
+  std::optional<Loan::Scope> lent;
+  if (!trial_.is_under_way()) lent.emplace(services_.loan);
+  const double start = now();
+  while (services_.program.calls_returned != services_.program.calls_entered) {
+    if (now() - start > timeout) return CUDA_ERROR_NOT_READY;
+    pause_after(now() - start);
+  }
+  return poll_until(start + timeout);
+}
+
+// Synchronising could wait for ever. An event that covers every stream can be polled instead.
+CUresult Context::poll_until(double deadline) {
+  const Api& api = services_.api;
+  const CurrentContext current(api, handle_);
+  CUevent event = nullptr;
+  CUresult result = api.cuEventCreate(&event, CU_EVENT_DISABLE_TIMING);
+  if (result != CUDA_SUCCESS) return result;
+  result = api.cuCtxRecordEvent(handle_, event);
+  if (result == CUDA_SUCCESS) {
+    const double start = now();
+    while ((result = api.cuEventQuery(event)) == CUDA_ERROR_NOT_READY && now() < deadline)
+      pause_after(now() - start);
+  }
+  api.cuEventDestroy(event);
+  return result;
+}
+
+double Context::backlog() {
+  collect_times();
+  return services_.correlator.backlog(ledger());
+}
+
+std::optional<Obstacle> Context::replay_hazard() {
+  Words arguments;
+  read_arguments(call_, argument_sizes_, arguments);
+  return flopstat::replay_hazard(services_.api, services_.program, device_, call_, arguments);
+}
+
+std::optional<Obstacle> Context::begin_trial() {
+  Program& program = services_.program;
+  if (!program.copies.close()) return Obstacle::gpu_busy;
+  // A copy may have been queued just before.
+  const bool idle = wait_until_idle(0);
+  if (idle && trial_.begin()) return std::nullopt;
+  program.copies.open();
+  return idle ? Obstacle::no_checkpoint : Obstacle::gpu_busy;
+}
+
+bool Context::launch_again(bool counted) {
+  if (!trial_.launch_again(call_, !counted)) return false;
+  services_.correlator.discard(correlation_);
+  return true;
+}
+
+void Context::end_trial(bool has_ended) {
+  trial_.end();
+  if (has_ended) trial_.free_memory();
+  services_.program.memory_is_saved = trial_.holds_memory();
+  services_.program.copies.open();
+}
+
+void Context::make_room(std::size_t bytes) {
+  if (!trial_.holds_memory() || !is_short_of_memory(bytes)) return;
+  // A later kernel may be waiting for this thread.
+  constexpr double patience = 60;
+  const double start = now();
+  if (wait_until_idle(patience)) free_saved_memory();
+  clock_.charge(start, now(), Delay::wait);
+}
+
+void Context::free_saved_memory() {
+  const CurrentContext current(services_.api, handle_);
+  trial_.free_memory();
+  services_.program.memory_is_saved = false;
+}
+
+Opening Context::open_window(Epoch epoch) {
+  Program& program = services_.program;
+  // Within one process, a refusal would also spoil the holder's counts.
+  if (device_.counting_context != nullptr && device_.counting_context != handle_) return Opening::taken;
+  device_.counting_context = handle_;
+  try {
+    const CurrentContext current(services_.api, handle_);
+    if (!has_paused_tracing_) services_.tracer.pause();
+    has_paused_tracing_ = true;
+    if (profiler_) {
+      profiler_->start();
+    } else {
+      const ThreadWatch::CpuTimes before = ThreadWatch::census();
+      profiler_.emplace(services_.api, handle_, device_.record.chip, *ledger().chip(), epoch).start();
+      program.threads.ignore_threads_since(before);
+    }
+  } catch (const CountersTaken&) {
+    program.counters_were_taken = true;
+    return Opening::taken;
+  } catch (const CudaError& error) {
+    counting_failed(error);
+    return Opening::failed;
+  }
+  if (epoch.replay && program.memory.bytes(MemoryType::managed) > 0) {
+    program.note("The program uses managed memory. A replayed launch is timed without its page faults.");
+  }
+  return Opening::opened;
+}
+
+std::optional<std::vector<Sample>> Context::close_window(std::size_t launches) {
+  if (!profiler_) return std::nullopt;
+  try {
+    const CurrentContext current(services_.api, handle_);
+    std::vector<Sample> samples = profiler_->stop(launches);
+    resume_tracing();
+    return samples;
+  } catch (const CudaError& error) {
+    counting_failed(error);
+    return std::nullopt;
+  }
+}
+
+void Context::end_epoch() {
+  const CurrentContext current(services_.api, handle_);
+  profiler_.reset();
+  if (trial_.holds_memory() && !trial_.is_under_way()) free_saved_memory();
+  leave_counters();
+  resume_tracing();
+}
+
+void Context::forget() {
+  leave_counters();
+  resume_tracing();
+}
+
+void Context::leave_counters() {
+  if (device_.counting_context == handle_) device_.counting_context = nullptr;
+}
+
+void Context::counting_failed(const CudaError& error) {
+  const char* hint =
+      is_short_of_memory() ? " The GPU's memory is nearly full; leave some free for the counters." : "";
+  services_.program.note(std::string("Counting stopped: ") + error.what() + "." + hint);
+  device_.is_estimated = true;
+}
+
+// CUPTI gives no error of its own for this.
+bool Context::is_short_of_memory(std::size_t needed) const {
+  constexpr std::size_t little = std::size_t{256} << 20U;
+  const CurrentContext current(services_.api, handle_);
+  std::size_t free = 0;
+  std::size_t total = 0;
+  return services_.api.cuMemGetInfo(&free, &total) == CUDA_SUCCESS && free < needed + little;
+}
+
+void Context::resume_tracing() {
+  try {
+    if (std::exchange(has_paused_tracing_, false)) services_.tracer.resume();
+  } catch (const CudaError& error) {
+    services_.program.note(std::string("Timing stopped: ") + error.what() + ".");
+  }
+}
+
+}  // namespace flopstat

@@ -1,0 +1,416 @@
+#include "session/session.hpp"
+
+#include <chrono>
+#include <thread>
+
+#include "host/manners.hpp"
+#include "host/self_contained.hpp"
+#include "output/ledger_export.hpp"
+
+namespace flopstat {
+namespace {
+
+using namespace std::chrono_literals;
+
+Program::Capture capture_of(CUstream stream) {
+  return {stream, stream == CU_STREAM_PER_THREAD ? std::this_thread::get_id() : std::thread::id()};
+}
+
+// True if some kernel was never counted because the counters were not to be had.
+bool misses_a_turn(const Profile& profile) {
+  std::set<std::size_t> refused;
+  for (const WorkRecord& work : profile.work) {
+    if (work.obstacle == Obstacle::no_counters || work.node) refused.insert(work.kernel);
+  }
+  for (const WorkRecord& work : profile.work) {
+    if (work.readings[Group::vector] && work.readings[Group::tensor]) refused.erase(work.kernel);
+  }
+  return !refused.empty();
+}
+
+}  // namespace
+
+class Session::Chore {
+ public:
+  explicit Chore(Session& session) : session_(session), lock_(session.gate_, 100ms), start_(session.now()) {}
+  ~Chore() {
+    if (lock_) session_.uncharged_chore_ = {start_, session_.now()};
+  }
+  Chore(const Chore&) = delete;
+  Chore& operator=(const Chore&) = delete;
+
+  explicit operator bool() const { return lock_.owns_lock(); }
+
+ private:
+  Session& session_;
+  std::unique_lock<std::timed_mutex> lock_;
+  double start_;
+};
+
+Session::Session(const Api& api, Settings settings, ProcessRecord process)
+    : api_(api),
+      settings_(std::move(settings)),
+      process_(std::move(process)),
+      tracer_(api, [this] { return await_quiet(); }),
+      budget_(settings_.budget, process_.ranks > 1) {}
+
+std::unique_lock<std::timed_mutex> Session::lock_for_launch() {
+  const std::chrono::nanoseconds for_a_flush = tracer_.give_way();
+  std::unique_lock lock(gate_, std::try_to_lock);
+  if (lock && for_a_flush.count() == 0) return lock;
+  const ThreadStateGuard guard;
+  const double start = now();
+  if (!lock) lock.lock();
+  const auto [chore_start, chore_end] = std::exchange(uncharged_chore_, {});
+  const double for_a_chore = std::max(chore_end - std::max(start, chore_start), 0.0);
+  budget_.charge(for_a_chore + std::chrono::duration<double>(for_a_flush).count(), Delay::wait);
+  return lock;
+}
+
+bool Session::await_quiet() {
+  const auto deadline = std::chrono::steady_clock::now() + 100ms;
+  while (program_.calls_returned != program_.calls_entered) {
+    if (std::chrono::steady_clock::now() > deadline) return false;
+    std::this_thread::yield();
+  }
+  return true;
+}
+
+void Session::begin_launch(const CUpti_CallbackData& data, const LaunchCall& call, Launch& launch) {
+  std::unique_lock lock = lock_for_launch();
+  // A captured kernel is learnt too, since only its launch shows which library it is from.
+  Context* context = process_.complete ? nullptr : context_of(data.context);
+  KernelTable::Entry* kernel = context != nullptr ? context->kernels().known(call.function) : nullptr;
+  if (context != nullptr && kernel == nullptr) {
+    // The load may wait for work that another thread has yet to launch.
+    lock.unlock();
+    LoadedKernel loaded = load_kernel(api_, call.function);
+    // This is slow, and takes the loader's lock.
+    const CodeTraits code = program_.code.find(loaded.name != nullptr ? loaded.name : "").traits;
+    loaded.from_math_library = (code.waits || code.repeats_grid_barrier) && is_called_by_math_library();
+    lock.lock();
+    context = process_.complete ? nullptr : context_of(data.context);
+    if (context != nullptr) kernel = &context->kernels().learn(call.function, loaded, data.symbolName);
+  }
+  if (is_captured(call.stream)) {
+    if (context != nullptr && launch.open_call != nullptr) context->capture(call, *kernel, *launch.open_call);
+    context = nullptr;
+  }
+  // Tracing is switched for the whole process, so only this context may keep a window open.
+  if (context == nullptr || contexts_.size() > 1) stop_counting(context);
+  if (context != nullptr) {
+    Context::Decision& decision = launch.decision;
+    context->before_launch(call, *kernel, launch.open_call, decision);
+    launch.context = context;
+    if (decision.action != Action::count)
+      correlator_.expect(launch.correlation, context->ledger(), decision.kind, decision.left_out_seconds);
+  }
+  admit(launch, lock);
+}
+
+void Session::begin_other(const CUpti_CallbackData& data, bool runs_kernels, const Launch& launch) {
+  std::unique_lock lock(gate_);
+  Context* context = process_.complete ? nullptr : context_of(data.context);
+  stop_counting();
+  if (!runs_kernels) tracer_.trace_memsets();
+  if (runs_kernels && context != nullptr && context->is_wanted())
+    correlator_.expect_unhooked(launch.correlation, range_if_selected(*context));
+  admit(launch, lock);
+}
+
+void Session::begin_replay(const CUpti_CallbackData& data, const GraphCall& call, Launch& launch) {
+  std::unique_lock lock = lock_for_launch();
+  Context* context = process_.complete || is_captured(call.stream) ? nullptr : context_of(data.context);
+  stop_counting();
+  if (context == nullptr || !context->is_wanted()) {
+    admit(launch, lock);
+    return;
+  }
+  const ThreadStateGuard guard;
+  // Graphs can run a million nodes a second, whose records would pile up between two ticks.
+  if (tracer_.is_overdue()) tracer_.flush();
+  if (tracer_.is_backed_up()) correlator_.collect();
+  const std::optional<RangeId> range = range_if_selected(*context);
+  auto layout = range ? context->graphs().layout_of(call.graph) : nullptr;
+  if (!layout || layout->graph().has_unknown_nodes) correlator_.expect_unhooked(launch.correlation, range);
+  if (range && layout) {
+    if (const RangeId filed = context->ledger().replay_in(layout->graph(), *range); filed != no_range)
+      layout = layout->in_range(filed);
+    launch.decision = context->before_replay(call, *layout);
+    launch.context = context;
+    if (launch.decision.action != Action::count)
+      correlator_.expect_replay(launch.correlation, context->ledger(), std::move(layout));
+  }
+  admit(launch, lock);
+}
+
+std::optional<RangeId> Session::range_if_selected(Context& context) {
+  const auto [range, wanted] = program_.ranges.place(context.ledger().parts());
+  return wanted && program_.selection.wants_next_launch() ? std::optional(range) : std::nullopt;
+}
+
+void Session::switch_profiler(bool started, std::uint32_t correlation) {
+  const std::scoped_lock lock(gate_);
+  program_.selection.set_started(started);
+  follow_window(correlation);
+}
+
+void Session::follow_window(std::uint32_t correlation) {
+  if (!program_.selection.window_moved()) return;
+  const ThreadStateGuard guard;
+  program_.selection.move_window(correlation, {tracer_.now(), budget_.paused()});
+}
+
+// A launch that is counted or on trial keeps the lock until it ends.
+void Session::admit(const Launch& launch, std::unique_lock<std::timed_mutex>& lock) {
+  has_launched_.store(true, std::memory_order_relaxed);
+  follow_window(launch.correlation);
+  if (launch.decision.action == Action::trace) {
+    ++program_.calls_entered;
+  } else {
+    blocking_.begin(launch.context->ledger(), launch.decision.kind->kernel());
+    if (launch.decision.action == Action::count) loan_.offer();
+    lock.release();
+  }
+}
+
+void Session::end_launch(const Launch& launch, CUresult result) {
+  const bool succeeded = result == CUDA_SUCCESS;
+  std::unique_lock<std::timed_mutex> lock;
+  if (launch.decision.action == Action::trace) {
+    ++program_.calls_returned;
+    if (succeeded || launch.context == nullptr) return;
+    lock = std::unique_lock(gate_);
+  } else {
+    lock = std::unique_lock(gate_, std::adopt_lock);
+    loan_.recall();
+  }
+  const BlockingLaunch::Ending ending(blocking_);  // a replay comes after its trial run
+  const ThreadStateGuard guard;
+  if (!succeeded) correlator_.cancel(launch.correlation);
+  if (!succeeded && launch.open_call != nullptr) launch.open_call->lose_track();
+  if (launch.decision.kind == nullptr) return;
+  if (!succeeded) ++failures_[{launch.decision.kind->kernel().symbol, api_.error_name(result)}];
+  launch.context->after_launch(launch.decision, launch.correlation, succeeded);
+}
+
+void Session::end_call(const OpenCall& call) {
+  const std::unique_lock lock = lock_for_launch();
+  call.credit();
+}
+
+void Session::add_failure(const std::string& symbol, const std::string& error) {
+  const std::scoped_lock lock(gate_);
+  ++failures_[{symbol, error}];
+}
+
+void Session::add_graph(CUcontext context, CUgraphExec executable, CUgraph source) {
+  const std::scoped_lock lock(gate_);
+  Context* owner = process_.complete ? nullptr : context_of(context);
+  if (owner != nullptr && owner->can_read_graphs()) owner->graphs().add(executable, source);
+}
+
+void Session::change_graphs(const std::function<void(GraphTable&)>& change) {
+  const std::scoped_lock lock(gate_);
+  if (process_.complete) return;
+  for (const auto& [handle, entry] : contexts_) change(entry.context->graphs());
+}
+
+Context* Session::context_of(CUcontext handle) {
+  if (const auto known = contexts_.find(handle); known != contexts_.end()) return known->second.context.get();
+  const ThreadStateGuard guard;
+  CUdevice ordinal = 0;
+  if (handle == nullptr || api_.cuCtxGetDevice(&ordinal) != CUDA_SUCCESS) {
+    program_.note("Some kernels were launched with no current context, and may be missing.");
+    return nullptr;
+  }
+  const ThreadWatch::CpuTimes before = ThreadWatch::census();
+  const double start = tracer_.now();
+  const bool wanted = program_.selection.wants_device(ordinal);
+  Device& device = devices_.try_emplace(ordinal, api_, ordinal, settings_, wanted).first->second;
+  budget_.charge(tracer_.now() - start, Delay::pause);
+  log_line("new context on GPU ", ordinal, ": ", device.record.name, ", ", device.record.chip);
+  device.ledger.add_pause(start, tracer_.now() - start);
+  program_.threads.ignore_threads_since(before);
+  if (!device.problem.empty()) program_.note("No counters: " + device.problem + ".");
+  const Services services{api_, settings_, program_, tracer_, correlator_, budget_, loan_};
+  return (contexts_[handle] = {std::make_unique<Context>(services, handle, device), ordinal}).context.get();
+}
+
+std::optional<bool> Session::is_capturing(CUstream stream) const {
+  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+  if (api_.cuStreamIsCapturing(stream, &status) != CUDA_SUCCESS) return std::nullopt;
+  return status != CU_STREAM_CAPTURE_STATUS_NONE;
+}
+
+bool Session::is_captured(CUstream stream) const {
+  return !program_.captures.empty() &&
+         is_capturing(stream).value_or(program_.captures.contains(capture_of(stream)));
+}
+
+void Session::stop_counting(const Context* except) {
+  for (const auto& [handle, entry] : contexts_) {
+    if (entry.context.get() != except) entry.context->stop_counting();
+  }
+}
+
+// A context's start and a window's end take long, so both come before the event.
+void Session::before_event_record(CUcontext context, CUevent event, CUstream stream) {
+  const std::unique_lock lock = lock_for_launch();
+  if (process_.complete || !program_.timers.knows(event)) return;
+  if (is_captured(stream)) {
+    program_.timers.captured(event);
+    return;
+  }
+  stop_counting();
+  if (Context* owner = context_of(context)) owner->before_timer(event);
+}
+
+void Session::before_allocation(std::size_t bytes) {
+  if (!program_.memory_is_saved) return;
+  const std::scoped_lock lock(gate_);
+  for (const auto& [handle, entry] : contexts_) entry.context->make_room(bytes);
+}
+
+void Session::begin_capture(CUstream stream) {
+  const std::scoped_lock lock(gate_);
+  stop_counting();
+  program_.captures.insert(capture_of(stream));
+}
+
+void Session::check_capture(CUstream stream) {
+  const std::scoped_lock lock(gate_);
+  if (!is_capturing(stream).value_or(false)) program_.captures.erase(capture_of(stream));
+}
+
+void Session::drain_contexts(const std::function<bool(CUcontext, int)>& affected) {
+  const std::scoped_lock lock(gate_);
+  if (process_.complete) return;
+  for (const auto& [handle, entry] : contexts_) {
+    if (affected(handle, entry.device)) entry.context->drain();
+  }
+}
+
+void Session::forget_context(CUcontext context) {
+  const std::scoped_lock lock(gate_);
+  --program_.contexts;
+  program_.memory.remove_context(context);
+  if (program_.contexts == 0) program_.streams.clear();
+  // Another thread may still be inside a launch on it, and CUPTI must not be called for it again.
+  if (auto entry = contexts_.extract(context))
+    forgotten_.emplace_back(std::move(entry.mapped().context))->forget();
+}
+
+void Session::tick() {
+  if (!api_.has_racy_tracing()) tracer_.flush_in_background();
+  const Chore chore(*this);
+  if (!chore) return;
+  if (api_.has_racy_tracing()) tracer_.flush_in_background();
+  correlator_.collect();
+  if (correlator_.is_held_up()) {
+    correlator_.catch_up(Flush::all);
+    program_.note(
+        "A long kernel held back the records of very many launches on other streams. To bound their memory, "
+        "the kernels that had not ended went untimed. Launch such a kernel from a thread of its own.");
+  }
+  for (const auto& [handle, entry] : contexts_) entry.context->release_idle_counters();
+}
+
+std::vector<GpuNews> Session::gpu_news() {
+  std::vector<GpuNews> news;
+  const Chore chore(*this);
+  if (!chore) return news;
+  for (auto& [ordinal, device] : devices_) {
+    const double seconds = device.ledger.gpu_seconds();
+    // Records of a long queue come late.
+    const bool busy =
+        std::exchange(device.seen_gpu_seconds, seconds) < seconds || correlator_.backlog(device.ledger) > 0;
+    if (busy || device.is_estimated) news.push_back({device.record.uuid, busy, device.is_estimated});
+  }
+  return news;
+}
+
+std::optional<Profile> Session::snapshot() {
+  if (const Chore chore(*this); chore) return describe();
+  // No tick files records while the lock is held.
+  return loan_.borrow([this] { return describe_ended_work(); });
+}
+
+std::optional<Profile> Session::fresh_snapshot() {
+  const std::unique_lock lock(gate_, 5s);
+  if (!lock) return std::nullopt;
+  for (const auto& [handle, entry] : contexts_) entry.context->file_counts();
+  return describe_ended_work();
+}
+
+std::optional<Profile> Session::finish() {
+  const std::unique_lock lock(gate_, 5s);
+  if (!lock) return std::nullopt;
+  bool all_ended = true;
+  for (const auto& [handle, entry] : contexts_) all_ended &= entry.context->drain();
+  return conclude(all_ended);
+}
+
+std::optional<Profile> Session::finish_in_haste() {
+  constexpr double patience = 0.25;
+  const std::unique_lock lock(gate_, 1s);
+  if (!lock) return std::nullopt;
+  const bool all_ended =
+      std::ranges::all_of(contexts_, [&](const auto& each) { return each.second.context->drain(patience); });
+  return all_ended ? conclude(true) : describe_ended_work();
+}
+
+Profile Session::conclude(bool all_ended) {
+  correlator_.catch_up(Flush::all);
+  correlator_.give_up();
+  if (all_ended && correlator_.has_given_up()) {
+    program_.note(
+        "CUPTI gave no record of some launches that ran. If the program uses another profiler, run it "
+        "without that one.");
+  }
+  process_.complete = true;
+  log_line("finished: ", budget_.spent(), " s of the budget spent, ", budget_.paused(), " s of it in pauses");
+  return describe();
+}
+
+std::optional<Profile> Session::cut_short() {
+  const std::unique_lock lock(gate_, 5s);
+  if (!lock) return std::nullopt;
+  correlator_.collect();
+  correlator_.give_up();
+  program_.note(
+      "CUPTI was shut down, by another profiler in the program or after an error of its own, and later "
+      "launches are missing. Run the program without its profiler.");
+  return describe();
+}
+
+Profile Session::describe_ended_work() {
+  correlator_.catch_up();
+  return describe();
+}
+
+Profile Session::describe() {
+  Profile profile;
+  profile.process = process_;
+  profile.process.seconds = tracer_.now();
+  profile.process.paused_seconds = budget_.paused();
+  profile.process.filtering = program_.selection.describe({profile.process.seconds, budget_.paused()});
+  for (const auto& [ordinal, device] : devices_) {
+    if (!device.wanted) continue;
+    export_ledger(device.ledger, device.record, profile, program_.ranges.book());
+    profile.devices.back().transfers = correlator_.transfers(ordinal);
+    profile.devices.back().traced_until = correlator_.traced_until(device.ledger);
+  }
+  for (const auto& [key, launches] : failures_) profile.failures.push_back({key.first, key.second, launches});
+  profile.notes = program_.notes;
+  if (program_.counters_were_taken && misses_a_turn(profile)) {
+    profile.notes.emplace_back(
+        "Another process held the counters. Processes that share a GPU take turns when sampling, so a longer "
+        "run counts more. If it is DCGM, run dcgmi profile --pause first.");
+  }
+  std::ranges::move(program_.ranges.notes(), std::back_inserter(profile.notes));
+  std::ranges::move(program_.selection.notes(), std::back_inserter(profile.notes));
+  return profile;
+}
+
+}  // namespace flopstat

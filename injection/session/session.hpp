@@ -1,0 +1,130 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+
+#include "session/context.hpp"
+#include "telemetry/telemetry.hpp"
+
+namespace flopstat {
+
+// Everything the library holds in one process. It is never destroyed: CUPTI calls back after static
+// destructors.
+class Session {
+ public:
+  // A launch between its entry hook and its exit hook.
+  struct Launch {
+    Context* context = nullptr;  // null if nothing runs that we can tell apart, as in a capture
+    Context::Decision decision{};
+    std::uint32_t correlation = 0;
+    OpenCall* open_call = nullptr;  // the library call that makes it
+  };
+
+  // Both throw CudaError.
+  Session(const Api& api, Settings settings, ProcessRecord process);
+  void start_tracing() { tracer_.start(); }
+
+  // Each fills in `launch`, and is followed by end_launch on the same thread. While a launch is counted or
+  // on trial, other threads' hooks wait between them.
+  void begin_launch(const CUpti_CallbackData& data, const LaunchCall& call, Launch& launch);
+  void begin_replay(const CUpti_CallbackData& data, const GraphCall& call, Launch& launch);
+  // For cuLaunchGrid and the like, and for calls that only need the counters out of their way.
+  void begin_other(const CUpti_CallbackData& data, bool runs_kernels, const Launch& launch);
+  void end_launch(const Launch& launch, CUresult result);
+  // After a library call that succeeded.
+  void end_call(const OpenCall& call);
+  void add_failure(const std::string& symbol, const std::string& error);
+
+  void add_graph(CUcontext context, CUgraphExec executable, CUgraph source);
+  // Changes every context's graphs, under the lock.
+  void change_graphs(const std::function<void(GraphTable&)>& change);
+
+  void before_event_record(CUcontext context, CUevent event, CUstream stream);
+  void before_allocation(std::size_t bytes);
+
+  void begin_capture(CUstream stream);
+  // After a call that may have ended the capture, or failed to begin it.
+  void check_capture(CUstream stream);
+
+  void switch_profiler(bool started, std::uint32_t correlation);
+
+  // Before a call that may destroy a context.
+  void drain_contexts(const std::function<bool(CUcontext, int device)>& affected);
+  void forget_context(CUcontext context);
+
+  // Changes what is known about the program, under the lock.
+  template <class Change>
+  void update(const Change& change) {
+    const std::scoped_lock lock(gate_);
+    change(program_);
+  }
+  // For the parts of Program that need no lock.
+  [[nodiscard]] Program& program() { return program_; }
+  [[nodiscard]] const Settings& settings() const { return settings_; }
+  [[nodiscard]] const Api& api() const { return api_; }
+
+  [[nodiscard]] const BlockingLaunch& blocking() const { return blocking_; }
+  [[nodiscard]] bool has_launched() const { return has_launched_; }
+  // Files finished launches.
+  void tick();
+  // Since the last call.
+  std::vector<GpuNews> gpu_news();
+  [[nodiscard]] double now() const { return tracer_.now(); }
+  // Nothing if another thread keeps the session busy. One that only waits for the GPU does not.
+  std::optional<Profile> snapshot();
+  // Each files every launch that has ended, or gives nothing if a counted launch does not end in time.
+  std::optional<Profile> fresh_snapshot();
+  std::optional<Profile> finish();
+  // For a program that exits at once, and so cuts its kernels short.
+  std::optional<Profile> finish_in_haste();
+  // As `finish`, but with no call to CUPTI, which is gone.
+  std::optional<Profile> cut_short();
+
+ private:
+  struct ContextEntry {
+    std::unique_ptr<Context> context;
+    int device;
+  };
+
+  // The lock as our own threads take it. It notes when, so that a launch that waited can be charged.
+  class Chore;
+
+  std::unique_lock<std::timed_mutex> lock_for_launch();
+  bool await_quiet();
+  Profile conclude(bool all_ended);
+  // For a launch whose kernels show only in the trace.
+  std::optional<RangeId> range_if_selected(Context& context);
+  void admit(const Launch& launch, std::unique_lock<std::timed_mutex>& lock);
+  void follow_window(std::uint32_t correlation);
+  Context* context_of(CUcontext handle);
+  // A launch on the stream would run nothing.
+  bool is_captured(CUstream stream) const;
+  // Nothing if the driver does not say.
+  std::optional<bool> is_capturing(CUstream stream) const;
+  void stop_counting(const Context* except = nullptr);
+  Profile describe();
+  Profile describe_ended_work();
+
+  const Api& api_;
+  Settings settings_;
+  ProcessRecord process_;
+  Tracer tracer_;
+  BlockingLaunch blocking_;
+  std::atomic<bool> has_launched_ = false;
+  Loan loan_;  // by the holder of `gate_`
+
+  std::timed_mutex gate_;  // guards all below
+  Program program_{settings_.filters};
+  Devices devices_;
+  ActivityCorrelator correlator_{tracer_, devices_, program_.selection, blocking_};
+  Budget budget_;
+  std::pair<double, double> uncharged_chore_;  // its start and end
+  std::map<CUcontext, ContextEntry> contexts_;
+  std::vector<std::unique_ptr<Context>> forgotten_;
+  std::map<std::pair<std::string, std::string>, std::uint64_t> failures_;  // by symbol and error
+};
+
+}  // namespace flopstat

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "common/settings.hpp"
+#include "cuda/api.hpp"
+#include "model/ledger.hpp"
+
+namespace flopstat {
+
+// One GPU and the work seen on it.
+struct Device {
+  // If it is to be counted, looks up the chip's metrics; `problem` then says why there are none.
+  Device(const Api& api, CUdevice handle, const Settings& settings, bool selected);
+
+  // The kind of a kernel that ran without a launch call of its own.
+  Kind& unhooked_kind(const char* symbol, const Geometry& geometry, Obstacle obstacle);
+
+  CUdevice ordinal;
+  DeviceRecord record;
+  std::uint64_t memory_bytes = 0;
+  bool wanted;
+  bool reads_pageable_memory = false;
+  bool has_watchdog = false;
+  std::string problem;
+  bool is_estimated = false;  // from its pipes' activity, for want of counters
+  Ledger ledger;
+  std::optional<Obstacle> never_counted;
+  double seen_gpu_seconds = 0;           // see Session::gpu_news
+  CUcontext counting_context = nullptr;  // the one that holds the counters
+
+ private:
+  const Chip* look_up_chip(const Api& api, CUdevice handle, const Settings& settings);
+
+  EnumArray<Obstacle, std::map<std::string, Kernel*, std::less<>>> unhooked_;
+};
+
+}  // namespace flopstat

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "model/range_book.hpp"
+#include "state/open_ranges.hpp"
+#include "state/selection.hpp"
+
+namespace flopstat {
+
+// Gives each launch its range. Used under the session's lock.
+class LaunchRanges {
+ public:
+  struct Place {
+    RangeId range = no_range;
+    bool wanted = true;
+  };
+
+  explicit LaunchRanges(Selection& selection)
+      : selection_(selection), outside_{no_range, selection.wants_range({})} {}
+
+  // For a launch by this thread. See RangeBook for `parts`.
+  Place place(std::size_t parts) {
+    const std::uint64_t changes = open_ranges::changes.load(std::memory_order_relaxed);
+    return changes == 0 ? outside_ : look_up(changes, parts);
+  }
+
+  [[nodiscard]] const RangeBook& book() const { return book_; }
+  [[nodiscard]] std::vector<std::string> notes() const;
+
+ private:
+  Place look_up(std::uint64_t changes, std::size_t parts);
+
+  Selection& selection_;
+  Place outside_;
+  RangeBook book_;
+  bool was_ambiguous_ = false;
+};
+
+}  // namespace flopstat

@@ -1,0 +1,76 @@
+#include "state/memory_map.hpp"
+
+#include <numeric>
+
+namespace flopstat {
+
+void MemoryMap::add(std::uint64_t address, Region region) {
+  if (region.size == 0) return;
+  remove(address);
+  regions_[address] = region;
+  bytes_[region.type] += region.size;
+  sharing_ |= region.type == MemoryType::shared;
+  const std::uint64_t last = (address + region.size - 1) >> 32U;
+  for (std::uint64_t upper = address >> 32U; upper <= last && upper < upper_halves_.size(); ++upper) {
+    upper_halves_.set(upper);
+  }
+}
+
+void MemoryMap::map(std::uint64_t address, std::uint64_t size, std::uint64_t handle) {
+  const auto own = handles_.find(handle);
+  add(address, own == handles_.end() ? Region{size, MemoryType::shared, nullptr}
+                                     : Region{size, MemoryType::device, nullptr, own->second});
+}
+
+void MemoryMap::remove(std::uint64_t address) {
+  const auto found = regions_.find(address);
+  if (found == regions_.end()) return;
+  bytes_[found->second.type] -= found->second.size;
+  regions_.erase(found);
+}
+
+void MemoryMap::remove_context(const void* context) {
+  std::erase_if(regions_, [&](const auto& entry) {
+    if (entry.second.context != context) return false;
+    bytes_[entry.second.type] -= entry.second.size;
+    return true;
+  });
+}
+
+const MemoryMap::Region* MemoryMap::find(std::uint64_t address) const {
+  auto after = regions_.upper_bound(address);
+  if (after == regions_.begin()) return nullptr;
+  const auto& [start, region] = *--after;
+  return address - start < region.size ? &region : nullptr;
+}
+
+std::uint64_t MemoryMap::total_bytes() const {
+  return std::accumulate(bytes_.values.begin(), bytes_.values.end(), std::uint64_t{0});
+}
+
+bool MemoryMap::points_elsewhere(const Words& arguments, const void* context, int device) const {
+  if (!sharing_) return false;
+  for (std::size_t word = 0; word + 1 < arguments.size(); word += 2) {
+    const Region* region = find(pointer_at(arguments, word));
+    if (region == nullptr) continue;
+    if (region->type == MemoryType::shared) return true;
+    const bool is_local = region->context != nullptr ? region->context == context : region->device == device;
+    if (region->type == MemoryType::device && !is_local) return true;
+  }
+  return false;
+}
+
+void MemoryMap::blank_addresses(Words& arguments) const {
+  // Memory pools hand out low addresses, which a pair of small integers can resemble, so those are looked up.
+  constexpr std::uint32_t lowest_unmistakable = 0x4001;
+  constexpr std::uint32_t blank = 0xadd4e55;
+  for (std::size_t word = 0; word + 1 < arguments.size(); word += 2) {
+    const std::uint32_t upper = arguments[word + 1];
+    if (upper == 0 || upper >= upper_halves_.size() || !upper_halves_[upper]) continue;
+    if (upper < lowest_unmistakable && find(pointer_at(arguments, word)) == nullptr) continue;
+    arguments[word] = blank;
+    arguments[word + 1] = blank;
+  }
+}
+
+}  // namespace flopstat

@@ -1,0 +1,182 @@
+#include "state/open_ranges.hpp"
+
+#include <pthread.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <list>
+#include <mutex>
+#include <ranges>
+#include <set>
+
+namespace flopstat::open_ranges {
+namespace {
+
+// Further ranges are left out of the path. A program that never closes its ranges needs no more memory.
+constexpr std::size_t deepest = 32;
+
+using Names = std::vector<std::string>;
+
+struct Pushed {
+  Domain domain;
+  std::string name;
+};
+
+struct Thread {
+  std::uint64_t number = 0;
+  bool is_main = false;
+  bool is_autograd = false;
+  bool launches = false;
+  std::vector<Pushed> pushed;
+  std::uint64_t too_deep = 0;
+};
+
+struct Started {
+  std::uint64_t id;
+  std::uint64_t thread;
+  std::string name;
+};
+
+struct State {
+  std::mutex mutex;  // guards all below
+  pthread_key_t key{};
+  std::list<Thread> threads;
+  std::vector<Started> started;
+  std::uint64_t last_id = 0;
+};
+
+State& state();
+
+void forget_thread(void* thread) {
+  const std::scoped_lock lock(state().mutex);
+  state().threads.remove_if([&](const Thread& each) { return &each == thread; });
+  ++changes;
+}
+
+void keep_only_forking_thread() {
+  State& all = state();
+  all.threads.remove_if([&](const Thread& each) { return &each != pthread_getspecific(all.key); });
+  for (Thread& thread : all.threads) thread.is_main = true;
+  all.mutex.unlock();
+}
+
+State& state() {
+  static State* const all = [] {
+    auto* const fresh = new State;
+    // Unlike a thread_local's destructor, this one spares the main thread's static destructors.
+    pthread_key_create(&fresh->key, forget_thread);
+    pthread_atfork([] { state().mutex.lock(); }, [] { state().mutex.unlock(); }, keep_only_forking_thread);
+    return fresh;
+  }();
+  return *all;
+}
+
+Thread& this_thread(State& all) {
+  if (void* known = pthread_getspecific(all.key)) return *static_cast<Thread*>(known);
+  std::array<char, 16> name{};
+  prctl(PR_GET_NAME, name.data());
+  Thread& thread = all.threads.emplace_back(
+      Thread{.number = ++all.last_id,
+             .is_main = gettid() == getpid(),
+             .is_autograd = std::string_view(name.data()).starts_with("pt_autograd")});
+  pthread_setspecific(all.key, &thread);
+  return thread;
+}
+
+int depth(const Thread& thread, Domain domain) {
+  return static_cast<int>(std::ranges::count(thread.pushed, domain, &Pushed::domain));
+}
+
+Names names_of(const Thread& thread) {
+  Names names;
+  for (const Pushed& range : thread.pushed) names.push_back(range.name);
+  return names;
+}
+
+Names the_only(const std::set<Names>& paths) {
+  if (paths.size() > 1) return {ambiguous};
+  return paths.empty() ? Names{} : *paths.begin();
+}
+
+// PyTorch launches backward kernels from a thread of its own, while the thread that called backward() waits.
+// That is the main one, or another that launches kernels.
+Names of_callers_of_backward(const State& all) {
+  std::set<Names> paths;
+  for (const Thread& thread : all.threads) {
+    const bool open = !thread.pushed.empty();
+    if (!thread.is_autograd && (thread.is_main ? thread.launches || open : thread.launches && open))
+      paths.insert(names_of(thread));
+  }
+  return the_only(paths);
+}
+
+// Ranges that one thread started are taken to nest. A thread's own come before another's.
+Names of_the_process(const State& all, const Thread& launcher) {
+  const auto started_by = [&](std::uint64_t thread) {
+    Names names;
+    for (const Started& range : all.started) {
+      if (range.thread == thread) names.push_back(range.name);
+    }
+    return names;
+  };
+  if (Names own = started_by(launcher.number); !own.empty()) return own;
+  std::set<Names> paths;
+  for (const Started& range : all.started) paths.insert(started_by(range.thread));
+  return the_only(paths);
+}
+
+}  // namespace
+
+int push(Domain domain, std::string name) {
+  State& all = state();
+  const std::scoped_lock lock(all.mutex);
+  Thread& thread = this_thread(all);
+  const int level = depth(thread, domain);
+  if (thread.pushed.size() == deepest) return level + static_cast<int>(thread.too_deep++);
+  thread.pushed.push_back({domain, std::move(name)});
+  ++changes;
+  return level;
+}
+
+int pop(Domain domain) {
+  State& all = state();
+  const std::scoped_lock lock(all.mutex);
+  Thread& thread = this_thread(all);
+  if (thread.too_deep > 0) return depth(thread, domain) + static_cast<int>(--thread.too_deep);
+  const auto latest = std::ranges::find(std::views::reverse(thread.pushed), domain, &Pushed::domain);
+  if (latest == thread.pushed.rend()) return -1;
+  thread.pushed.erase(std::next(latest).base());
+  ++changes;
+  return depth(thread, domain);
+}
+
+std::uint64_t start(std::string name) {
+  State& all = state();
+  const std::scoped_lock lock(all.mutex);
+  const std::uint64_t thread = this_thread(all).number;
+  ++all.last_id;
+  if (all.started.size() < deepest) all.started.push_back({all.last_id, thread, std::move(name)});
+  ++changes;
+  return all.last_id;
+}
+
+void end(std::uint64_t range) {
+  State& all = state();
+  const std::scoped_lock lock(all.mutex);
+  std::erase_if(all.started, [&](const Started& each) { return each.id == range; });
+  ++changes;
+}
+
+std::vector<std::string> of_a_launch() {
+  State& all = state();
+  const std::scoped_lock lock(all.mutex);
+  Thread& thread = this_thread(all);
+  thread.launches = true;
+  Names names = thread.is_autograd ? of_callers_of_backward(all) : Names{};
+  for (const Pushed& range : thread.pushed) names.push_back(range.name);
+  return names.empty() ? of_the_process(all, thread) : names;
+}
+
+}  // namespace flopstat::open_ranges

@@ -1,0 +1,87 @@
+#include "state/range_names.hpp"
+
+#include <pthread.h>
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <map>
+#include <mutex>
+#include <string_view>
+#include <vector>
+
+namespace flopstat::nvtx {
+namespace {
+
+constexpr std::size_t longest_name = 200;
+constexpr std::size_t most_handles = 1U << 16U;
+constexpr const char* unnamed = "(unnamed)";
+
+constexpr std::array library_domains = {"CCCL",    "CUB",      "cuBLAS",   "cuBLASLt", "cuDNN",
+                                        "cuFFT",   "cuSOLVER", "cuSPARSE", "cuTENSOR", "NCCL",
+                                        "NVSHMEM", "Thrust",   "TSL",      "XLA"};
+
+struct Handles {
+  std::mutex mutex;
+  std::vector<std::string> names = {unnamed, "(other ranges)"};  // the second is for all past the cap
+  std::map<std::string, std::uintptr_t> by_name;
+};
+
+Handles& handles() {
+  static Handles* const all = [] {
+    auto* const fresh = new Handles;
+    const auto unlock = [] { handles().mutex.unlock(); };
+    pthread_atfork([] { handles().mutex.lock(); }, unlock, unlock);
+    return fresh;
+  }();
+  return *all;
+}
+
+void append_utf8(std::string& text, std::uint32_t letter) {
+  constexpr std::array<std::uint32_t, 4> first_bits = {0, 0xc0, 0xe0, 0xf0};
+  constexpr std::array<std::uint32_t, 3> first_of_each_length = {0x80, 0x800, 0x10000};
+  if (letter > 0x10ffff) letter = 0xfffd;
+  auto more = static_cast<std::uint32_t>(
+      std::ranges::count_if(first_of_each_length, [&](std::uint32_t first) { return letter >= first; }));
+  text += static_cast<char>(first_bits.at(more) | (letter >> (6 * more)));
+  while (more-- > 0) text += static_cast<char>(0x80U | ((letter >> (6 * more)) & 0x3fU));
+}
+
+}  // namespace
+
+std::string range_name(const char* text) {
+  std::string_view name = text == nullptr ? "" : std::string_view(text, strnlen(text, longest_name));
+  // PyTorch's emit_nvtx numbers each call of an operator.
+  name = name.substr(0, std::min(name.find(", seq = "), name.find(", op_id = ")));
+  return name.empty() ? unnamed : std::string(name);
+}
+
+std::string range_name(const wchar_t* text) {
+  std::string narrow;
+  for (; text != nullptr && *text != 0 && narrow.size() < longest_name; ++text)
+    append_utf8(narrow, static_cast<std::uint32_t>(*text));
+  return range_name(narrow.c_str());
+}
+
+std::uintptr_t handle_of(const std::string& name) {
+  Handles& all = handles();
+  const std::scoped_lock lock(all.mutex);
+  if (const auto known = all.by_name.find(name); known != all.by_name.end()) return known->second;
+  if (all.names.size() == most_handles) return 1;
+  all.names.push_back(name);
+  return all.by_name[name] = all.names.size() - 1;
+}
+
+std::string name_of(std::uintptr_t handle) {
+  Handles& all = handles();
+  const std::scoped_lock lock(all.mutex);
+  return handle < all.names.size() ? all.names[handle] : unnamed;
+}
+
+std::uintptr_t domain_named(const std::string& name) {
+  const bool of_a_library = std::ranges::any_of(
+      library_domains, [&](const char* each) { return strcasecmp(each, name.c_str()) == 0; });
+  return of_a_library ? library_domain : library_domain + handle_of(name);
+}
+
+}  // namespace flopstat::nvtx

@@ -1,0 +1,171 @@
+#include "timing/activity_correlator.hpp"
+
+#include <algorithm>
+
+namespace flopstat {
+namespace {
+
+// More than `is_held_up` lets wait: the records have stopped coming.
+constexpr std::size_t too_many = 1U << 21U;
+
+// The driver may run a graph's copy and memset nodes as kernels of its own.
+bool is_drivers_copy(std::string_view symbol) {
+  return symbol.starts_with("memcpy") || symbol.starts_with("memset");
+}
+
+}  // namespace
+
+void ActivityCorrelator::expect(std::uint32_t correlation, Ledger& ledger, Kind* kind,
+                                double* left_out_seconds) {
+  if (in_flight_.size() == too_many) give_up();
+  in_flight_.add(correlation) = {&ledger, kind, left_out_seconds};
+}
+
+void ActivityCorrelator::expect_replay(std::uint32_t correlation, Ledger& ledger,
+                                       std::shared_ptr<const GraphLayout> layout) {
+  if (replays_.size() == too_many) give_up();
+  replays_[correlation] = {&ledger, std::move(layout), tracer_.now()};
+}
+
+void ActivityCorrelator::expect_unhooked(std::uint32_t correlation, std::optional<RangeId> range) {
+  if (range == no_range) return;
+  constexpr std::size_t deeper_than_any_queue = 1U << 16U;
+  if (unhooked_.size() == deeper_than_any_queue) unhooked_.erase(unhooked_.begin());
+  unhooked_[correlation] = range;
+}
+
+std::optional<ActivityCorrelator::Launch> ActivityCorrelator::launch_of(const KernelRun& run) {
+  if (!run.in_graph) {
+    if (const std::optional<Launch> expected = in_flight_.take(run.correlation)) return expected;
+  }
+  if (gave_up_) return std::nullopt;  // it may be in the ledger already, as lost
+  const auto device = devices_.find(run.device);
+  if (device == devices_.end()) return std::nullopt;
+  const auto unhooked = unhooked_.find(run.correlation);
+  const std::optional<RangeId> range = unhooked == unhooked_.end() ? no_range : unhooked->second;
+  if (!device->second.wanted || !selection_.wants_kernel(run.symbol) || !range) {
+    return Launch{&device->second.ledger, nullptr};
+  }
+  const Obstacle obstacle = run.in_graph ? Obstacle::graph : Obstacle::legacy_launch;
+  Kind& kind = device->second.unhooked_kind(run.symbol, run.geometry, obstacle);
+  return Launch{&device->second.ledger, &device->second.ledger.launch_in(kind, *range)};
+}
+
+void ActivityCorrelator::file(const KernelRun& run, std::optional<Launch> launch) {
+  if (!launch || launch->ledger == nullptr) return;
+  if (run.seconds && run.symbol != nullptr) selection_.add_time(run.correlation, run.start, *run.seconds);
+  if (launch->kind == nullptr) {
+    selection_.add_left_out();
+    if (launch->left_out_seconds != nullptr) *launch->left_out_seconds = run.seconds.value_or(0);
+  } else if (run.seconds && !launch->kind->kernel().code.launches_kernels) {
+    // The kernels that one launches have no records, and its own ends before them.
+    launch->ledger->add_time(*launch->kind, run.start, *run.seconds);
+  } else {
+    launch->kind->add_lost();
+  }
+}
+
+bool ActivityCorrelator::file_node(KernelRun run, Replay& replay) {
+  // After a graph has been measured as a whole, some of its records can have absurd times.
+  constexpr double clock_slack = 0.05;
+  if (run.seconds > run.delivered - replay.launched + clock_slack) run.seconds.reset();
+  Graph& graph = replay.layout->graph();
+  Kind* kind = replay.layout->find(run.symbol, run.geometry, run.node);
+  file(run, kind != nullptr ? Launch{replay.ledger, kind} : launch_of(run));
+  if (kind == nullptr && graph.moves_memory && is_drivers_copy(run.symbol)) return false;
+  graph.has_unknown_nodes |= kind == nullptr;
+
+  replay.seconds =
+      replay.seconds && run.seconds ? std::optional(*replay.seconds + *run.seconds) : std::nullopt;
+  if (++replay.records < replay.layout->size()) return false;
+  file({.start = replay.launched, .seconds = replay.seconds}, Launch{replay.ledger, &graph.replays});
+  graph.has_news |= replay.seconds.has_value();
+  return true;
+}
+
+void ActivityCorrelator::file_run(const KernelRun& run) {
+  const auto replay = run.in_graph ? replays_.find(run.correlation) : replays_.end();
+  if (replay == replays_.end()) {
+    file(run, launch_of(run));
+  } else if (file_node(run, replay->second)) {
+    replays_.erase(replay);
+  }
+}
+
+void ActivityCorrelator::file_copy(const Copy& copy) {
+  if (!selection_.wants_copy(copy.correlation)) return;
+  Transfers& sum = transfers_[copy.device][copy.route];
+  // One without a time is taken to be as fast as those before it.
+  sum.seconds += copy.seconds.value_or(sum.bytes > 0 ? copy.bytes * sum.seconds / sum.bytes : 0);
+  sum.bytes += copy.bytes;
+  ++sum.copies;
+}
+
+std::optional<EnumArray<Route, Transfers>> ActivityCorrelator::transfers(int device) const {
+  // Where launches lack their records, copies may too.
+  if (!tracer_.traces_copies() || gave_up_) return std::nullopt;
+  return transfers_.contains(device) ? transfers_.at(device) : EnumArray<Route, Transfers>{};
+}
+
+void ActivityCorrelator::collect() {
+  for (Records& records : tracer_.take_records()) {
+    stream_order_.take_out_waits(records.runs);
+    for (const KernelRun& run : records.runs) file_run(run);
+    for (const Copy& copy : records.copies) file_copy(copy);
+  }
+  in_flight_.compact();
+  for (auto& [ordinal, device] : devices_) device.ledger.digest();
+}
+
+bool ActivityCorrelator::is_held_up() const {
+  constexpr std::size_t several_full_queues = 4096;
+  constexpr std::size_t much_memory = std::size_t{256} << 20U;
+  return in_flight_.size() + replays_.size() > several_full_queues * devices_.size() &&
+         tracer_.lent_bytes() > much_memory;
+}
+
+void ActivityCorrelator::give_up() {
+  in_flight_.for_each([&](const Launch& launch) {
+    if (launch.kind != nullptr) launch.kind->add_lost();
+    gave_up_ = true;
+  });
+  std::set<Graph*> graphs;
+  for (const auto& [correlation, replay] : replays_) {
+    graphs.insert(&replay.layout->graph());
+    replay.layout->graph().replays.add_lost();
+  }
+  for (Graph* graph : graphs) graph->give_up();
+  gave_up_ |= !replays_.empty();
+  in_flight_.clear();
+  replays_.clear();
+}
+
+std::optional<double> ActivityCorrelator::traced_until(const Ledger& ledger) const {
+  // A counted launch has no record: its time comes with its counts.
+  bool awaited = blocking_.belongs_to(ledger) || std::ranges::any_of(replays_, [&](const auto& each) {
+                   return each.second.ledger == &ledger;
+                 });
+  in_flight_.for_each(
+      [&](const Launch& launch) { awaited |= launch.ledger == &ledger && launch.kind != nullptr; });
+  return awaited ? std::optional(ledger.busy_until()) : std::nullopt;
+}
+
+double ActivityCorrelator::backlog(const Ledger& ledger) const {
+  double seconds = 0;
+  in_flight_.for_each([&](const Launch& launch) {
+    if (launch.ledger != &ledger) return;
+    if (launch.kind == nullptr) {
+      seconds += *launch.left_out_seconds;
+    } else if (const Kind& kind = launch.kind->successor(); !kind.kernel().never_counted) {
+      seconds += kind.last_seconds.value_or(0);
+    }
+  });
+  for (const auto& [correlation, replay] : replays_) {
+    const Graph& graph = replay.layout->graph();
+    if (replay.ledger == &ledger && !graph.whole.never_counted)
+      seconds += graph.replays.last_seconds.value_or(0);
+  }
+  return seconds;
+}
+
+}  // namespace flopstat

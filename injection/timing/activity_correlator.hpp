@@ -1,0 +1,96 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <set>
+#include <unordered_map>
+
+#include "model/graph_layout.hpp"
+#include "state/blocking_launch.hpp"
+#include "state/device.hpp"
+#include "state/selection.hpp"
+#include "timing/in_flight.hpp"
+#include "timing/stream_order.hpp"
+#include "timing/tracer.hpp"
+
+namespace flopstat {
+
+using Devices = std::map<int, Device>;  // by ordinal
+
+// Matches trace records with the launches that caused them, and files their times in each device's ledger.
+class ActivityCorrelator {
+ public:
+  struct Launch {
+    Ledger* ledger;  // null if its record is not wanted at all
+    Kind* kind;      // null if the launch was not selected
+    double* left_out_seconds = nullptr;
+  };
+
+  ActivityCorrelator(Tracer& tracer, Devices& devices, Selection& selection, const BlockingLaunch& blocking)
+      : tracer_(tracer), devices_(devices), selection_(selection), blocking_(blocking) {}
+
+  void expect(std::uint32_t correlation, Ledger& ledger, Kind* kind, double* left_out_seconds);
+  void expect_replay(std::uint32_t correlation, Ledger& ledger, std::shared_ptr<const GraphLayout> layout);
+  // For a graph's launch, or another whose kernels show only in the trace. With no range, they are left out.
+  void expect_unhooked(std::uint32_t correlation, std::optional<RangeId> range);
+  void cancel(std::uint32_t correlation) {
+    in_flight_.take(correlation);
+    replays_.erase(correlation);
+  }
+
+  // For a trial run that was undone.
+  void discard(std::uint32_t correlation) {
+    if (Launch* launch = in_flight_.find(correlation)) *launch = {};
+  }
+
+  // Files the records that have been delivered.
+  void collect();
+  // The same, after fetching more.
+  void catch_up(Flush which = Flush::ended) {
+    tracer_.flush(which);
+    collect();
+  }
+  // A kernel that still runs holds back the records of later launches, on other streams too. True if those
+  // are more than a queue can hold, and take much memory.
+  [[nodiscard]] bool is_held_up() const;
+  // Files the launches still without a record as lost.
+  void give_up();
+  [[nodiscard]] bool has_given_up() const { return gave_up_; }
+
+  // The expected seconds of the launches without a record. Kernels that wait have no expected length.
+  [[nodiscard]] double backlog(const Ledger& ledger) const;
+  // Up to when its kernels have their records, if a launch still lacks one.
+  [[nodiscard]] std::optional<double> traced_until(const Ledger& ledger) const;
+  // Nothing unless every copy was traced.
+  [[nodiscard]] std::optional<EnumArray<Route, Transfers>> transfers(int device) const;
+
+ private:
+  // A launch of a graph whose nodes are known.
+  struct Replay {
+    Ledger* ledger;
+    std::shared_ptr<const GraphLayout> layout;
+    double launched;
+    std::size_t records = 0;
+    std::optional<double> seconds = 0;  // of its nodes so far; absent if one had no time
+  };
+
+  std::optional<Launch> launch_of(const KernelRun& run);
+  void file(const KernelRun& run, std::optional<Launch> launch);
+  // True if that was the replay's last record.
+  bool file_node(KernelRun run, Replay& replay);
+  void file_run(const KernelRun& run);
+  void file_copy(const Copy& copy);
+
+  Tracer& tracer_;
+  Devices& devices_;
+  Selection& selection_;
+  const BlockingLaunch& blocking_;
+  InFlight<Launch> in_flight_;
+  std::unordered_map<std::uint32_t, Replay> replays_;
+  std::map<std::uint32_t, std::optional<RangeId>> unhooked_;
+  std::map<int, EnumArray<Route, Transfers>> transfers_;  // by device
+  StreamOrder stream_order_;
+  bool gave_up_ = false;
+};
+
+}  // namespace flopstat
