@@ -100,6 +100,7 @@ void look_after_session() {
   const Kernel* warned_of = nullptr;
   while (true) {
     std::this_thread::sleep_for(tick_period);
+    if (!attachment->finished) redirect_imports();
     const std::scoped_lock turn(attachment->helper_turn);
     if (attachment->finished) return;
     if (const Kernel* blocking = session.blocking().kernel()) {

@@ -2,13 +2,16 @@
 
 #include <dlfcn.h>
 #include <link.h>
+#include <pthread.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
+#include <memory>
 #include <mutex>
 #include <set>
+#include <shared_mutex>
 #include <span>
 #include <utility>
 
@@ -33,6 +36,12 @@ struct Slot {
 };
 
 struct State {
+  // A child that was forked during a walk over the libraries could never load another.
+  State() {
+    pthread_atfork([] { walks.lock(); }, [] { walks.unlock(); }, [] { std::construct_at(&walks); });
+  }
+
+  static inline std::shared_mutex walks;
   std::vector<Redirection> redirections;
   std::atomic<std::uint64_t> loads_done = 0;
   std::mutex mutex;           // taken after the loader's lock
@@ -48,6 +57,7 @@ State& state() {
 // No library is unloaded meanwhile. `visit` returns true to go on.
 template <class Visit>
 void for_each_library(const Visit& visit) {
+  const std::shared_lock walking(state().walks);
   dl_iterate_phdr([](dl_phdr_info* library, std::size_t,
                      void* each) noexcept { return (*static_cast<const Visit*>(each))(*library) ? 0 : 1; },
                   const_cast<Visit*>(&visit));
@@ -90,7 +100,9 @@ class Library {
          {table(DT_JMPREL, DT_PLTRELSZ), table(DT_RELA, DT_RELASZ).subspan(value(DT_RELACOUNT))}) {
       for (const ElfW(Rela) & relocation : relocations) {
         const ElfW(Sym) & symbol = symbols[ELF64_R_SYM(relocation.r_info)];
-        if (symbol.st_shndx != SHN_UNDEF || ELF64_ST_TYPE(symbol.st_info) != STT_FUNC) continue;
+        // With a value, the importer's own stub is the function's address for every library, ours included.
+        if (symbol.st_shndx != SHN_UNDEF || symbol.st_value != 0 || ELF64_ST_TYPE(symbol.st_info) != STT_FUNC)
+          continue;
         const std::string_view name = names + symbol.st_name;
         const auto wanted =
             std::ranges::find_if(redirections, [&](auto& each) { return each.may_apply(name); });

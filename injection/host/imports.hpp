@@ -25,8 +25,8 @@ struct Redirection {
 // Add them all before the first call of `redirect_imports`.
 void add_redirection(Redirection redirection);
 
-// For the libraries loaded since the last call. It takes some tens of nanoseconds if there are none, and
-// otherwise waits for any load that is under way.
+// For the libraries loaded since the last call. If there are any, it waits for a load that is under way, and
+// clears this thread's dlerror.
 void redirect_imports();
 
 }  // namespace flopstat

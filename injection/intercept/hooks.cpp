@@ -198,8 +198,8 @@ int on_library_call(const Call& call, const std::function<int()>& make_call) {
   const std::unique_ptr<OpenCall*, void (*)(OpenCall**)> scope(&(this_thread.open_call = &open_call),
                                                                [](OpenCall** open) { *open = nullptr; });
   const int status = make_call();
-  if (status == 0 && open_call.has_work_to_credit() && enabled)
-    run_unnoticed([&] { hooked_session->end_call(open_call); });
+  if (status != 0) open_call.lose_track();
+  if (open_call.has_launched() && enabled) run_unnoticed([&] { hooked_session->end_call(open_call); });
   return status;
 }
 

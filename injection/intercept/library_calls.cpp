@@ -41,7 +41,7 @@ flopstat_dlsym:
   jz 1f
   ret
 1:
-  jmp *dlsym@GOTPCREL(%rip)
+  jmp dlsym@PLT
   .cfi_endproc
   .size flopstat_dlsym, . - flopstat_dlsym
   .popsection
@@ -66,18 +66,14 @@ class Inside {
   Inside& operator=(const Inside&) = delete;
 };
 
+// It never calls the loader, whose lock may be held by a constructor that waits for this thread.
 int forward(const Binding& binding, const ArgumentWords& words) {
   if (!intercepting.load(std::memory_order_acquire) || is_inside) return call_target(binding, words);
   const Inside inside;
   const Routine& routine = *binding.routine;
   const calls::Arguments arguments(routine, words, binding.getters);
   std::optional<Call> call;
-  if (routine.describe != nullptr) {
-    run_unnoticed([&] {
-      redirect_imports();
-      call = routine.describe(arguments);
-    });
-  }
+  if (routine.describe != nullptr) run_unnoticed([&] { call = routine.describe(arguments); });
   const auto make_call = [&] { return call_target(binding, words); };
   const int status = call ? hook(*call, make_call) : make_call();
   if (status == 0 && routine.remember != nullptr) run_unnoticed([&] { routine.remember(arguments); });

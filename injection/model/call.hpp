@@ -38,7 +38,8 @@ struct CallCredit {
   double flop = 0;
   double read_bytes = 0;
   double written_bytes = 0;
-  bool shared = false;  // with other launches of the same call, in unknown proportions
+  bool shared = false;    // with other launches of the same call, in unknown proportions
+  bool has_gaps = false;  // some like launches did an unknown part
 
   // For a launch that did this share of the call.
   void add(const Call& call, double share);

@@ -18,15 +18,23 @@ std::optional<double> overhead_of(const Kind& kind, const Band& band) {
   return band.traced.count > 0 ? tracing_overhead(kind, band) : std::nullopt;
 }
 
+// "fp32 as tf32", where a call allows them to be rounded.
+std::string operands_of(const Call& call) {
+  const std::string type(call.type);
+  if ((type != "fp32" && type != "complex64") || group_of(call.precision) != Group::tensor) return type;
+  const std::string_view precision = name(call.precision);
+  return type + " as " + std::string(precision.substr(precision.find('_') + 1));
+}
+
 // A graph's node does what its captured launch was asked to, in whichever range it is launched.
 std::optional<CallRecord> call_of(const Kind& kind, RangeId range) {
   const Shape& shape = *kind.shape;
   const auto found = shape.credits.find(kind.twin != nullptr ? captured : range);
-  if (found == shape.credits.end()) return std::nullopt;
+  if (found == shape.credits.end() || found->second.has_gaps) return std::nullopt;
   const Call& call = *shape.call;
   const CallCredit& credit = found->second;
   const auto launches = static_cast<double>(credit.launches);
-  CallRecord record{{std::string(call.routine), std::string(call.type), {}},
+  CallRecord record{{std::string(call.routine), operands_of(call), {}},
                     call.precision_in(kind.kernel().code.uses_tensor),
                     credit.flop / launches,
                     credit.read_bytes / launches,

@@ -34,7 +34,7 @@ class Session {
   // For cuLaunchGrid and the like, and for calls that only need the counters out of their way.
   void begin_other(const CUpti_CallbackData& data, bool runs_kernels, const Launch& launch);
   void end_launch(const Launch& launch, CUresult result);
-  // After a library call that succeeded.
+  // Of a math library's.
   void end_call(const OpenCall& call);
   void add_failure(const std::string& symbol, const std::string& error);
 

@@ -139,6 +139,12 @@ def test_a_kernel_that_is_left_out_takes_its_part_of_the_call_with_it(fake):
 def test_a_call_that_fails_is_not_counted(fake):
     run = fake(f"{SGEMM} status=13", options=OFF)
     assert (run.totals["launches"], run.totals["flop"]["fp32"]) == (1, None)
+    assert fake(SGEMM, f"{SGEMM} status=13 times=9", options=OFF).totals["flop"]["fp32"] is None
+
+
+def test_calls_of_one_size_share_nothing_across_precisions(fake):
+    steps = [f"{SGEMM} us=900 launches=2", f"{SGEMM} math=3 kernel=tensor us=100 launches=2"]
+    assert known(fake(*steps, options=OFF).totals["flop"]) == {"fp32": EACH, "tensor_tf32": EACH}
 
 
 def test_the_same_kernel_outside_a_call_is_not_counted_with_it(fake):

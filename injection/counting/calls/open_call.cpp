@@ -20,12 +20,14 @@ void OpenCall::credit() const {
   const auto does_the_work = [&](const Launch& launch) { return role_of(*launch.kernel, call_) == highest; };
   const auto workers = std::ranges::count_if(launches_, does_the_work);
   // There is no telling how much a launch that was left out did.
-  const bool is_whole = std::ranges::none_of(
-      launches_, [&](const Launch& each) { return does_the_work(each) && each.shape == nullptr; });
+  const bool is_whole = is_tracked_ && std::ranges::none_of(launches_, [&](const Launch& each) {
+                          return does_the_work(each) && each.shape == nullptr;
+                        });
   for (const Launch& launch : launches_) {
-    if (launch.shape == nullptr || (does_the_work(launch) && !is_whole)) continue;
-    launch.shape->credits[launch.range].add(call_,
-                                            does_the_work(launch) ? 1.0 / static_cast<double>(workers) : 0);
+    if (launch.shape == nullptr) continue;
+    CallCredit& credit = launch.shape->credits[launch.range];
+    credit.add(call_, does_the_work(launch) ? 1.0 / static_cast<double>(workers) : 0);
+    credit.has_gaps |= does_the_work(launch) && !is_whole;
   }
 }
 

@@ -12,15 +12,16 @@ class OpenCall {
   explicit OpenCall(const Call& call) : call_(call) {}
 
   [[nodiscard]] const Call& call() const { return call_; }
-  [[nodiscard]] bool has_work_to_credit() const { return is_tracked_ && !launches_.empty(); }
+  [[nodiscard]] bool has_launched() const { return !launches_.empty(); }
 
   // `shape` is null if the launch was not selected. `range` is `captured` in a graph's capture.
   void add(const Kernel& kernel, Shape* shape, RangeId range) {
     launches_.push_back({&kernel, shape, range});
   }
-  // It made a launch that failed, or whose kernels cannot be told. Its work is then left to the counters.
+  // It failed, or a launch of its did, or had kernels that cannot be told. Its work is then left to the
+  // counters.
   void lose_track() { is_tracked_ = false; }
-  // After the call has succeeded: gives its work to the launches that did it.
+  // After the call: gives its work to the launches that did it.
   void credit() const;
 
  private:

@@ -1,0 +1,114 @@
+"""Standing in for a library's functions must not disturb a program that uses the loader in odd ways."""
+
+import subprocess
+
+import pytest
+
+PRELUDE = """
+#include <dlfcn.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <sys/wait.h>
+#include <unistd.h>
+#include "cublas.hpp"
+extern "C" int cuInit(unsigned);
+extern "C" void fake_set_routine_body(int (*)(const void*), const void*);
+static void* gemm(void* = nullptr) {
+  const int math_mode = 0;
+  fake_set_routine_body([](const void*) { return 0; }, nullptr);
+  cublasSgemm_v2(&math_mode, 0, 0, 1, 1, 1, 0, 0, 1, 0, 1, 0, 0, 1);
+  return nullptr;
+}
+"""
+
+
+@pytest.fixture
+def build(workspace):
+    fakes = workspace.bin.parent / "tests" / "fake"
+    if b"san.so" in subprocess.check_output(["ldd", workspace.library]):
+        pytest.skip("a sanitized library needs a sanitized program")
+
+    def compile_as(name, code, *options):
+        link = [f"-L{fakes}", f"-Wl,--no-as-needed,--disable-new-dtags,-rpath,{fakes}", "-lcublas", "-lcuda"]
+        cupti = min(fakes.glob("libcupti.so.*"))
+        include = workspace.data.parent / "fake_cuda"
+        command = ["c++", f"-I{include}", "-xc++", "-", "-xnone", "-o", name, *options, *link, cupti]
+        assert workspace.run(*command, "-ldl", "-pthread", stdin=PRELUDE + code).status == 0
+        return f"./{name}"
+
+    return compile_as
+
+
+def profiled(workspace, program):
+    run = workspace.run(workspace.flopstat, "-o", "out", program, timeout=30)
+    assert run.status == 0
+    assert list(workspace.folder.glob("out/*.jsonl")), "the library did not attach"
+    return run.said
+
+
+def test_a_program_at_a_fixed_address_can_keep_a_pointer_to_dlsym(workspace, build):
+    code = """
+    void* (*volatile look_up)(void*, const char*);
+    int main() {
+      look_up = dlsym;
+      cuInit(0);
+      printf("found %d\\n", dlsym(RTLD_DEFAULT, "puts") && look_up(RTLD_DEFAULT, "cublasSgemm_v2"));
+    }"""
+    assert profiled(workspace, build("program", code, "-fno-pie", "-no-pie")) == {"found": 1}
+
+
+def test_a_constructor_can_wait_for_a_thread_that_calls_a_library(workspace, build):
+    plugin = """
+    extern "C" void* work(void*);
+    [[gnu::constructor]] static void warm_up() {
+      pthread_t thread;
+      pthread_create(&thread, nullptr, work, nullptr);
+      pthread_join(thread, nullptr);
+    }"""
+    build("plugin.so", plugin, "-shared", "-fPIC")
+    code = """
+    extern "C" void* work(void*) { return gemm(); }
+    int main() {
+      cuInit(0);
+      gemm();
+      printf("loaded %d\\n", dlopen("./plugin.so", RTLD_NOW) != nullptr);
+    }"""
+    assert profiled(workspace, build("program", code, "-rdynamic")) == {"loaded": 1}
+
+
+def test_a_call_keeps_the_loaders_error(workspace, build):
+    build("plugin.so", "void use() { gemm(); }", "-shared", "-fPIC")
+    code = """
+    int main() {
+      cuInit(0);
+      dlopen("./plugin.so", RTLD_NOW);
+      dlopen("./absent.so", RTLD_NOW);
+      gemm();
+      printf("error %d\\n", dlerror() != nullptr);
+    }"""
+    assert profiled(workspace, build("program", code)) == {"error": 1}
+
+
+def test_a_child_can_load_whatever_other_threads_were_doing_at_the_fork(workspace, build):
+    build("plugin.so", "", "-shared", "-fPIC")
+    code = """
+    void* stay_busy(void*) {
+      while (true) gemm(dlsym(RTLD_DEFAULT, "puts"));
+    }
+    int main() {
+      cuInit(0);
+      pthread_t thread;
+      pthread_create(&thread, nullptr, stay_busy, nullptr);
+      int loaded = 0;
+      for (int status = 0; loaded < 300 && status == 0; loaded += status == 0) {
+        if (fork() == 0) {
+          alarm(5);
+          _exit(dlopen("./plugin.so", RTLD_NOW) == nullptr);
+        }
+        wait(&status);
+      }
+      printf("loaded %d\\n", loaded);
+      fflush(stdout);
+      _exit(0);
+    }"""
+    assert profiled(workspace, build("program", code)) == {"loaded": 300}
