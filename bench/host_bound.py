@@ -31,8 +31,9 @@ def compare(profilers: Profilers, command: Command, rounds: int) -> None:
         pairs = [(each[name], each["unprofiled"]) for each in results]
         ratios = [ours.milliseconds("median") / plain.milliseconds("median") for ours, plain in pairs]
         added = [(ours.milliseconds("total") - plain.milliseconds("total")) / 1e3 for ours, plain in pairs]
+        step = statistics.median(ours.milliseconds("median") for ours, _ in pairs)
         print(
-            f"  {name:<15} median step {statistics.median(ours.milliseconds('median') for ours, _ in pairs):8.2f} ms,"
+            f"  {name:<15} median step {step:8.2f} ms,"
             f" {statistics.median(ratios):.2f} times ({min(ratios):.2f} to {max(ratios):.2f}),"
             f" all steps {statistics.median(added):+.2f} s"
         )

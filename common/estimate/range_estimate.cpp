@@ -36,11 +36,19 @@ struct RangeWork {
   Records kind;                   // points to those; empty unless the range's own counts are to be used
 };
 
-// Most launches took one time, and all that were counted did the same.
+// All the launches that were counted did the same, and most launches took one time. Short ones scatter, so
+// several counts may stand for a wider spread.
 bool speaks_for_itself(const Records& range) {
   const WorkRecord* most =
       std::ranges::max(range, {}, [](const WorkRecord* work) { return work->time.count; });
-  return counts_agree(range) && 4 * most->time.count >= 3 * time_of(range).count;
+  const bool is_confirmed = pool(range, Group::vector).amounts.count > 1;
+  std::uint64_t alike = 0;
+  for (const WorkRecord* work : range) {
+    const bool is_near =
+        is_confirmed && similar_duration(work->time.mean(), most->time.mean(), counter_overhead);
+    if (work == most || is_near) alike += work->time.count;
+  }
+  return counts_agree(range) && 4 * alike >= 3 * time_of(range).count;
 }
 
 using RangeKey = std::pair<std::uint64_t, std::string_view>;  // with the kind

@@ -35,7 +35,6 @@ struct Attachment {
   Output output;
   Session* session = nullptr;      // null if CUPTI could not be used
   Telemetry* telemetry = nullptr;  // null without NVML
-  pid_t pid = getpid();
   // These keep our threads out of CUDA and the file once the program exits. The helper's comes first.
   std::timed_mutex helper_turn{};
   std::timed_mutex writer_turn{};
@@ -43,12 +42,13 @@ struct Attachment {
 };
 
 Attachment* attachment = nullptr;
+pid_t attached_pid = 0;
 std::atomic<bool> measuring = false;
 
 // Runs `step` where no exception may escape and no hook should fire. A forked child has nothing to do.
 template <class Step>
 void as_guest(const Step& step) noexcept {
-  if (attachment != nullptr && attachment->pid != getpid()) return;
+  if (attached_pid != 0 && attached_pid != getpid()) return;
   const ThreadStateGuard guard;
   const OwnCalls own;
   try {
@@ -177,6 +177,7 @@ void attach() {
   if (const std::string_view log = environment(variable::log); !log.empty()) start_log(with_home(log));
   offer_library_to_nvtx();
   const Placement placement = placement_from_environment();
+  attached_pid = getpid();
   attachment = new Attachment{Output(placement)};
   Profile profile;
   profile.process = describe_this_process(attachment->output.job(), placement);

@@ -57,7 +57,7 @@ State& state() {
 // No library is unloaded meanwhile. `visit` returns true to go on.
 template <class Visit>
 void for_each_library(const Visit& visit) {
-  const std::shared_lock walking(state().walks);
+  const std::shared_lock walking(State::walks);
   dl_iterate_phdr([](dl_phdr_info* library, std::size_t,
                      void* each) noexcept { return (*static_cast<const Visit*>(each))(*library) ? 0 : 1; },
                   const_cast<Visit*>(&visit));
@@ -90,7 +90,7 @@ class Library {
   void find_slots(std::span<const Redirection> redirections, std::vector<Slot>& slots) const {
     const auto* symbols = reinterpret_cast<const ElfW(Sym)*>(address(DT_SYMTAB));
     const auto* names = reinterpret_cast<const char*>(address(DT_STRTAB));
-    if (value(DT_SYMTAB) == 0 || value(DT_STRTAB) == 0) return;
+    if (symbols == nullptr || names == nullptr) return;
     const auto table = [&](ElfW(Sxword) start, ElfW(Sxword) bytes) {
       return std::span(reinterpret_cast<const ElfW(Rela)*>(address(start)),
                        value(bytes) / sizeof(ElfW(Rela)));

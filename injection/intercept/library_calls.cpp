@@ -53,7 +53,7 @@ namespace {
 
 using calls::Routine;
 
-CallHook hook = nullptr;
+CallHook call_hook = nullptr;
 std::atomic<bool> intercepting = false;
 // In a routine, or in our own part of dlsym, where an allocator may call dlsym again.
 constinit thread_local bool is_inside = false;
@@ -75,7 +75,7 @@ int forward(const Binding& binding, const ArgumentWords& words) {
   std::optional<Call> call;
   if (routine.describe != nullptr) run_unnoticed([&] { call = routine.describe(arguments); });
   const auto make_call = [&] { return call_target(binding, words); };
-  const int status = call ? hook(*call, make_call) : make_call();
+  const int status = call ? call_hook(*call, make_call) : make_call();
   if (status == 0 && routine.remember != nullptr) run_unnoticed([&] { routine.remember(arguments); });
   return status;
 }
@@ -102,7 +102,7 @@ void* stand_in(const Routine& routine, void* target) {
 
 // What the loader will bind the import to, or null if that is in doubt.
 void* lazy_target(const Routine& routine, const Import& import) {
-  void* const global = dlsym(RTLD_DEFAULT, routine.name.c_str());
+  const void* const global = dlsym(RTLD_DEFAULT, routine.name.c_str());
   for (const std::string& file : import.needed) {
     void* const library =
         is_file_of(*routine.library, file) ? dlopen(file.c_str(), RTLD_LAZY | RTLD_NOLOAD) : nullptr;
@@ -137,8 +137,8 @@ void* replacement(const Import& import) {
 
 }  // namespace
 
-void intercept_library_calls(CallHook to) {
-  hook = to;
+void intercept_library_calls(CallHook hook) {
+  call_hook = hook;
   calls::all_routines();
   add_redirection({may_apply, replacement});
   intercepting = true;

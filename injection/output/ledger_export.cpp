@@ -20,7 +20,7 @@ std::optional<double> overhead_of(const Kind& kind, const Band& band) {
 
 // "fp32 as tf32", where a call allows them to be rounded.
 std::string operands_of(const Call& call) {
-  const std::string type(call.type);
+  std::string type(call.type);
   if ((type != "fp32" && type != "complex64") || group_of(call.precision) != Group::tensor) return type;
   const std::string_view precision = name(call.precision);
   return type + " as " + std::string(precision.substr(precision.find('_') + 1));

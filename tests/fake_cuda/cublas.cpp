@@ -22,6 +22,7 @@ int cublasGetMathMode(const int* handle, int* mode) {
   return 0;
 }
 
+// NOLINTBEGIN(readability-named-parameter): the header names them
 int cublasSgemm_v2(const int*, int, int, int, int, int, const float*, const float*, int, const float*, int,
                    const float*, float*, int) {
   return routine_body(body_argument);
@@ -32,3 +33,4 @@ int cublasGemmStridedBatchedEx(const int*, int, int, int, int, int, const void*,
                                long long, int, int, int algo) {
   return algo == -1 ? routine_body(body_argument) : 1;
 }
+// NOLINTEND(readability-named-parameter)

@@ -28,7 +28,11 @@ def test_a_call_is_counted_without_counters(fake, via):
 
 
 def test_the_variable_alone_is_enough(workspace):
-    variables = {"CUDA_INJECTION64_PATH": workspace.library, "FLOPSTAT_OUTPUT": "out", "FLOPSTAT_COUNTERS": "OFF"}
+    variables = {
+        "CUDA_INJECTION64_PATH": workspace.library,
+        "FLOPSTAT_OUTPUT": "out",
+        "FLOPSTAT_COUNTERS": "OFF",
+    }
     assert workspace.run(workspace.bin / "fake_program", SGEMM, env=variables).status == 0
     assert known(workspace.report("out")["totals"]["flop"]) == {"fp32": EACH}
 
@@ -99,7 +103,11 @@ def test_by_size_shows_the_calls(fake, workspace, formatted):
 
 @pytest.mark.parametrize(
     ("settings", "precision"),
-    [("kernel=tensor math=3", "tensor_tf32"), ("kernel=plain math=3", "fp32"), ("kernel=tensor math=0", "fp32")],
+    [
+        ("kernel=tensor math=3", "tensor_tf32"),
+        ("kernel=plain math=3", "fp32"),
+        ("kernel=tensor math=0", "fp32"),
+    ],
 )
 def test_tf32_needs_both_the_permission_and_a_tensor_kernel(fake, settings, precision):
     assert known(fake(f"{SGEMM} {settings}", options=OFF).totals["useful_flop"]) == {precision: EACH}

@@ -94,6 +94,20 @@ TEST_F(EstimateTest, ACommonUncountedSizeLeavesTheKernelUnknown) {
   EXPECT_DOUBLE_EQ(totals().counted_fraction(), 0.5);
 }
 
+TEST_F(EstimateTest, ARangeKeepsItsOwnCountsThoughItsShortLaunchesScatter) {
+  for (const auto& [range, work, seconds] :
+       {std::tuple("few", 10.0, 2e-6), std::tuple("many", 100.0, 4e-6)}) {
+    for (const double scatter : {0.0, 0.9e-6}) {
+      WorkRecord& band = add(0, 25, seconds + scatter);
+      band.range = range;
+      band.visits = 12;
+      count(band, ffma, work);
+    }
+  }
+  EXPECT_EQ(vector_of(0).counts[ffma] + vector_of(1).counts[ffma], 500);
+  EXPECT_EQ(vector_of(2).counts[ffma] + vector_of(3).counts[ffma], 5000);
+}
+
 TEST_F(EstimateTest, PercentOfPeakSumsOverPrecisions) {
   WorkRecord& work = add(0, 1, 1);
   count(work, ffma, 5e12);

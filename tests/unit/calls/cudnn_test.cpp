@@ -67,7 +67,8 @@ class CudnnGraph : public testing::Test {
   template <class Value>
   static void set(Handle of, cudnnBackendAttributeName_t name, cudnnBackendAttributeType_t type,
                   const std::vector<Value>& values) {
-    CALLING(cudnnBackendSetAttribute)(of, name, type, std::ssize(values), values.data());
+    CALLING(cudnnBackendSetAttribute)(of, name, type, std::ssize(values),
+                                      static_cast<const void*>(values.data()));
   }
 
   Handle make(const Parts& parts = {}) {
