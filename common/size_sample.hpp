@@ -11,6 +11,9 @@ double threads_in(const Geometry& geometry);
 // Launches of one kernel are compared only within a factor of two in threads.
 int size_class(double threads);
 
+// A sample whose error is larger predicts nothing.
+inline constexpr double largest_useful_error = 0.6;
+
 // Counted launches of one size class, each with different arguments.
 class SizeSample {
  public:

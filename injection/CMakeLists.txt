@@ -46,7 +46,7 @@ add_folder(counting/counters MAY_INCLUDE counting cuda host model state
   SOURCES counter_config counting_run graph_sampler launch_policy node_sampler range_profiler replay_hazards
           replay_policy replay_trial sampler unroller windows)
 add_folder(session MAY_INCLUDE counting counting/calls counting/counters cuda host model output state telemetry timing
-  SOURCES context session)
+  SOURCES chores context session)
 add_folder(intercept MAY_INCLUDE counting/calls cuda host model session state
   SOURCES event_hooks graph_hooks hook_table hooks library_calls memory_hooks nvtx_callbacks runtime_watch
           stand_ins)

@@ -12,7 +12,6 @@ namespace {
 constexpr double least_error = 0.02;
 // Folded launches differ by this much from their mean size.
 constexpr double least_error_if_folded = 0.07;
-constexpr double largest_useful_error = 0.6;
 
 // Nothing for work that has another source.
 std::optional<double> threads_of(const WorkRecord& work) {

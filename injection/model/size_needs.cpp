@@ -6,7 +6,6 @@ namespace {
 // Up to this many, each is counted for itself.
 constexpr std::size_t few_kinds = 16;
 constexpr double alike = 0.02;
-constexpr double largest_useful_error = 0.6;
 
 // Work that is launched this often is no passing size, and only the budget limits its counting.
 bool recurs(const Kind& kind) {

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-API_HEADER = (Path(__file__).parents[2] / "injection" / "cupti" / "api.hpp").read_text()
+API_HEADER = (Path(__file__).parents[2] / "injection" / "cuda" / "api.hpp").read_text()
 RENAMED = {
     "cuCtxPopCurrent",
     "cuCtxPushCurrent",

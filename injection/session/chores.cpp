@@ -1,0 +1,155 @@
+// What the library's own threads do with the session: filing records, and making the profile.
+#include <chrono>
+
+#include "output/ledger_export.hpp"
+#include "session/session.hpp"
+
+namespace flopstat {
+namespace {
+
+using namespace std::chrono_literals;
+
+// True if some kernel was never counted because the counters were not to be had.
+bool misses_a_turn(const Profile& profile) {
+  std::set<std::size_t> refused;
+  for (const WorkRecord& work : profile.work) {
+    if (work.obstacle == Obstacle::no_counters || work.node) refused.insert(work.kernel);
+  }
+  for (const WorkRecord& work : profile.work) {
+    if (work.readings[Group::vector] && work.readings[Group::tensor]) refused.erase(work.kernel);
+  }
+  return !refused.empty();
+}
+
+}  // namespace
+
+class Session::Chore {
+ public:
+  explicit Chore(Session& session) : session_(session), lock_(session.gate_, 100ms), start_(session.now()) {}
+  ~Chore() {
+    if (lock_) session_.uncharged_chore_ = {start_, session_.now()};
+  }
+  Chore(const Chore&) = delete;
+  Chore& operator=(const Chore&) = delete;
+
+  explicit operator bool() const { return lock_.owns_lock(); }
+
+ private:
+  Session& session_;
+  std::unique_lock<std::timed_mutex> lock_;
+  double start_;
+};
+
+void Session::tick() {
+  if (!api_.has_racy_tracing()) tracer_.flush_in_background();
+  const Chore chore(*this);
+  if (!chore) return;
+  if (api_.has_racy_tracing()) tracer_.flush_in_background();
+  correlator_.collect();
+  if (correlator_.is_held_up()) {
+    correlator_.catch_up(Flush::all);
+    program_.note(
+        "A long kernel held back the records of very many launches on other streams. To bound their memory, "
+        "the kernels that had not ended went untimed. Launch such a kernel from a thread of its own.");
+  }
+  for (const auto& [handle, entry] : contexts_) entry.context->release_idle_counters();
+}
+
+std::vector<GpuNews> Session::gpu_news() {
+  std::vector<GpuNews> news;
+  const Chore chore(*this);
+  if (!chore) return news;
+  for (auto& [ordinal, device] : devices_) {
+    const double seconds = device.ledger.gpu_seconds();
+    // Records of a long queue come late.
+    const bool busy =
+        std::exchange(device.seen_gpu_seconds, seconds) < seconds || correlator_.backlog(device.ledger) > 0;
+    if (busy || device.is_estimated) news.push_back({device.record.uuid, busy, device.is_estimated});
+  }
+  return news;
+}
+
+std::optional<Profile> Session::snapshot() {
+  if (const Chore chore(*this); chore) return describe();
+  // No tick files records while the lock is held.
+  return loan_.borrow([this] { return describe_ended_work(); });
+}
+
+std::optional<Profile> Session::fresh_snapshot() {
+  const std::unique_lock lock(gate_, 5s);
+  if (!lock) return std::nullopt;
+  for (const auto& [handle, entry] : contexts_) entry.context->file_counts();
+  return describe_ended_work();
+}
+
+std::optional<Profile> Session::finish() {
+  const std::unique_lock lock(gate_, 5s);
+  if (!lock) return std::nullopt;
+  bool all_ended = true;
+  for (const auto& [handle, entry] : contexts_) all_ended &= entry.context->drain();
+  return conclude(all_ended);
+}
+
+std::optional<Profile> Session::finish_in_haste() {
+  constexpr double patience = 0.25;
+  const std::unique_lock lock(gate_, 1s);
+  if (!lock) return std::nullopt;
+  const bool all_ended =
+      std::ranges::all_of(contexts_, [&](const auto& each) { return each.second.context->drain(patience); });
+  return all_ended ? conclude(true) : describe_ended_work();
+}
+
+Profile Session::conclude(bool all_ended) {
+  correlator_.catch_up(Flush::all);
+  correlator_.give_up();
+  if (all_ended && correlator_.has_given_up()) {
+    program_.note(
+        "CUPTI gave no record of some launches that ran. If the program uses another profiler, run it "
+        "without that one.");
+  }
+  process_.complete = true;
+  log_line("finished: ", budget_.spent(), " s of the budget spent, ", budget_.paused(), " s of it in pauses");
+  return describe();
+}
+
+std::optional<Profile> Session::cut_short() {
+  const std::unique_lock lock(gate_, 5s);
+  if (!lock) return std::nullopt;
+  correlator_.collect();
+  correlator_.give_up();
+  program_.note(
+      "CUPTI was shut down, by another profiler in the program or after an error of its own, and later "
+      "launches are missing. Run the program without its profiler.");
+  return describe();
+}
+
+Profile Session::describe_ended_work() {
+  correlator_.catch_up();
+  return describe();
+}
+
+Profile Session::describe() {
+  Profile profile;
+  profile.process = process_;
+  profile.process.seconds = tracer_.now();
+  profile.process.paused_seconds = budget_.paused();
+  profile.process.filtering = program_.selection.describe({profile.process.seconds, budget_.paused()});
+  for (const auto& [ordinal, device] : devices_) {
+    if (!device.wanted) continue;
+    export_ledger(device.ledger, device.record, profile, program_.ranges.book());
+    profile.devices.back().transfers = correlator_.transfers(ordinal);
+    profile.devices.back().traced_until = correlator_.traced_until(device.ledger);
+  }
+  for (const auto& [key, launches] : failures_) profile.failures.push_back({key.first, key.second, launches});
+  profile.notes = program_.notes;
+  if (program_.counters_were_taken && misses_a_turn(profile)) {
+    profile.notes.emplace_back(
+        "Another process held the counters. Processes that share a GPU take turns when sampling, so a longer "
+        "run counts more. If it is DCGM, run dcgmi profile --pause first.");
+  }
+  std::ranges::move(program_.ranges.notes(), std::back_inserter(profile.notes));
+  std::ranges::move(program_.selection.notes(), std::back_inserter(profile.notes));
+  return profile;
+}
+
+}  // namespace flopstat
