@@ -11,6 +11,7 @@ add_library(flopstat_common STATIC
   estimate/call_estimate.cpp
   estimate/estimate.cpp
   estimate/graph_estimate.cpp
+  estimate/probe_estimate.cpp
   estimate/range_estimate.cpp
   estimate/size_estimate.cpp
   exact_plan.cpp
@@ -20,6 +21,7 @@ add_library(flopstat_common STATIC
   lines.cpp
   output_choice.cpp
   pipe_meter.cpp
+  probe_check.cpp
   profile.cpp
   profile_folder.cpp
   roster.cpp

@@ -39,6 +39,9 @@ constexpr EnumArray<Counter, CounterInfo> counters{{
     instruction("ffma2", Precision::fp32, 4),
     {"integer", Group::vector},
     {"special", Group::memory},  // a hardware counter, in the pass that reads bytes
+    instruction("atomic_fp64", Precision::fp64, 1),
+    instruction("atomic_fp32", Precision::fp32, 1),
+    instruction("atomic_fp16", Precision::fp16, 1),
     {"asked_fp64", Group::vector, Precision::fp64, 1},
     {"asked_fp32", Group::vector, Precision::fp32, 1},
     {"asked_fp16", Group::vector, Precision::fp16, 1},
@@ -74,12 +77,13 @@ bool is_integer(Precision precision) { return precision >= Precision::tensor_int
 
 bool is_vector_instruction(Counter counter) { return counter <= Counter::integer; }
 
+Counter counter_of(Precision precision) {
+  return static_cast<Counter>(static_cast<int>(Counter::asked_fp64) + static_cast<int>(precision));
+}
+
 Counts counts_for(Precision precision, double operations) {
   Counts counts;
-  for (const Counter counter : all_of<Counter>) {
-    if (!is_vector_instruction(counter) && counters[counter].precision == precision)
-      counts[counter] = operations;
-  }
+  counts[counter_of(precision)] = operations;
   return counts;
 }
 

@@ -16,7 +16,9 @@ enum class Counter : std::uint8_t {
   // Instructions executed by active threads. The `2` forms are Blackwell's packed FP32.
   fadd, fmul, ffma, dadd, dmul, dfma, hadd, hmul, hfma, fadd2, fmul2, ffma2,
   integer, special,
-  // No counter reads these three: they are the operations that library calls asked for.
+  // Values that atomics added. Only probes count them.
+  atomic_fp64, atomic_fp32, atomic_fp16,
+  // Operations of no known instruction: those that library calls asked for, or that probes summed together.
   asked_fp64, asked_fp32, asked_fp16,
   tensor_fp64, tensor_tf32, tensor_fp16, tensor_bf16, tensor_fp8, tensor_fp4,
   tensor_int8, tensor_int4, tensor_int1,
@@ -58,6 +60,8 @@ bool is_vector_instruction(Counter counter);
 // Add + multiply + 2 FMA, two lanes for packed types, tensor operations as counted.
 Operations operations(const Counts& counts);
 
+// The counter of that precision's operations, whatever instructions do them.
+Counter counter_of(Precision precision);
 // Counts that stand for that many operations, and for no instruction.
 Counts counts_for(Precision precision, double operations);
 

@@ -38,6 +38,10 @@ struct WorkEstimate {
   Obstacle obstacle = Obstacle::too_rare;  // if a group is uncounted
   std::optional<UsefulWork> useful;
   bool from_call = false;  // the FLOPs in `groups` are those, since the counters did not give them
+  bool from_probes = false;
+  // What its records' times were divided by, if they are of probed launches. Without it they are upper
+  // bounds.
+  std::optional<double> probe_slowdown;
 };
 
 // One for each of the profile's work records.

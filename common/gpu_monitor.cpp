@@ -40,6 +40,14 @@ std::vector<std::string> GpuMonitor::uuids() {
   return found;
 }
 
+std::optional<int> GpuMonitor::compute_capability() const {
+  int major = 0;
+  int minor = 0;
+  if (device_ == nullptr || !call_nvml("nvmlDeviceGetCudaComputeCapability", device_, &major, &minor))
+    return std::nullopt;
+  return (10 * major) + minor;
+}
+
 std::optional<double> GpuMonitor::joules() const {
   unsigned long long millijoules = 0;
   if (device_ == nullptr || !call_nvml("nvmlDeviceGetTotalEnergyConsumption", device_, &millijoules))

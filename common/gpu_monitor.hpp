@@ -21,6 +21,8 @@ class GpuMonitor {
   // Of every GPU on the machine. No MIG instance is among them.
   static std::vector<std::string> uuids();
 
+  // 90 for 9.0.
+  [[nodiscard]] std::optional<int> compute_capability() const;
   // Since the driver was loaded, by every process. The slowest of these calls.
   [[nodiscard]] std::optional<double> joules() const;
   [[nodiscard]] std::optional<Conditions> conditions() const;

@@ -37,5 +37,7 @@ inline bool erratic(std::uint64_t visits, std::uint64_t timed_launches) {
 
 // Branches on the data, as in a division, move a steady kernel's count a little.
 inline bool steady(const Stats& amounts) { return amounts.max - amounts.min <= 1e-3 * amounts.max; }
+// Probed launches that differ by no more are sampled, and not all probed.
+inline bool repeats(const Stats& amounts) { return amounts.max - amounts.min <= 1e-2 * amounts.max; }
 
 }  // namespace flopstat

@@ -15,13 +15,14 @@ Json describe(const Stats& stats) {
           {"max", number(stats.max)}};
 }
 
-Json describe(const Reading& reading, Group group) {
+// With no group, it is of probes.
+Json describe(const Reading& reading, std::optional<Group> group) {
   Json counts = Json::object();
   for (const Counter counter : all_of<Counter>) {
     const double count = reading.counts[counter];
     // An absent counter is 0, unless it is read only on request.
     const bool on_request = std::ranges::count(other_instructions, counter) > 0;
-    if (group_of(counter) == group && (on_request ? !std::isnan(count) : count != 0))
+    if ((group ? group_of(counter) == group : !on_request) && (on_request ? !std::isnan(count) : count != 0))
       counts[name(counter)] = number(count);
   }
   Json object = {{"amounts", describe(reading.amounts)}, {"seconds", reading.seconds}, {"counts", counts}};
@@ -93,6 +94,9 @@ Json describe(const WorkRecord& work) {
   line["folded"] = work.folded;
   add_measurements(line, work);
   line["time_from_counters"] = work.time_from_counters;
+  if (work.time_from_probes) line["time_from_probes"] = true;
+  if (work.probes) line["probes"] = describe(*work.probes, std::nullopt);
+  if (work.probes_shared) line["probes_shared"] = true;
   line["overhead_removed"] = number(work.overhead_removed);
   line["overhead_possible"] = number(work.overhead_possible);
   if (work.node || !work.readings[Group::vector] || !work.readings[Group::tensor])
@@ -266,7 +270,9 @@ std::string serialize(const Profile& profile) {
   for (std::size_t id = 0; id < profile.devices.size(); ++id) append(describe(profile.devices[id], id));
   for (std::size_t id = 0; id < profile.kernels.size(); ++id) {
     const KernelRecord& kernel = profile.kernels[id];
-    append({{"type", "kernel"}, {"id", id}, {"symbol", kernel.symbol}, {"half", name(kernel.half)}});
+    Json line = {{"type", "kernel"}, {"id", id}, {"symbol", kernel.symbol}, {"half", name(kernel.half)}};
+    if (!kernel.not_probed.empty()) line["not_probed"] = kernel.not_probed;
+    append(line);
   }
   for (const WorkRecord& work : profile.work) append(describe(work));
   for (const WorkRecord& replays : profile.graphs) append(describe_graph(replays));

@@ -111,10 +111,13 @@ struct WorkRecord {
   Stats time;                // undisturbed launches, in seconds
   std::uint64_t visits = 0;  // traced launches that followed one in another band
   bool time_from_counters = false;
+  bool time_from_probes = false;  // of launches that probes slowed
   // Seconds a launch that tracing added: the part taken out of `time`, and the most that may be left in it.
   double overhead_removed = 0;
   double overhead_possible = 0;
   EnumArray<Group, std::optional<Reading>> readings;
+  std::optional<Reading> probes;  // of vector and tensor arithmetic together
+  bool probes_shared = false;     // it is a share, by time, of a sum over its kind
   Obstacle obstacle = Obstacle::too_rare;
   std::optional<GraphPlace> node;
   std::optional<CallRecord> call;
@@ -136,6 +139,7 @@ struct KindRecord {
 struct KernelRecord {
   std::string symbol;
   HalfCode half = HalfCode::mixed;
+  std::string not_probed;  // why, in words that can follow "it"; empty if probes were not tried
 };
 
 // Equal bins from the start of the process. All vectors have one length, or are empty for all zeros.

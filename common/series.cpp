@@ -27,6 +27,20 @@ void add_from_calls(Series& series, std::span<const double> bins, std::span<cons
     add_scaled(series.operations[precision], bins, asked[precision] / seconds);
 }
 
+// False if none of the launches was probed.
+bool take_from_probes(EnumArray<Group, Reading>& pooled, std::span<const WorkRecord> records) {
+  Reading probed;
+  Stats time;
+  for (const WorkRecord& work : records) {
+    if (work.probes) probed.merge(*work.probes);
+    time.merge(work.time);
+  }
+  if (probed.amounts.count == 0) return false;
+  for (const Group group : {Group::vector, Group::tensor})
+    pooled[group] = {probed.amounts, time.mean() * probed.amounts.size(), only(probed.counts, group)};
+  return true;
+}
+
 }  // namespace
 
 void add_to_series(Series& series, std::span<const double> bins, std::span<const WorkRecord> records,
@@ -37,6 +51,7 @@ void add_to_series(Series& series, std::span<const double> bins, std::span<const
       if (const auto& reading = work.readings[group]) pooled[group].merge(*reading);
     }
   }
+  const bool is_probed = take_from_probes(pooled, records);
   if (pooled[Group::vector].seconds == 0 || pooled[Group::tensor].seconds == 0) {
     add_from_calls(series, bins, records);
     return;
@@ -46,7 +61,7 @@ void add_to_series(Series& series, std::span<const double> bins, std::span<const
     if (reading.seconds > 0) per_second += reading.counts / reading.seconds;
   }
   Operations rates = operations(per_second);
-  if (half == HalfCode::no_arithmetic) rates[Precision::fp16] = 0;
+  if (half == HalfCode::no_arithmetic && !is_probed) rates[Precision::fp16] = 0;
   for (const Precision precision : all_of<Precision>) {
     add_scaled(series.operations[precision], bins, rates[precision]);
   }

@@ -53,6 +53,12 @@ bool parse_counters(std::string_view text) {
   return !means_off(word);
 }
 
+bool parse_probes(std::string_view text) {
+  const std::string word = folded(text);
+  if (word != "auto" && !means_on(word) && !means_off(word)) reject(text, "auto, on or off");
+  return !means_off(word);
+}
+
 Instructions parse_instructions(std::string_view text) {
   const std::string word = folded(text);
   if (word == "fp") return Instructions::fp;

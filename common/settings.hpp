@@ -22,6 +22,7 @@ inline constexpr const char* output = "FLOPSTAT_OUTPUT";
 inline constexpr const char* force = "FLOPSTAT_FORCE";
 inline constexpr const char* count = "FLOPSTAT_COUNT";
 inline constexpr const char* counters = "FLOPSTAT_COUNTERS";
+inline constexpr const char* probes = "FLOPSTAT_PROBES";
 inline constexpr const char* instructions = "FLOPSTAT_INSTRUCTIONS";
 inline constexpr const char* replay = "FLOPSTAT_REPLAY";
 inline constexpr const char* budget = "FLOPSTAT_BUDGET";
@@ -41,6 +42,8 @@ inline constexpr const char* job = "FLOPSTAT_JOB";
 inline constexpr const char* host = "FLOPSTAT_HOST";
 // Set by `flopstat run`: see folders_of_runs.
 inline constexpr const char* runs = "FLOPSTAT_RUNS";
+// Set by `flopstat run` to the key of a self-check that has passed, in case it could not be stored.
+inline constexpr const char* probe_check = "FLOPSTAT_PROBE_CHECK";
 // Set by `flopstat run --count exact` for its counting runs: the file that holds the ExactPlan.
 inline constexpr const char* plan = "FLOPSTAT_PLAN";
 }  // namespace variable
@@ -82,6 +85,7 @@ struct Filters {
 struct Settings {
   CountMode count = CountMode::sample;
   bool counters = true;  // may be read
+  bool probes = true;    // may be used, where their self-check has passed
   Instructions instructions = Instructions::fp;
   ReplayMode replay = ReplayMode::automatic;
   BudgetLimit budget;
@@ -93,6 +97,7 @@ struct Settings {
 // Each throws std::invalid_argument with what it expected.
 CountMode parse_count_mode(std::string_view text);
 bool parse_counters(std::string_view text);
+bool parse_probes(std::string_view text);
 Instructions parse_instructions(std::string_view text);
 ReplayMode parse_replay_mode(std::string_view text);
 BudgetLimit parse_budget(std::string_view text);

@@ -5,16 +5,6 @@
 #include "common/likeness.hpp"
 
 namespace flopstat {
-namespace {
-
-// Student's t, at 97.5%.
-double t_quantile(std::uint64_t degrees_of_freedom) {
-  constexpr std::array first = {12.71, 4.30, 3.18, 2.78, 2.57, 2.45, 2.36, 2.31, 2.26, 2.23};
-  return first.at(std::min<std::size_t>(degrees_of_freedom, first.size()) - 1);
-}
-
-}  // namespace
-
 double threads_in(const Geometry& geometry) {
   double threads = 1;
   for (const auto& sides : {geometry.grid, geometry.block}) threads *= 1.0 * sides[0] * sides[1] * sides[2];

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstdint>
 
@@ -35,5 +36,11 @@ struct Stats {
   [[nodiscard]] double deviation() const { return count < 2 ? 0 : std::sqrt(spread / (size() - 1)); }
   bool operator==(const Stats&) const = default;
 };
+
+// Student's t, at 97.5%.
+inline double t_quantile(std::uint64_t degrees_of_freedom) {
+  constexpr std::array first = {12.71, 4.30, 3.18, 2.78, 2.57, 2.45, 2.36, 2.31, 2.26, 2.23};
+  return first.at(std::min<std::size_t>(degrees_of_freedom, first.size()) - 1);
+}
 
 }  // namespace flopstat

@@ -28,14 +28,14 @@ add_folder(cuda
   SOURCES api launch_call)
 target_compile_definitions(injection_cuda PRIVATE FLOPSTAT_CUPTI_FOLDER="${CUPTI_LIBRARY_DIR}")
 add_folder(model
-  SOURCES band call graph graph_layout ignored_arguments kind ledger needs range_book size_needs timeline
+  SOURCES band call graph graph_layout ignored_arguments kind ledger needs probing range_book size_needs timeline
           tracing_overhead)
 add_folder(output MAY_INCLUDE host model
   SOURCES band_record ledger_export output)
 add_folder(telemetry MAY_INCLUDE host
   SOURCES telemetry)
 add_folder(state MAY_INCLUDE cuda host model
-  SOURCES device graph_table kernel_table launch_ranges measured_time memory_map node_reader open_ranges
+  SOURCES cubin_store device graph_table kernel_table launch_ranges measured_time memory_map node_reader open_ranges
           range_names rdma selection timers)
 add_folder(timing MAY_INCLUDE cuda host model state
   SOURCES activity_correlator record_buffer records tracer)
@@ -45,11 +45,14 @@ add_folder(counting/calls MAY_INCLUDE model
 add_folder(counting/counters MAY_INCLUDE counting cuda host model state
   SOURCES counter_config counting_run graph_sampler launch_policy node_sampler range_profiler replay_hazards
           replay_policy replay_trial sampler unroller windows)
-add_folder(session MAY_INCLUDE counting counting/calls counting/counters cuda host model output state telemetry timing
-  SOURCES chores context session)
+add_folder(counting/probes MAY_INCLUDE cuda host model state
+  SOURCES graph_prober kernel_copy prober sums_buffer)
+add_folder(session
+  MAY_INCLUDE counting counting/calls counting/counters counting/probes cuda host model output state telemetry timing
+  SOURCES chores context context_probes session)
 add_folder(intercept MAY_INCLUDE counting/calls cuda host model session state
-  SOURCES event_hooks graph_hooks hook_table hooks library_calls memory_hooks nvtx_callbacks runtime_watch
-          stand_ins)
+  SOURCES event_hooks graph_hooks hook_table hooks library_calls memory_hooks nvtx_callbacks probe_hooks
+          runtime_watch stand_ins)
 
 add_library(flopstat_inject MODULE api/entry.cpp api/totals.cpp)
 target_link_libraries(flopstat_inject PRIVATE injection_intercept)

@@ -7,6 +7,7 @@ add_library(flopstat_kernels STATIC
   gpus.cu
   launches.cu
   mma_peaks.cu
+  probe_cases.cu
   timing.cu
   transfers.cu
   vector_peaks.cu

@@ -120,6 +120,7 @@ add_executable(flopstat
   commands/outer_runs.cpp
   commands/output.cpp
   commands/peak.cpp
+  commands/probe_check.cpp
   commands/reference_program.cpp
   commands/report.cpp
   commands/run.cpp

@@ -13,11 +13,9 @@ void classify(const Instruction& instruction, unsigned architecture, CodeTraits&
     case hadd2:
     case hfma2:
     case hmul2:
-    case hfma2_mma: {
-      const bool converts = instruction.opcode() == hadd2 && instruction.widens_to_fp32();
-      (converts || instruction.first_operand_is_zero() ? traits.half_moves : traits.half_arithmetic) = true;
+    case hfma2_mma:
+      (instruction.is_half_move() ? traits.half_moves : traits.half_arithmetic) = true;
       break;
-    }
     case hmma_884:
     case imma:
     case hmma:

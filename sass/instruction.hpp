@@ -38,19 +38,26 @@ enum Opcode : std::uint16_t {
   dmul = 0x028,
   dadd = 0x029,
   dfma = 0x02b,
+  elect = 0x02f,
   hadd2 = 0x030,
   hfma2 = 0x031,
   hmul2 = 0x032,
   hfma2_mma = 0x035,
   hmma_884 = 0x036,
+  viadd = 0x036,  // from Hopper on
   imma = 0x037,
+  ldsm = 0x03b,
   hmma = 0x03c,
   bmma = 0x03d,
   dmma = 0x03f,
+  stsm = 0x044,
+  vimnmx = 0x048,
   ui2f = 0x05a,
   qmma = 0x07a,
   omma = 0x07f,
   first_uniform = 0x080,
+  umov = 0x082,
+  uiadd3 = 0x090,
   r2ur = 0x0ca,
   last_uniform = 0x0ff,
   f2i = 0x105,
@@ -62,6 +69,8 @@ enum Opcode : std::uint16_t {
   first_control = 0x141,
   call_abs = 0x143,
   call_rel = 0x144,
+  bssy = 0x145,
+  yield = 0x146,
   bra = 0x147,
   brx = 0x149,
   jmp = 0x14a,
@@ -85,12 +94,22 @@ enum Opcode : std::uint16_t {
   atom_cas = 0x18b,
   cctl = 0x18f,
   membar = 0x192,
+  first_surface = 0x193,
   atom_float = 0x1a2,
   atomg_float = 0x1a3,
+  redg_float = 0x1a6,
   atomg = 0x1a8,
   atomg_cas = 0x1a9,
   ldcu = 0x1ac,
+  ldgsts = 0x1ae,
+  syncs_exchange = 0x1b2,
+  stas = 0x1bd,
+  redas = 0x1be,
   s2ur = 0x1c3,
+  redux = 0x1c4,
+  cluster_barrier = 0x1c7,
+  usetmaxreg = 0x1c8,
+  ulepc = 0x1ce,
   utcmma = 0x1ea,
   hgmma = 0x1f0,
   igmma = 0x1f1,
@@ -104,6 +123,10 @@ struct Instruction {
   std::uint64_t low;
   std::uint64_t high;
 
+  // A field that lies within one of the two words.
+  [[nodiscard]] unsigned bits(unsigned first, unsigned count) const {
+    return static_cast<unsigned>((first < 64 ? low >> first : high >> (first - 64)) & ((1U << count) - 1));
+  }
   [[nodiscard]] unsigned opcode() const { return low & 0x1ffU; }
   // The three bits above the opcode choose between register, constant and immediate operands.
   [[nodiscard]] bool has_immediate() const { return (low >> 9U & 7U) == 4; }
@@ -113,7 +136,8 @@ struct Instruction {
   [[nodiscard]] bool has_three_registers() const { return (low >> 9U & 7U) == 1; }
   [[nodiscard]] unsigned second_operand() const { return low >> 32U & 0xffU; }
   [[nodiscard]] unsigned third_operand() const { return high & 0xffU; }
-  [[nodiscard]] bool is_guarded() const { return (low >> 12U & 0xfU) != always; }
+  [[nodiscard]] unsigned guard() const { return low >> 12U & 0xfU; }
+  [[nodiscard]] bool is_guarded() const { return guard() != always; }
   [[nodiscard]] bool is_call() const { return opcode() == call_abs || opcode() == call_rel; }
   // Of an integer instruction.
   [[nodiscard]] bool sets_predicate() const { return (high >> 17U & 7U) != always; }
@@ -128,8 +152,10 @@ struct Instruction {
     const unsigned size = high >> 9U & 7U;
     return size <= one_word ? 1 : 1U << (size - one_word);
   }
-  [[nodiscard]] bool first_operand_is_zero() const { return first_operand() == 0xffU; }
-  [[nodiscard]] bool widens_to_fp32() const { return (high >> 14U & 1U) != 0; }
+  // Of half-precision arithmetic: it only loads a constant, or widens a value to FP32.
+  [[nodiscard]] bool is_half_move() const {
+    return first_operand() == 0xffU || (opcode() == hadd2 && bits(78, 1) != 0);
+  }
   [[nodiscard]] unsigned memory_order() const { return high >> 13U & 0xfU; }
   // Of a fence: MEMBAR.ALL.CTA.
   [[nodiscard]] bool orders_only_its_block() const { return (high >> 12U & 0xfU) == 8; }

@@ -7,6 +7,7 @@
 
 #include "call_estimate.hpp"
 #include "graph_estimate.hpp"
+#include "probe_estimate.hpp"
 #include "range_estimate.hpp"
 #include "size_estimate.hpp"
 
@@ -105,6 +106,7 @@ std::string_view name(Basis basis) {
 
 std::vector<WorkEstimate> estimate_work(const Profile& profile, bool on_shared_gpu) {
   std::vector<WorkEstimate> estimates = estimate_from_counters(profile, on_shared_gpu);
+  apply_probes(profile, estimates);
   apply_calls(profile, estimates);
   return estimates;
 }

@@ -123,6 +123,8 @@ void bind(void* library, const char* name, Function& function, std::string& firs
 #define FLOPSTAT_REQUIRE(function) bind(library, FLOPSTAT_QUOTE(function), api.function, missing);
 #define FLOPSTAT_WANT(function) \
   bind(library, FLOPSTAT_QUOTE(function), api.function, api.missing_for_counting);
+#define FLOPSTAT_WANT_FOR_PROBES(function) \
+  bind(library, FLOPSTAT_QUOTE(function), api.function, api.missing_for_probes);
 #define FLOPSTAT_TAKE(function) bind(library, FLOPSTAT_QUOTE(function), api.function, unneeded);
 
 Api Api::load() {
@@ -135,6 +137,7 @@ Api Api::load() {
   FLOPSTAT_DRIVER_FOR_COUNTING(FLOPSTAT_WANT)
   FLOPSTAT_DRIVER_FOR_UNROLLING(FLOPSTAT_WANT)
   FLOPSTAT_DRIVER_FOR_REPLAY(FLOPSTAT_WANT)
+  FLOPSTAT_DRIVER_FOR_PROBES(FLOPSTAT_WANT_FOR_PROBES)
   FLOPSTAT_DRIVER_FOR_GREEN_CONTEXTS(FLOPSTAT_TAKE)
   if (!missing.empty()) throw CudaError("the NVIDIA driver is too old: it lacks " + missing);
 
@@ -145,6 +148,7 @@ Api Api::load() {
   api.cupti_path = path_of(library);
   FLOPSTAT_CUPTI_FOR_TIMING(FLOPSTAT_REQUIRE)
   FLOPSTAT_CUPTI_FOR_COUNTING(FLOPSTAT_WANT)
+  FLOPSTAT_CUPTI_FOR_PROBES(FLOPSTAT_WANT_FOR_PROBES)
   if (!missing.empty())
     throw CudaError("libcupti is too old: it lacks " + missing + "; set FLOPSTAT_CUPTI to a newer one");
   FLOPSTAT_CHECK(api, cuptiGetVersion, &api.cupti_version);

@@ -47,6 +47,15 @@
 
 #define FLOPSTAT_DRIVER_FOR_REPLAY(X) X(cuLaunchCooperativeKernel) X(cuLaunchKernelEx)
 
+#define FLOPSTAT_DRIVER_FOR_PROBES(X)                                                                      \
+  X(cuFuncGetAttribute)                                                                                    \
+  X(cuFuncGetModule)                                                                                       \
+  X(cuFuncSetAttribute) X(cuGraphKernelNodeSetParams) X(cuMemAlloc) X(cuMemAllocHost) X(cuMemcpyDtoDAsync) \
+      X(cuMemcpyDtoHAsync) X(cuMemsetD8Async) X(cuModuleGetFunction) X(cuModuleGetGlobal)                  \
+          X(cuModuleLoadData) X(cuStreamCreate) X(cuStreamGetCtx) X(cuStreamQuery) X(cuStreamSynchronize)
+
+#define FLOPSTAT_CUPTI_FOR_PROBES(X) X(cuptiGetStreamIdEx)
+
 // A driver that lacks these has no green contexts.
 #define FLOPSTAT_DRIVER_FOR_GREEN_CONTEXTS(X) X(cuGreenCtxGetDevResource) X(cuStreamGetGreenCtx)
 
@@ -120,6 +129,8 @@ struct Api {
   FLOPSTAT_DRIVER_FOR_UNROLLING(FLOPSTAT_MEMBER)
   FLOPSTAT_DRIVER_FOR_REPLAY(FLOPSTAT_MEMBER)
   FLOPSTAT_DRIVER_FOR_GREEN_CONTEXTS(FLOPSTAT_MEMBER)
+  FLOPSTAT_DRIVER_FOR_PROBES(FLOPSTAT_MEMBER)
+  FLOPSTAT_CUPTI_FOR_PROBES(FLOPSTAT_MEMBER)
   FLOPSTAT_CUPTI_FOR_TIMING(FLOPSTAT_MEMBER)
   FLOPSTAT_CUPTI_FOR_COUNTING(FLOPSTAT_MEMBER)
 #undef FLOPSTAT_MEMBER
@@ -130,6 +141,7 @@ struct Api {
 
   // The first function that counting needs and this driver or CUPTI lacks; empty if there is none.
   std::string missing_for_counting;
+  std::string missing_for_probes;  // beside those
   std::string cupti_path;
   std::uint32_t cupti_version = 0;
   int driver_major = 0;

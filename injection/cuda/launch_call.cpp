@@ -33,6 +33,7 @@ bool read_extended(const void* raw, bool per_thread, LaunchCall& call) {
   call.config = from.config;
   if (from.config->attrs == nullptr) return true;
   for (const CUlaunchAttribute& attribute : std::span(from.config->attrs, from.config->numAttrs)) {
+    call.cooperative |= attribute.id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE && attribute.value.cooperative != 0;
     if (attribute.id != CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION) continue;
     call.cluster = {attribute.value.clusterDim.x, attribute.value.clusterDim.y, attribute.value.clusterDim.z};
   }
@@ -46,19 +47,13 @@ void append(std::vector<std::uint32_t>& words, const void* bytes, std::size_t si
   std::memcpy(&words[start], bytes, size);
 }
 
-// `extra` is a list of keys and values that can hold all the arguments in one buffer.
-void append_buffer(std::vector<std::uint32_t>& words, void** extra) {
-  const void* buffer = nullptr;
-  const std::size_t* size = nullptr;
-  for (; extra[0] == CU_LAUNCH_PARAM_BUFFER_POINTER || extra[0] == CU_LAUNCH_PARAM_BUFFER_SIZE; extra += 2) {
-    if (extra[0] == CU_LAUNCH_PARAM_BUFFER_POINTER) {
-      buffer = extra[1];
-    } else {
-      size = static_cast<const std::size_t*>(extra[1]);
-    }
-  }
-  constexpr std::size_t most_the_driver_takes = 32768;
-  if (size != nullptr && *size <= most_the_driver_takes) append(words, buffer, *size);
+template <class Parameters>
+void replace_in(const void* raw, Replacement replacement) {
+  // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): CUPTI shows the driver's own as constant
+  auto& parameters = *static_cast<Parameters*>(const_cast<void*>(raw));
+  parameters.f = replacement.function;
+  parameters.kernelParams = replacement.arguments;
+  if constexpr (requires { parameters.extra; }) parameters.extra = nullptr;
 }
 
 }  // namespace
@@ -79,6 +74,18 @@ bool read_launch_call(CUpti_CallbackId id, const void* parameters, LaunchCall& c
       return read_extended<cuLaunchKernelEx_ptsz_params>(parameters, true, call);
     default:
       return false;
+  }
+}
+
+// Each function's twin for per-thread streams has the same parameters.
+void replace_kernel(CUpti_CallbackId id, const void* parameters, Replacement replacement) {
+  if (id == CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel || id == CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel_ptsz) {
+    replace_in<cuLaunchKernel_params>(parameters, replacement);
+  } else if (id == CUPTI_DRIVER_TRACE_CBID_cuLaunchKernelEx ||
+             id == CUPTI_DRIVER_TRACE_CBID_cuLaunchKernelEx_ptsz) {
+    replace_in<cuLaunchKernelEx_params>(parameters, replacement);
+  } else {
+    replace_in<cuLaunchCooperativeKernel_params>(parameters, replacement);
   }
 }
 
@@ -120,14 +127,33 @@ CUstream explicit_stream(CUstream stream, bool per_thread_default) {
   return per_thread_default ? CU_STREAM_PER_THREAD : CU_STREAM_LEGACY;
 }
 
+// `extra` is a list of keys and values.
+std::span<std::byte> argument_buffer(const LaunchCall& call) {
+  constexpr std::size_t most_the_driver_takes = 32768;
+  void* buffer = nullptr;
+  const std::size_t* size = nullptr;
+  for (void** extra = call.extra; extra != nullptr; extra += 2) {
+    if (extra[0] == CU_LAUNCH_PARAM_BUFFER_POINTER) {
+      buffer = extra[1];
+    } else if (extra[0] == CU_LAUNCH_PARAM_BUFFER_SIZE) {
+      size = static_cast<const std::size_t*>(extra[1]);
+    } else {
+      break;
+    }
+  }
+  if (buffer == nullptr || size == nullptr || *size > most_the_driver_takes) return {};
+  return {static_cast<std::byte*>(buffer), *size};
+}
+
 void read_arguments(const LaunchCall& call, std::span<const std::size_t> sizes,
                     std::vector<std::uint32_t>& words) {
   words.clear();
   if (call.arguments != nullptr) {
     for (std::size_t index = 0; index < sizes.size(); ++index)
       append(words, call.arguments[index], sizes[index]);
-  } else if (call.extra != nullptr) {
-    append_buffer(words, call.extra);
+  } else {
+    const std::span<std::byte> buffer = argument_buffer(call);
+    append(words, buffer.data(), buffer.size());
   }
 }
 

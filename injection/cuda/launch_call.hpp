@@ -14,11 +14,17 @@ struct LaunchCall {
   CUfunction function = nullptr;  // may be a CUkernel
   Geometry geometry;
   std::array<std::uint32_t, 3> cluster{};
-  bool cooperative = false;   // by cuLaunchCooperativeKernel
+  bool cooperative = false;
   CUstream stream = nullptr;  // CU_STREAM_LEGACY or CU_STREAM_PER_THREAD, never null, for a default stream
   void** arguments = nullptr;
   void** extra = nullptr;
   const CUlaunchConfig* config = nullptr;  // of cuLaunchKernelEx
+};
+
+// What a call launches in place of the program's kernel.
+struct Replacement {
+  CUfunction function = nullptr;
+  void** arguments = nullptr;
 };
 
 struct GraphCall {
@@ -36,6 +42,9 @@ Geometry geometry_of(const Parameters& from) {
 // False for other functions, and for a call too malformed to launch anything.
 bool read_launch_call(CUpti_CallbackId id, const void* parameters, LaunchCall& call);
 
+// The driver reads a call's parameters after its entry callback, so that can change them.
+void replace_kernel(CUpti_CallbackId id, const void* parameters, Replacement replacement);
+
 std::optional<GraphCall> read_graph_call(CUpti_CallbackId id, const void* parameters);
 
 // Makes the call again, from its own callback.
@@ -46,6 +55,8 @@ std::uint32_t multiprocessors_of(const Api& api, CUstream stream);
 
 CUstream explicit_stream(CUstream stream, bool per_thread_default);
 
+// All the arguments, where the call gives them in one buffer.
+std::span<std::byte> argument_buffer(const LaunchCall& call);
 // Copies the arguments, each padded to 8 bytes.
 void read_arguments(const LaunchCall& call, std::span<const std::size_t> sizes,
                     std::vector<std::uint32_t>& words);

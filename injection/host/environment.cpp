@@ -51,6 +51,7 @@ Settings settings_from_environment() {
   Settings settings;
   read_setting(variable::count, parse_count_mode, settings.count);
   read_setting(variable::counters, parse_counters, settings.counters);
+  read_setting(variable::probes, parse_probes, settings.probes);
   read_setting(variable::instructions, parse_instructions, settings.instructions);
   read_setting(variable::replay, parse_replay_mode, settings.replay);
   read_setting(variable::budget, parse_budget, settings.budget);
@@ -62,7 +63,7 @@ Settings settings_from_environment() {
   read_setting(variable::launch_skip, parse_launches, filters.launch_skip);
   read_setting(variable::devices, parse_devices, filters.devices);
   read_setting(variable::from_start, parse_on_off, filters.from_start);
-  if (settings.count == CountMode::exact) prepare_exact(settings);
+  if (settings.count == CountMode::exact && settings.counters) prepare_exact(settings);
   return settings;
 }
 

@@ -34,6 +34,17 @@ bool is_named_as_self_contained(std::string_view symbol) {
          std::ranges::any_of(products, has) || (has("3cub") && std::ranges::any_of(looking_back, has));
 }
 
+bool is_named_as_closed_library(std::string_view symbol) {
+  constexpr std::array starts = {
+      "nvjet_",       "cudnn",           "_ZN5cudnn",      "_ZN8cusparse",      "_ZN8cusolver",
+      "_ZN8cutensor", "cublas",          "_ZN8cublasLt",   "ampere_",           "turing_",
+      "volta_",       "_Z11regular_fft", "_Z10vector_fft", "_Z13gen_sequenced", "nccl"};
+  constexpr std::array parts = {"_xmma_", "cublasGemv", "cublasDot", "cublasNrm2", "cublasAxpy"};
+  return std::ranges::any_of(starts, [&](const char* start) { return symbol.starts_with(start); }) ||
+         std::ranges::any_of(parts,
+                             [&](const char* part) { return symbol.find(part) != std::string_view::npos; });
+}
+
 bool is_math_library(std::string_view path) {
   // libcublasmp, libcufftMp and libcusolverMg communicate, and are not among these.
   constexpr std::array names = {"libcublas.",   "libcublasLt.",   "libcudnn",     "libcufft.",   "libcurand.",

@@ -11,6 +11,7 @@
 #include "intercept/hook_table.hpp"
 #include "intercept/library_calls.hpp"
 #include "intercept/memory_hooks.hpp"
+#include "intercept/probe_hooks.hpp"
 #include "intercept/runtime_watch.hpp"
 
 namespace flopstat {
@@ -42,7 +43,7 @@ constexpr std::array<CUpti_CallbackId, 4> resource_events = {
 struct Hooks {
   // What is done for one driver call, other than a launch.
   struct Entry {
-    Hook hook;
+    std::vector<Hook> hooks;  // outermost first
     bool changes_memory = false;
   };
 
@@ -54,10 +55,11 @@ struct Hooks {
 };
 
 // The loaded CUPTI may know more calls than our headers do, or fewer.
-std::vector<Hooks::Entry> hooks_by_id(const Api& api) {
+std::vector<Hooks::Entry> hooks_by_id(const Api& api, bool with_probes) {
   constexpr CUpti_CallbackId beyond_any_id = 2048;
   std::vector<Hook> hooks = state_hooks();
-  for (const auto& more : {memory_hooks(), event_hooks(), graph_hooks()})
+  for (const auto& more :
+       {memory_hooks(), event_hooks(), graph_hooks(), with_probes ? probe_hooks() : std::vector<Hook>()})
     hooks.insert(hooks.end(), more.begin(), more.end());
   std::vector<Hooks::Entry> entries(beyond_any_id);
   for (CUpti_CallbackId id = 1; id < beyond_any_id; ++id) {
@@ -71,7 +73,7 @@ std::vector<Hooks::Entry> hooks_by_id(const Api& api) {
   }
   if (!entries[FLOPSTAT_DRIVER(cuMemcpyHtoD_v2)].changes_memory)
     throw CudaError("cuptiGetCallbackName does not name the driver's calls");
-  for (const Hook& hook : hooks) entries[hook.id].hook = hook;
+  for (const Hook& hook : hooks) entries[hook.id].hooks.push_back(hook);
   return entries;
 }
 
@@ -99,6 +101,8 @@ void on_launch(Session& session, CUpti_CallbackId id, const CUpti_CallbackData& 
       if (session.program().has_green_contexts.load(std::memory_order_relaxed))
         kernel.geometry.multiprocessors = multiprocessors_of(session.api(), kernel.stream);
       session.begin_launch(call, kernel, launch);
+      if (launch.decision.probed != nullptr)
+        replace_kernel(id, call.functionParams, launch.decision.replacement);
     } else if (const std::optional<GraphCall> graph = read_graph_call(id, call.functionParams)) {
       if (launch.open_call != nullptr) launch.open_call->lose_track();
       session.begin_replay(call, *graph, launch);
@@ -126,16 +130,19 @@ void on_driver_call(Hooks& hooks, CUpti_CallbackId id, const CUpti_CallbackData&
   const bool returning = call.callbackSite == CUPTI_API_EXIT;
   const bool failed = returning && *static_cast<const CUresult*>(call.functionReturnValue) != CUDA_SUCCESS;
   if (failed) hooks.runtime.driver_call_failed(id);
-  const auto& [hook, is_copy] = hooks.by_id[id];
+  const auto& [its_hooks, is_copy] = hooks.by_id[id];
   if (is_copy && std::exchange(this_thread.in_copy, !returning) == returning) {
     CopyGate& gate = hooks.session.program().copies;
     returning ? gate.leave() : gate.enter();
   }
-  Hook::Action action = hook.on_entry;
-  if (returning) action = failed ? hook.on_failure : hook.on_success;
-  if (action == nullptr) return;
-  const ThreadStateGuard guard;
-  action(hooks.session, call);
+  for (std::size_t index = 0; index < its_hooks.size(); ++index) {
+    const Hook& hook = its_hooks[returning ? its_hooks.size() - 1 - index : index];
+    Hook::Action action = hook.on_entry;
+    if (returning) action = failed ? hook.on_failure : hook.on_success;
+    if (action == nullptr) continue;
+    const ThreadStateGuard guard;
+    action(hooks.session, call);
+  }
 }
 
 void on_runtime_launch(Hooks& hooks, const CUpti_CallbackData& call) {
@@ -155,12 +162,19 @@ void on_resource(Session& session, CUpti_CallbackId id, const CUpti_ResourceData
   Program& program = session.program();
   if (id == CUPTI_CBID_RESOURCE_MODULE_LOADED) {
     const auto& module = *static_cast<const CUpti_ModuleResourceData*>(resource.resourceDescriptor);
-    if (module.pCubin == nullptr) return;
+    if (module.pCubin == nullptr || CubinStore::OwnLoad::is_under_way()) return;
     const ThreadStateGuard guard;
-    program.code.add_module(std::as_bytes(std::span(module.pCubin, module.cubinSize)));
-  } else if (OwnCalls::are_under_way() || this_thread.in_launch) {
+    const std::span image = std::as_bytes(std::span(module.pCubin, module.cubinSize));
+    program.code.add_module(image);
+    if (session.uses_probes())
+      program.cubins.add(module.moduleId, resource.context, image, this_thread.open_call != nullptr);
     return;
-  } else if (id == CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING) {
+  }
+  if (id == CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING && resource.resourceDescriptor != nullptr)
+    program.cubins.remove(
+        static_cast<const CUpti_ModuleResourceData*>(resource.resourceDescriptor)->moduleId);
+  if (OwnCalls::are_under_way() || this_thread.in_launch) return;
+  if (id == CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING) {
     ++program.module_unloads;
   } else if (id == CUPTI_CBID_RESOURCE_CONTEXT_CREATED) {
     ++program.contexts;
@@ -209,10 +223,10 @@ void enable_all(Hooks& hooks, CUpti_SubscriberHandle subscriber) {
   const auto enable = [&](CUpti_CallbackDomain domain, CUpti_CallbackId id) {
     FLOPSTAT_CHECK(api, cuptiEnableCallback, 1, subscriber, domain, id);
   };
-  hooks.by_id = hooks_by_id(api);
+  hooks.by_id = hooks_by_id(api, hooks.session.uses_probes());
   for (const CUpti_CallbackId id : launch_calls) enable(CUPTI_CB_DOMAIN_DRIVER_API, id);
   for (CUpti_CallbackId id = 1; id < hooks.by_id.size(); ++id) {
-    if (hooks.by_id[id].hook.id == id || hooks.by_id[id].changes_memory)
+    if (!hooks.by_id[id].hooks.empty() || hooks.by_id[id].changes_memory)
       enable(CUPTI_CB_DOMAIN_DRIVER_API, id);
   }
   enable(CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuDriverGetVersion);

@@ -9,6 +9,7 @@ void Measured::add(const Measured& other) {
   traced.merge(other.traced);
   from_counters.merge(other.from_counters);
   merge(tallies, other.tallies);
+  probes.merge(other.probes);
 }
 
 void Band::merge(const Band& other) {

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "common/tally.hpp"
+#include "model/probing.hpp"
 #include "model/range_book.hpp"
 #include "model/timeline.hpp"
 
@@ -17,6 +18,7 @@ struct Measured {
   Stats traced;
   Stats from_counters;  // durations read by hardware passes, for work that was never traced
   Tallies tallies;
+  ProbeSums probes;
 
   void add(const Measured& other);
 };
@@ -26,6 +28,7 @@ struct Band : Measured {
   std::map<RangeId, Measured> slices;  // they add up to the band; empty while no launch is in a range
   Timeline timeline;
   int recounts = 0;
+  bool probed = false;  // its traced launches were
 
   [[nodiscard]] const Stats& time() const { return traced.count > 0 ? traced : from_counters; }
   void merge(const Band& other);

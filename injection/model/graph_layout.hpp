@@ -23,6 +23,7 @@ class GraphLayout {
   [[nodiscard]] std::shared_ptr<const GraphLayout> in_range(RangeId range) const;
 
   [[nodiscard]] Graph& graph() const { return *graph_; }
+  [[nodiscard]] RangeId range() const { return range_; }
   // The records that one replay gives.
   [[nodiscard]] std::size_t size() const { return size_; }
   // Null if it is none of the wanted nodes.

@@ -33,6 +33,12 @@ Likeness compare(const Evidence& one, const Evidence& other) {
     same_counts |=
         uses_tensor ? pass != instruction_pass && tally.operations.max > 0 : pass == instruction_pass;
   }
+  if (const auto mine = one.kind->probing.last_amount, theirs = other.kind->probing.last_amount;
+      mine && theirs) {
+    const bool agree = repeats({.min = std::min(*mine, *theirs), .max = std::max(*mine, *theirs)});
+    if (!agree) return Likeness::different;
+    same_counts |= *mine == *theirs;
+  }
   const std::optional<double> seconds = one.kind->last_seconds;
   const std::optional<double> other_seconds = other.kind->last_seconds;
   if (!seconds || !other_seconds) return Likeness::unknown;
@@ -94,7 +100,7 @@ void adopt(Shape& shape, std::vector<std::uint32_t> ignored, const std::vector<E
 bool work_varies(const Kind& kind) {
   const Tallies tallies = kind.pooled();
   const auto main = tallies.find(main_pass(tallies));
-  return main != tallies.end() && !steady(main->second.operations);
+  return kind.probing.must_agree > 0 || (main != tallies.end() && !steady(main->second.operations));
 }
 
 }  // namespace

@@ -48,18 +48,21 @@ void Kind::note_duration(RangeId in, std::size_t band, double seconds) {
   found->second->last_seconds = seconds;
 }
 
-std::size_t Kind::band_for(double seconds) {
+std::size_t Kind::band_for(double seconds, bool probed) {
   constexpr std::size_t max_bands = 48;
-  if (!bands.empty()) {
+  if (!bands.empty() && bands[current].probed == probed) {
     const Stats& latest = bands[current].time();
     if (latest.count == 0 || similar_duration(seconds, latest.mean())) return current;
-    const auto distance = [&](const Band& band) { return std::abs(band.time().mean() - seconds); };
-    const auto nearest = std::ranges::min_element(bands, {}, distance);
-    if (bands.size() == max_bands || similar_duration(seconds, nearest->time().mean())) {
-      return static_cast<std::size_t>(nearest - bands.begin());
-    }
   }
-  bands.emplace_back();
+  const auto distance = [&](const Band& band) {
+    return std::pair(band.probed != probed, std::abs(band.time().mean() - seconds));
+  };
+  const auto nearest = std::ranges::min_element(bands, {}, distance);
+  if (nearest != bands.end() && nearest->probed == probed &&
+      (bands.size() >= max_bands || similar_duration(seconds, nearest->time().mean()))) {
+    return static_cast<std::size_t>(nearest - bands.begin());
+  }
+  bands.emplace_back().probed = probed;
   return bands.size() - 1;
 }
 
@@ -73,8 +76,14 @@ bool Kind::follows_replay(double seconds) const {
 }
 
 void Kind::add_time(double start, double seconds, RangeId in) {
-  const std::size_t before = current;
+  // Probes are filed later than their neighbours, and take longer, so they make no visit.
+  const bool after_probes = !bands.empty() && bands[current].probed;
+  std::size_t before = current;
   if (!follows_replay(seconds)) current = band_for(seconds);
+  if (after_probes) before = current;
+  // A duration that has moved suggests other work.
+  constexpr std::uint64_t lasting = 3;
+  if (bands[current].traced.count + 1 == lasting && traced_launches() > 4 * lasting) probing.rechecks = 2;
   last_seconds = seconds;
   note_duration(in, current, seconds);
   stay = current == before ? stay + 1 : 1;
@@ -84,6 +93,27 @@ void Kind::add_time(double start, double seconds, RangeId in) {
     sum.traced.add(seconds);
   });
   bands[current].timeline.add(start, seconds);
+}
+
+void Kind::add_probed(double start, double seconds, const std::optional<Counts>& counts, RangeId in) {
+  const std::size_t index = band_for(seconds, true);
+  if (!last_seconds || bands[current].probed || needs_every_launch(*this)) {
+    current = index;
+    last_seconds = seconds;
+    note_duration(in, index, seconds);
+  }
+  ProbeSums sums;
+  if (counts) {
+    sums.counts = *counts;
+    sums.amounts.add(amount(*counts, Group::vector) + amount(*counts, Group::tensor));
+    note_probed(*this, sums.amounts.sum);
+  }
+  bands[index].update(in, [&](Measured& sum) {
+    ++sum.launches;
+    sum.traced.add(seconds);
+    sum.probes.merge(sums);
+  });
+  bands[index].timeline.add(start, seconds);
 }
 
 Band& Kind::add_untraced(RangeId in, bool lost) {
@@ -125,11 +155,14 @@ double Kind::add_sample(double start, Sample sample, RangeId in) {
 void Kind::absorb(Kind& other) {
   for (const Band& band : other.bands) {
     const bool timed = band.time().count > 0;
-    bands[timed || bands.empty() ? band_for(band.time().mean()) : current].merge(band);
+    bands[timed || bands.empty() ? band_for(band.time().mean(), band.probed) : current].merge(band);
   }
   if (!last_seconds) last_seconds = other.last_seconds;
   schedule.launches += other.schedule.launches;
   schedule.last_launch = std::max(schedule.last_launch, other.schedule.last_launch);
+  probing.launches += other.probing.launches;
+  probing.submitted += other.probing.submitted;
+  if (other.probing.last_amount) note_probed(*this, *other.probing.last_amount);
   --kernel().kinds;
   other.merged_into = this;
   other.bands = std::vector<Band>();
@@ -140,6 +173,12 @@ void Kind::absorb(Kind& other) {
 Tallies Kind::pooled() const {
   Tallies all;
   for (const Band& band : bands) merge(all, band.tallies);
+  return all;
+}
+
+ProbeSums Kind::pooled_probes() const {
+  ProbeSums all;
+  for (const Band& band : bands) all.merge(band.probes);
   return all;
 }
 

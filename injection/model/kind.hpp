@@ -57,6 +57,7 @@ struct Kernel {
   std::string symbol;
   CodeTraits code;
   std::optional<Obstacle> never_counted;
+  KernelProbing probing;
   bool is_graph = false;  // stands for a whole graph
   bool is_named_as_helper = false;
   std::map<std::pair<Geometry, std::uint64_t>, Shape> shapes;  // with the call's key, or 0
@@ -107,6 +108,8 @@ struct Kind {
   Needs needs;
   bool needs_stale = false;
   Schedule schedule;
+  KindProbing probing;
+  std::unique_ptr<NodeSums> node_sums;  // only of a kind that stands for probed nodes
   Obstacle obstacle = Obstacle::too_rare;
 
   // A part is a handle on the kind's launches in one NVTX range: what is filed under it goes to the kind, and
@@ -128,6 +131,8 @@ struct Kind {
   void review_range();
 
   void add_time(double start, double seconds, RangeId in);
+  // Without counts if they are not this launch's own, or could not be read.
+  void add_probed(double start, double seconds, const std::optional<Counts>& counts, RangeId in);
   // For a launch that was not traced, and takes its neighbours' duration.
   Band& add_untraced(RangeId in = no_range, bool lost = false);
   void add_lost() { successor().add_untraced(range, true); }
@@ -137,6 +142,7 @@ struct Kind {
   void absorb(Kind& other);
 
   [[nodiscard]] Tallies pooled() const;
+  [[nodiscard]] ProbeSums pooled_probes() const;
   [[nodiscard]] double total_seconds() const;
   // Over all its bands.
   [[nodiscard]] std::uint64_t visits() const;
@@ -144,7 +150,7 @@ struct Kind {
   [[nodiscard]] bool is_erratic() const;
 
  private:
-  std::size_t band_for(double seconds);
+  std::size_t band_for(double seconds, bool probed = false);
   [[nodiscard]] bool follows_replay(double seconds) const;
   // Whichever of the kind and its part knows how long a launch in that range takes.
   [[nodiscard]] const Kind& neighbours(RangeId in) const;

@@ -171,8 +171,25 @@ RangeId Ledger::replay_in(Graph& graph, RangeId range) {
 void Ledger::add_time(Kind& kind, double start, double seconds) {
   Kind& target = kind.successor();
   touch(target, !target.last_seconds);
-  target.add_time(start, seconds, kind.range);
+  if (target.node_sums) {
+    target.add_probed(start, seconds, std::nullopt, kind.range);
+  } else {
+    target.add_time(start, seconds, kind.range);
+  }
   add_busy(target, start, seconds);
+}
+
+void Ledger::end_probed(ProbedLaunch& launch, double start, double seconds) {
+  launch = {launch.kind, ProbedLaunch::State::ended, start, seconds};
+  add_busy(launch.kind->successor(), start, seconds);
+}
+
+void Ledger::add_probed(const ProbedLaunch& launch, const std::optional<Counts>& counts) {
+  Kind& target = launch.kind->successor();
+  const std::uint64_t must_agree = target.probing.must_agree;
+  const bool is_first = !target.probing.last_amount;
+  target.add_probed(launch.start, launch.seconds, counts, launch.kind->range);
+  touch(target, is_first || target.probing.must_agree != must_agree);
 }
 
 void Ledger::add_sample(Kind& kind, double start, Sample sample) {
@@ -214,6 +231,7 @@ void Ledger::digest() {
   for (Kind* kind : touched_) {
     kind->needs_stale = false;
     Kind& target = kind->successor();
+    check_against_counters(target);
     update_needs(target);
     target.review_range();
   }

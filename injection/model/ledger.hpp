@@ -40,6 +40,9 @@ class Ledger {
   RangeId replay_in(Graph& graph, RangeId range);
 
   void add_time(Kind& kind, double start, double seconds);
+  // The first is for its record, and the second for its sums, which come later.
+  void end_probed(ProbedLaunch& launch, double start, double seconds);
+  void add_probed(const ProbedLaunch& launch, const std::optional<Counts>& counts);
   void add_sample(Kind& kind, double start, Sample sample);
   // For the nodes of a replay that was counted, and so not traced.
   void add_untraced_nodes(Graph& graph, double start);

@@ -72,12 +72,27 @@ Needs needs_of_graph(const Kind& replays, const Chip& chip, const Tallies& poole
   return needs;
 }
 
+// The counters add its bytes, and check the probes on a kernel's first few kinds.
+Needs needs_beside_probes(const Kind& kind, const Tallies& pooled) {
+  constexpr std::size_t kinds_to_check = 2;
+  Needs needs{.urgent = false};
+  if (!pooled.contains(memory_pass)) needs.for_bytes = just(memory_pass) & ~read_for_siblings(kind);
+  const bool is_checked =
+      pooled.contains(instruction_pass) && pooled.at(instruction_pass).operations.count > 1;
+  if (kind.kernel().probing.state == KernelProbing::State::has_copy &&
+      kind.kernel().kinds <= kinds_to_check && !is_checked)
+    needs.to_confirm = just(instruction_pass);
+  return needs;
+}
+
 }  // namespace
 
 Needs needs_of(const Kind& kind, const Chip& chip) {
   if (kind.schedule.launches < kind.shape->launches_before_counting) return {.urgent = false};
   const Tallies pooled = kind.pooled();
   if (kind.kernel().is_graph) return needs_of_graph(kind, chip, pooled);
+  if (kind.kernel().probing.gives_flops() && !kind.kernel().probing.lacks_integers)
+    return needs_beside_probes(kind, pooled);
   Needs needs;
   if (!pooled.contains(instruction_pass)) {
     needs.for_flops |= just(instruction_pass);

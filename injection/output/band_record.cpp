@@ -39,6 +39,29 @@ std::optional<Reading> tensor_reading(const Tallies& band, const Tallies& kind, 
   return reading;
 }
 
+void add_probes(const Kind& kind, const Measured& slice, WorkRecord& work) {
+  const KernelProbing& kernel = kind.kernel().probing;
+  if (kernel.is_disproved || slice.launches == 0) return;
+  if (kernel.state == KernelProbing::State::no_arithmetic) {
+    work.probes = Reading{{.count = slice.launches}, slice.traced.sum, {}};
+  } else if (slice.probes.amounts.count > 0) {
+    work.probes =
+        Reading{slice.probes.amounts, slice.traced.mean() * slice.probes.amounts.size(), slice.probes.counts};
+  } else if (kind.node_sums && kind.node_sums->counted > 0) {
+    // Launches since the latest read take the mean of those before.
+    const NodeSums& sums = *kind.node_sums;
+    const auto launches = static_cast<double>(slice.launches);
+    const double seconds = slice.traced.mean() * launches;
+    const double share = kind.total_seconds() > 0 ? seconds / kind.total_seconds()
+                                                  : launches / static_cast<double>(sums.launches);
+    const Counts counts =
+        sums.counts * (share * static_cast<double>(sums.launches) / static_cast<double>(sums.counted));
+    const double all = amount(counts, Group::vector) + amount(counts, Group::tensor);
+    work.probes = Reading{{slice.launches, all, 0, all / launches, all / launches}, seconds, counts};
+    work.probes_shared = true;
+  }
+}
+
 }  // namespace
 
 WorkRecord describe(const Kind& kind, const Band& band, const Measured& slice, const Tallies& pooled,
@@ -59,6 +82,8 @@ WorkRecord describe(const Kind& kind, const Band& band, const Measured& slice, c
     work.overhead_possible = std::min(kind.shape->most_tracing_overhead, band.traced.min);
   }
   work.obstacle = kind.kernel().never_counted.value_or(kind.obstacle);
+  work.time_from_probes = band.probed && traced;
+  add_probes(kind, slice, work);
   if (chip == nullptr) return work;
   const double seconds_each = band.time().mean() - overhead.value_or(0);
   work.readings[Group::vector] = plain_reading(slice.tallies, instruction_pass, Group::vector);

@@ -15,7 +15,7 @@ HalfCode half_code(const CodeTraits& code) {
 }
 
 std::optional<double> overhead_of(const Kind& kind, const Band& band) {
-  return band.traced.count > 0 ? tracing_overhead(kind, band) : std::nullopt;
+  return band.traced.count > 0 && !band.probed ? tracing_overhead(kind, band) : std::nullopt;
 }
 
 // "fp32 as tf32", where a call allows them to be rounded.
@@ -93,7 +93,7 @@ class Exporter {
     if (kind.bands.empty()) return {};
     const Kernel& kernel = kind.kernel();
     const auto [entry, added] = kernel_ids_.try_emplace(&kernel, profile_.kernels.size());
-    if (added) profile_.kernels.push_back({kernel.symbol, half_code(kernel.code)});
+    if (added) profile_.kernels.push_back({kernel.symbol, half_code(kernel.code), kernel.probing.refusal});
     const Tallies pooled = kind.pooled();
     const std::size_t first = profile_.work.size();
     for (const Band& band : kind.bands) add_band(kind, band, pooled);
@@ -146,7 +146,8 @@ class Exporter {
     for (WorkRecord& work : records) work.node = place;
     const auto twin_records = std::span(profile_.work).subspan(twins.first, twins.size);
     add_to_series(series_, bins_of(kind, profile_.process.seconds),
-                  kind.pooled().empty() ? twin_records : records, half_code(kind.kernel().code));
+                  kind.pooled().empty() && !twin_records.empty() ? twin_records : records,
+                  half_code(kind.kernel().code));
   }
 
   const Chip* chip_;

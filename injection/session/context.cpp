@@ -4,6 +4,7 @@
 #include <limits>
 #include <thread>
 
+#include "common/probe_check.hpp"
 #include "counting/counters/counting_run.hpp"
 #include "counting/counters/replay_hazards.hpp"
 #include "counting/counters/sampler.hpp"
@@ -28,6 +29,10 @@ bool may_unroll(const Settings& settings) {
   return settings.plan || (settings.count != CountMode::exact && settings.replay != ReplayMode::never);
 }
 
+bool may_probe(const Services& services, const Device& device) {
+  return services.with_probes && device.wanted && device.record.compute_capability == probed_capability;
+}
+
 }  // namespace
 
 Context::Context(Services services, CUcontext handle, Device& device)
@@ -36,8 +41,16 @@ Context::Context(Services services, CUcontext handle, Device& device)
       device_(device),
       clock_(device.ledger, services_.budget),
       trial_(services_.api, services_.program, handle),
-      kernels_(services_.api, services_.settings, services_.program, handle, device),
+      kernels_(services_.api, services_.settings, services_.program, handle, device,
+               may_probe(services_, device)),
       graphs_(services_.api, handle, kernels_, device.ledger, may_unroll(services_.settings)) {
+  if (may_probe(services_, device)) {
+    Prober& prober = prober_.emplace(services_.api, services_.program, device.ledger,
+                                     static_cast<Host&>(*this), services_.settings.count == CountMode::exact);
+    // A launch that is left out would still add to its nodes' sums.
+    if (!services_.program.selection.may_skip_launches())
+      graph_prober_.emplace(services_.api, handle, services_.program, device, kernels_, prober);
+  }
   const Chip* chip = device.ledger.chip();
   if (chip == nullptr) return;
   const Settings& settings = services_.settings;
@@ -54,7 +67,7 @@ Context::Context(Services services, CUcontext handle, Device& device)
 }
 
 void Context::before_launch(const LaunchCall& call, KernelTable::Entry& entry, OpenCall* open_call,
-                            Decision& decision) {
+                            std::uint32_t correlation, Decision& decision) {
   Program& program = services_.program;
   const auto [range, range_wanted] = program.ranges.place(ledger().parts());
   if (!device_.wanted || !entry.wanted || !range_wanted || !program.selection.wants_next_launch()) {
@@ -63,12 +76,24 @@ void Context::before_launch(const LaunchCall& call, KernelTable::Entry& entry, O
     if (open_call != nullptr) open_call->add(*entry.kernel, nullptr, range);
     return;
   }
-  const auto [kind, communicates] =
+  if (prober_ && entry.kernel->probing.state == KernelProbing::State::wanted) {
+    const ThreadStateGuard guard;
+    const DelayClock::InHook hook(clock_, *this);
+    prober_->prepare(entry);
+  }
+  const KernelTable::Work work =
       kernels_.work_of(entry, call, open_call != nullptr ? &open_call->call() : nullptr);
-  decision.kind = &ledger().launch_in(*kind, range);
-  if (open_call != nullptr) open_call->add(*entry.kernel, kind->shape, decision.kind->range);
-  if (!policy_ || policy_->passes_through(*kind)) return;
+  decision.kind = &ledger().launch_in(*work.kind, range);
+  if (open_call != nullptr) open_call->add(*entry.kernel, work.kind->shape, decision.kind->range);
+  if (policy_ && !policy_->passes_through(*work.kind)) decision.action = choose_action(call, entry, work);
+  if (decision.action == Action::trace && entry.kernel->probing.state == KernelProbing::State::has_copy)
+    probe(call, entry, correlation, decision);
+}
 
+Action Context::choose_action(const LaunchCall& call, const KernelTable::Entry& entry,
+                              KernelTable::Work work) {
+  const Program& program = services_.program;
+  const auto [kind, communicates] = work;
   const ThreadStateGuard guard;
   const DelayClock::InHook hook(clock_, *this);
   call_ = call;
@@ -79,7 +104,7 @@ void Context::before_launch(const LaunchCall& call, KernelTable::Entry& entry, O
   if (kind->kernel().code.repeats_grid_barrier && can_be_signalled(program, call)) obstacle = Obstacle::waits;
   if (communicates) obstacle = Obstacle::communication;
   try {
-    decision.action = policy_->decide(*kind, obstacle);
+    return policy_->decide(*kind, obstacle);
   } catch (const std::exception&) {
     end_trial(false);  // or the program's copies would wait for ever
     throw;
@@ -95,7 +120,8 @@ Context::Decision Context::before_replay(const GraphCall& call, const GraphLayou
   const DelayClock::InHook hook(clock_, *this);
   Graph& graph = layout.graph();
   Decision decision{.kind = &graph.replays, .graph = &graph};
-  const bool can_block = services_.program.captures.empty();
+  const bool has_probes = graph_prober_ && graph_prober_->has_probes(call.graph);
+  const bool can_block = services_.program.captures.empty() && !has_probes;
   const std::span<const GraphNode* const> nodes = graphs_.unrolled(call.graph);
   decision.unrolled = can_block && unroll(call, layout, nodes);
   ++graph.submitted;
@@ -122,6 +148,7 @@ bool Context::unroll(const GraphCall& call, const GraphLayout& layout,
 void Context::after_launch(const Decision& decision, std::uint32_t correlation, bool succeeded) {
   const DelayClock::InHook hook(clock_, *this);
   correlation_ = correlation;
+  if (decision.probed != nullptr && !succeeded) decision.probed->state = ProbedLaunch::State::failed;
   if (decision.unrolled && unroller_) {
     unroller_->end();
     if (succeeded) return;
@@ -188,6 +215,7 @@ bool Context::drain(std::optional<double> patience) {
   const bool idle = wait_until_idle(patience ? *patience : wait_for_unknown_work + (2 * backlog()));
   if (idle && policy_) policy_->stop();
   collect_times();
+  collect_probes(std::min(patience.value_or(1), 1.0));
   return idle;
 }
 
@@ -333,6 +361,7 @@ void Context::end_epoch() {
 }
 
 void Context::forget() {
+  give_up_probes();
   leave_counters();
   resume_tracing();
 }

@@ -9,6 +9,7 @@
 #include "counting/counters/range_profiler.hpp"
 #include "counting/counters/replay_trial.hpp"
 #include "counting/counters/unroller.hpp"
+#include "counting/probes/graph_prober.hpp"
 #include "cuda/launch_call.hpp"
 #include "session/loan.hpp"
 #include "state/graph_table.hpp"
@@ -25,11 +26,12 @@ struct Services {
   ActivityCorrelator& correlator;
   Budget& budget;
   Loan& loan;  // of all the above
+  bool with_probes;
 };
 
 // One CUDA context: sorts its launches into kinds, and does for its policy what takes CUDA or CUPTI.
 // Used under the session's lock.
-class Context final : private Gpu {
+class Context final : private Gpu, private Prober::Host {
  public:
   struct Decision {
     Kind* kind = nullptr;  // null if the launch was not selected
@@ -37,6 +39,8 @@ class Context final : private Gpu {
     double* left_out_seconds = nullptr;  // where to note its duration in that case
     Graph* graph = nullptr;
     bool unrolled = false;
+    ProbedLaunch* probed = nullptr;
+    Replacement replacement{};  // if it is probed
   };
 
   Context(Services services, CUcontext handle, Device& device);
@@ -44,7 +48,7 @@ class Context final : private Gpu {
 
   // `open_call` is the library call that makes the launch, if any.
   void before_launch(const LaunchCall& call, KernelTable::Entry& entry, OpenCall* open_call,
-                     Decision& decision);
+                     std::uint32_t correlation, Decision& decision);
   void capture(const LaunchCall& call, const KernelTable::Entry& entry, OpenCall& open_call);
   Decision before_replay(const GraphCall& call, const GraphLayout& layout);
   void after_launch(const Decision& decision, std::uint32_t correlation, bool succeeded);
@@ -56,6 +60,12 @@ class Context final : private Gpu {
   // See LaunchPolicy.
   void stop_counting();
   void release_idle_counters();
+  // Files the probed launches that have ended, waiting that long for their sums.
+  void collect_probes(double patience);
+  // Files those that are left with their times alone.
+  void give_up_probes();
+  // Null if graphs get no probes.
+  GraphProber* graph_prober();
   // Closes an open window, and keeps its epoch.
   void file_counts();
   // Waits for running kernels, and gives the counters back. True if they all ended. By default it waits for
@@ -89,6 +99,12 @@ class Context final : private Gpu {
   std::optional<std::vector<Sample>> close_window(std::size_t launches) override;
   void end_epoch() override;
 
+  void when_idle(bool is_first, const std::function<void()>& load) override;
+  void own_stream_made(CUstream stream) override;
+
+  Action choose_action(const LaunchCall& call, const KernelTable::Entry& entry, KernelTable::Work work);
+  void probe(const LaunchCall& call, const KernelTable::Entry& entry, std::uint32_t correlation,
+             Decision& decision);
   bool unroll(const GraphCall& call, const GraphLayout& layout, std::span<const GraphNode* const> nodes);
   CUresult wait_for_work(double timeout);
   CUresult poll_until(double deadline);
@@ -110,6 +126,9 @@ class Context final : private Gpu {
   std::optional<GraphSampler> graph_sampler_;  // absent in a counting run
   std::optional<Unroller> unroller_;
   std::optional<RangeProfiler> profiler_;
+  std::optional<Prober> prober_;
+  std::optional<GraphProber> graph_prober_;
+  bool was_too_busy_to_load_ = false;
   bool has_paused_tracing_ = false;
   // The launch being decided.
   LaunchCall call_;

@@ -15,12 +15,22 @@ Program::Capture capture_of(CUstream stream) {
   return {stream, stream == CU_STREAM_PER_THREAD ? std::this_thread::get_id() : std::thread::id()};
 }
 
+std::optional<ProbeCheck> probe_check_for(const Api& api, const Settings& settings) {
+  const bool wanted =
+      settings.probes &&
+      (settings.count == CountMode::sample || (settings.count == CountMode::exact && !settings.counters)) &&
+      api.missing_for_probes.empty() && api.cuFuncGetParamInfo != nullptr &&
+      api.cuptiGetGraphNodeId != nullptr;
+  return wanted ? std::optional(stored_probe_check(probe_check_key())) : std::nullopt;
+}
+
 }  // namespace
 
 Session::Session(const Api& api, Settings settings, ProcessRecord process)
     : api_(api),
       settings_(std::move(settings)),
       process_(std::move(process)),
+      probe_check_(probe_check_for(api, settings_)),
       tracer_(api, [this] { return await_quiet(); }),
       budget_(settings_.budget, process_.ranks > 1) {}
 
@@ -54,10 +64,11 @@ void Session::begin_launch(const CUpti_CallbackData& data, const LaunchCall& cal
   if (context != nullptr && kernel == nullptr) {
     // The load may wait for work that another thread has yet to launch.
     lock.unlock();
-    LoadedKernel loaded = load_kernel(api_, call.function);
+    LoadedKernel loaded = load_kernel(api_, call.function, uses_probes() ? &program_.cubins : nullptr);
     // This is slow, and takes the loader's lock.
     const CodeTraits code = program_.code.find(loaded.name != nullptr ? loaded.name : "").traits;
-    loaded.from_math_library = (code.waits || code.repeats_grid_barrier) && is_called_by_math_library();
+    loaded.from_math_library = (uses_probes() || code.waits || code.repeats_grid_barrier) &&
+                               (launch.open_call != nullptr || is_called_by_math_library());
     lock.lock();
     context = process_.complete ? nullptr : context_of(data.context);
     if (context != nullptr) kernel = &context->kernels().learn(call.function, loaded, data.symbolName);
@@ -70,10 +81,11 @@ void Session::begin_launch(const CUpti_CallbackData& data, const LaunchCall& cal
   if (context == nullptr || contexts_.size() > 1) stop_counting(context);
   if (context != nullptr) {
     Context::Decision& decision = launch.decision;
-    context->before_launch(call, *kernel, launch.open_call, decision);
+    context->before_launch(call, *kernel, launch.open_call, launch.correlation, decision);
     launch.context = context;
     if (decision.action != Action::count)
-      correlator_.expect(launch.correlation, context->ledger(), decision.kind, decision.left_out_seconds);
+      correlator_.expect(launch.correlation,
+                         {&context->ledger(), decision.kind, decision.left_out_seconds, decision.probed});
   }
   admit(launch, lock);
 }
@@ -174,6 +186,13 @@ void Session::add_failure(const std::string& symbol, const std::string& error) {
   ++failures_[{symbol, error}];
 }
 
+void Session::probe_graph(CUcontext context, const std::function<void(GraphProber&)>& use) {
+  if (!uses_probes()) return;
+  const std::scoped_lock lock(gate_);
+  Context* owner = process_.complete ? nullptr : context_of(context);
+  if (GraphProber* prober = owner != nullptr ? owner->graph_prober() : nullptr) use(*prober);
+}
+
 void Session::add_graph(CUcontext context, CUgraphExec executable, CUgraph source) {
   const std::scoped_lock lock(gate_);
   Context* owner = process_.complete ? nullptr : context_of(context);
@@ -203,7 +222,13 @@ Context* Session::context_of(CUcontext handle) {
   device.ledger.add_pause(start, tracer_.now() - start);
   program_.threads.ignore_threads_since(before);
   if (!device.problem.empty()) program_.note("No counters: " + device.problem + ".");
-  const Services services{api_, settings_, program_, tracer_, correlator_, budget_, loan_};
+  if (!device.problem.empty() && probe_check_ && !uses_probes() &&
+      device.record.compute_capability == probed_capability) {
+    program_.note(probe_check_ == ProbeCheck::failed
+                      ? "No probes: they failed their self-check. See flopstat doctor."
+                      : "No probes: run flopstat doctor once on this machine, to check them.");
+  }
+  const Services services{api_, settings_, program_, tracer_, correlator_, budget_, loan_, uses_probes()};
   return (contexts_[handle] = {std::make_unique<Context>(services, handle, device), ordinal}).context.get();
 }
 
@@ -265,6 +290,7 @@ void Session::forget_context(CUcontext context) {
   const std::scoped_lock lock(gate_);
   --program_.contexts;
   program_.memory.remove_context(context);
+  program_.cubins.remove_context(context);
   if (program_.contexts == 0) program_.streams.clear();
   // Another thread may still be inside a launch on it, and CUPTI must not be called for it again.
   if (auto entry = contexts_.extract(context))

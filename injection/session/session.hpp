@@ -6,6 +6,7 @@
 #include <mutex>
 #include <optional>
 
+#include "common/probe_check.hpp"
 #include "session/context.hpp"
 #include "telemetry/telemetry.hpp"
 
@@ -38,6 +39,8 @@ class Session {
   void end_call(const OpenCall& call);
   void add_failure(const std::string& symbol, const std::string& error);
 
+  // Calls `use` under the lock, unless that context's graphs get no probes.
+  void probe_graph(CUcontext context, const std::function<void(GraphProber&)>& use);
   void add_graph(CUcontext context, CUgraphExec executable, CUgraph source);
   // Changes every context's graphs, under the lock.
   void change_graphs(const std::function<void(GraphTable&)>& change);
@@ -65,6 +68,7 @@ class Session {
   [[nodiscard]] Program& program() { return program_; }
   [[nodiscard]] const Settings& settings() const { return settings_; }
   [[nodiscard]] const Api& api() const { return api_; }
+  [[nodiscard]] bool uses_probes() const { return probe_check_ == ProbeCheck::passed; }
 
   [[nodiscard]] const BlockingLaunch& blocking() const { return blocking_; }
   [[nodiscard]] bool has_launched() const { return has_launched_; }
@@ -105,12 +109,14 @@ class Session {
   // Nothing if the driver does not say.
   std::optional<bool> is_capturing(CUstream stream) const;
   void stop_counting(const Context* except = nullptr);
+  void collect_probes(double patience);
   Profile describe();
   Profile describe_ended_work();
 
   const Api& api_;
   Settings settings_;
   ProcessRecord process_;
+  std::optional<ProbeCheck> probe_check_;  // absent where probes are not wanted
   Tracer tracer_;
   BlockingLaunch blocking_;
   std::atomic<bool> has_launched_ = false;

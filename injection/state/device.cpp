@@ -40,7 +40,7 @@ Device::Device(const Api& api, CUdevice handle, const Settings& settings, bool s
       ledger(
           look_up_chip(api, handle, settings),
           record.multiprocessors * attribute(api, handle, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR),
-          settings.count == CountMode::exact) {
+          settings.count == CountMode::exact && settings.counters) {
   if (ledger.chip() == nullptr)
     never_counted = problem.empty() ? Obstacle::counting_off : Obstacle::no_counters;
   is_estimated = wanted && (settings.count == CountMode::estimate || !problem.empty());
@@ -89,8 +89,25 @@ Kind& Device::unhooked_kind(const char* symbol, const Geometry& geometry, Obstac
                          &ledger.add_kernel(symbol, CodeTraits::unknown(), never_counted.value_or(obstacle)))
                 .first;
   }
+  KernelProbing& probing = known->second->probing;
+  if (!probing.gives_flops() && without_arithmetic.contains(symbol))
+    probing.state = KernelProbing::State::no_arithmetic;
   Words no_arguments;
   return ledger.kind_of(*known->second, geometry, no_arguments);
+}
+
+Kind& Device::probed_nodes(std::string_view symbol, Geometry geometry) {
+  auto known = probed_.find(symbol);
+  if (known == probed_.end()) {
+    known =
+        probed_
+            .emplace(symbol, &ledger.add_kernel(std::string(symbol), CodeTraits::unknown(), Obstacle::graph))
+            .first;
+  }
+  Words no_arguments;
+  Kind& kind = ledger.kind_of(*known->second, geometry, no_arguments);
+  if (!kind.node_sums) kind.node_sums = std::make_unique<NodeSums>();
+  return kind;
 }
 
 }  // namespace flopstat

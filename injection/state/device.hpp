@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 
 #include "common/settings.hpp"
@@ -17,6 +18,9 @@ struct Device {
   // The kind of a kernel that ran without a launch call of its own.
   Kind& unhooked_kind(const char* symbol, const Geometry& geometry, Obstacle obstacle);
 
+  // The kind of all the probed nodes that a trace record with that name and size may be from.
+  Kind& probed_nodes(std::string_view symbol, Geometry geometry);
+
   CUdevice ordinal;
   DeviceRecord record;
   std::uint64_t memory_bytes = 0;
@@ -27,13 +31,16 @@ struct Device {
   bool is_estimated = false;  // from its pipes' activity, for want of counters
   Ledger ledger;
   std::optional<Obstacle> never_counted;
-  double seen_gpu_seconds = 0;           // see Session::gpu_news
+  double seen_gpu_seconds = 0;  // see Session::gpu_news
+  std::set<std::string, std::less<>>
+      without_arithmetic;                // kernels in graphs, by the names that only they have
   CUcontext counting_context = nullptr;  // the one that holds the counters
 
  private:
   const Chip* look_up_chip(const Api& api, CUdevice handle, const Settings& settings);
 
   EnumArray<Obstacle, std::map<std::string, Kernel*, std::less<>>> unhooked_;
+  std::map<std::string, Kernel*, std::less<>> probed_;
 };
 
 }  // namespace flopstat

@@ -17,7 +17,7 @@ std::optional<Obstacle> obstacle_for(const char* symbol, const CodeTraits& code)
 
 }  // namespace
 
-LoadedKernel load_kernel(const Api& api, CUfunction handle) {
+LoadedKernel load_kernel(const Api& api, CUfunction handle, CubinStore* cubins) {
   const ThreadStateGuard guard;
   LoadedKernel loaded;
   // A driver that has this function has the older ones below.
@@ -26,7 +26,12 @@ LoadedKernel load_kernel(const Api& api, CUfunction handle) {
   if (api.cuFuncGetName(&loaded.name, handle) == CUDA_SUCCESS) {
     loaded.function = handle;
   } else if (api.cuKernelGetName(&loaded.name, kernel) == CUDA_SUCCESS) {
-    api.cuKernelGetFunction(&loaded.function, kernel);
+    CubinStore::expect_load();
+    CUmodule module = nullptr;
+    if (api.cuKernelGetFunction(&loaded.function, kernel) == CUDA_SUCCESS && cubins != nullptr &&
+        api.cuFuncGetModule(&module, loaded.function) == CUDA_SUCCESS) {
+      cubins->name_loaded(module);
+    }
   }
   return loaded;
 }
@@ -41,13 +46,15 @@ KernelTable::Entry* KernelTable::known(CUfunction handle) {
 
 const KernelTable::Entry& KernelTable::find(CUfunction handle) {
   const Entry* entry = known(handle);
-  return entry != nullptr ? *entry : learn(handle, load_kernel(api_, handle), nullptr);
+  return entry != nullptr
+             ? *entry
+             : learn(handle, load_kernel(api_, handle, with_probes_ ? &program_.cubins : nullptr), nullptr);
 }
 
 KernelTable::Work KernelTable::work_of(const Entry& entry, const LaunchCall& call, const Call* library_call) {
   bool shares_memory = false;
   arguments_.clear();
-  if (!entry.kernel->never_counted) {
+  if (!entry.kernel->never_counted || entry.kernel->probing.gives_flops()) {
     read_arguments(call, entry.argument_sizes, arguments_);
     shares_memory = program_.memory.points_elsewhere(arguments_, context_, device_.ordinal);
     program_.memory.blank_addresses(arguments_);
@@ -111,6 +118,12 @@ KernelTable::Entry& KernelTable::learn(CUfunction handle, const LoadedKernel& lo
   log_line("new kernel", code.loads == 0 ? ", unreadable" : "", code.traits.waits ? ", polls in a loop" : "",
            obstacle ? ", only timed (" + std::string(flopstat::name(*obstacle)) + ")" : "", ": ", name);
   entry.kernel = &ledger_.add_kernel(name, traits, obstacle);
+  const bool is_readable = result == CUDA_ERROR_INVALID_VALUE && entry.kernel->symbol == name;
+  if (with_probes_ && entry.wanted && is_readable && !from_math_library &&
+      !is_named_as_closed_library(name) && !is_communication(name) && !traits.communicates &&
+      !traits.launches_kernels) {
+    entry.kernel->probing = {.state = KernelProbing::State::wanted, .lacks_integers = wants_integers_};
+  }
   if (by_symbol_.size() < Ledger::max_kernels) by_symbol_.emplace(entry.kernel->symbol, &entry);
   return entry;
 }

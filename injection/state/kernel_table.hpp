@@ -19,7 +19,7 @@ struct LoadedKernel {
 
 // Loads the module, as the kernel's first launch would, which puts its code in the catalog. A load waits for
 // all queued work.
-LoadedKernel load_kernel(const Api& api, CUfunction handle);
+LoadedKernel load_kernel(const Api& api, CUfunction handle, CubinStore* cubins = nullptr);
 
 // The kernel behind each function handle that one context has launched.
 class KernelTable {
@@ -39,8 +39,11 @@ class KernelTable {
     bool communicates;  // an argument points to another process's or context's memory
   };
 
-  KernelTable(const Api& api, const Settings& settings, Program& program, CUcontext context, Device& device)
+  KernelTable(const Api& api, const Settings& settings, Program& program, CUcontext context, Device& device,
+              bool with_probes)
       : api_(api),
+        with_probes_(with_probes),
+        wants_integers_(settings.instructions == Instructions::all),
         never_waits_(settings.never_waits),
         program_(program),
         context_(context),
@@ -64,6 +67,8 @@ class KernelTable {
   [[nodiscard]] Kernel* by_another_handle(const Entry& entry, std::string_view name) const;
 
   const Api& api_;
+  bool with_probes_;
+  bool wants_integers_;
   const std::optional<Pattern>& never_waits_;
   Program& program_;
   CUcontext context_;

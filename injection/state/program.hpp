@@ -13,6 +13,7 @@
 #include "host/thread_watch.hpp"
 #include "sass/catalog.hpp"
 #include "state/copy_gate.hpp"
+#include "state/cubin_store.hpp"
 #include "state/launch_ranges.hpp"
 #include "state/memory_map.hpp"
 #include "state/selection.hpp"
@@ -20,8 +21,8 @@
 
 namespace flopstat {
 
-// What the hooks have seen the program do. All but the atomics, `code` and `copies` are guarded by the
-// session's lock.
+// What the hooks have seen the program do. All but the atomics, `code`, `cubins` and `copies` are guarded by
+// the session's lock.
 struct Program {
   // A per-thread default stream has the same handle in every thread.
   using Capture = std::pair<CUstream, std::thread::id>;
@@ -31,12 +32,14 @@ struct Program {
   Selection selection;
   LaunchRanges ranges{selection};
   CodeCatalog code;
+  CubinStore cubins;
   MemoryMap memory;
   ThreadWatch threads;
   Timers timers;
   CopyGate copies;
   std::set<CUstream> streams;
   std::set<Capture> captures;
+  std::map<CUgraphNode, std::vector<CUgraph>> conditional_bodies;  // the driver tells them only once
   std::atomic<int> contexts = 0;
   std::map<int, int> primary_context_holders;  // by device
   std::atomic<bool> has_green_contexts = false;

@@ -23,6 +23,9 @@ class Selection {
   // Call once for each launch of a wanted kernel, or of a graph, on a wanted device and in a wanted range.
   bool wants_next_launch();
 
+  // False if a graph's launch is never left out.
+  [[nodiscard]] bool may_skip_launches() const { return has_window() || filters_.range; }
+
   // The program called cudaProfilerStart or cudaProfilerStop.
   void set_started(bool started);
   void add_left_out() { ++left_out_; }

@@ -30,11 +30,14 @@ double Timers::read(Event start, Event end) {
   return first.paused && last.paused ? *last.paused - *first.paused : 0;
 }
 
-bool Timers::in_short_span(Moment moment) const {
+bool Timers::is_open() const {
   // Many programs only synchronise with events, and do not say so when they create them.
   constexpr std::uint64_t shows_that_none_is_read = 16;
-  if (unread_.empty() || dropped_in_a_row_ >= shows_that_none_is_read) return false;
-  return moment.seconds - unread_.rbegin()->second.seconds < long_span;
+  return !unread_.empty() && dropped_in_a_row_ < shows_that_none_is_read;
+}
+
+bool Timers::in_short_span(Moment moment) const {
+  return is_open() && moment.seconds - unread_.rbegin()->second.seconds < long_span;
 }
 
 bool Timers::may_be_long(Moment moment) {

@@ -32,6 +32,8 @@ class Timers {
   // The seconds that flopstat paused between the two.
   double read(Event start, Event end);
 
+  // An event has been recorded and not read, and the program does read them.
+  [[nodiscard]] bool is_open() const;
   [[nodiscard]] bool in_short_span(Moment moment) const;
   // The host runs ahead of the GPU, so a span of many launches may be longer than it seems. True each time
   // that their number has doubled.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "sass/probed_kernel.hpp"
+
 namespace flopstat {
 namespace {
 
@@ -13,12 +15,28 @@ bool is_drivers_copy(std::string_view symbol) {
   return symbol.starts_with("memcpy") || symbol.starts_with("memset");
 }
 
+// The original's name, if the record is of a probed copy.
+std::optional<std::string_view> original_of(std::string_view symbol) {
+  if (!symbol.ends_with(sass::probed_suffix)) return std::nullopt;
+  return symbol.substr(0, symbol.size() - sass::probed_suffix.size());
+}
+
+void add_lost(const ActivityCorrelator::Launch& launch) {
+  launch.kind->add_lost();
+  if (launch.probed != nullptr) launch.probed->state = ProbedLaunch::State::lost;
+}
+
 }  // namespace
 
-void ActivityCorrelator::expect(std::uint32_t correlation, Ledger& ledger, Kind* kind,
-                                double* left_out_seconds) {
+void ActivityCorrelator::expect(std::uint32_t correlation, Launch launch) {
   if (in_flight_.size() == too_many) give_up();
-  in_flight_.add(correlation) = {&ledger, kind, left_out_seconds};
+  in_flight_.add(correlation) = launch;
+}
+
+void ActivityCorrelator::ignore_copies(std::uint32_t correlation, std::size_t copies) {
+  constexpr std::size_t deeper_than_any_queue = 1U << 13U;
+  if (own_copies_.size() == deeper_than_any_queue) own_copies_.erase(own_copies_.begin());
+  own_copies_[correlation] = copies;
 }
 
 void ActivityCorrelator::expect_replay(std::uint32_t correlation, Ledger& ledger,
@@ -43,6 +61,13 @@ std::optional<ActivityCorrelator::Launch> ActivityCorrelator::launch_of(const Ke
   if (device == devices_.end()) return std::nullopt;
   const auto unhooked = unhooked_.find(run.correlation);
   const std::optional<RangeId> range = unhooked == unhooked_.end() ? no_range : unhooked->second;
+  if (const std::optional<std::string_view> original = original_of(run.symbol); original && run.in_graph) {
+    Kind& kind = device->second.probed_nodes(*original, run.geometry);
+    ++kind.node_sums->launches;
+    const auto replay = replays_.find(run.correlation);
+    const RangeId in = replay != replays_.end() ? replay->second.layout->range() : range.value_or(no_range);
+    return Launch{&device->second.ledger, &device->second.ledger.launch_in(kind, in)};
+  }
   if (!device->second.wanted || !selection_.wants_kernel(run.symbol) || !range) {
     return Launch{&device->second.ledger, nullptr};
   }
@@ -57,11 +82,13 @@ void ActivityCorrelator::file(const KernelRun& run, std::optional<Launch> launch
   if (launch->kind == nullptr) {
     selection_.add_left_out();
     if (launch->left_out_seconds != nullptr) *launch->left_out_seconds = run.seconds.value_or(0);
+  } else if (run.seconds && launch->probed != nullptr) {
+    launch->ledger->end_probed(*launch->probed, run.start, *run.seconds);
   } else if (run.seconds && !launch->kind->kernel().code.launches_kernels) {
     // The kernels that one launches have no records, and its own ends before them.
     launch->ledger->add_time(*launch->kind, run.start, *run.seconds);
   } else {
-    launch->kind->add_lost();
+    add_lost(*launch);
   }
 }
 
@@ -93,7 +120,12 @@ void ActivityCorrelator::file_run(const KernelRun& run) {
 }
 
 void ActivityCorrelator::file_copy(const Copy& copy) {
-  if (!selection_.wants_copy(copy.correlation)) return;
+  if (own_streams_.contains(copy.stream) || !selection_.wants_copy(copy.correlation)) return;
+  if (auto own = own_copies_.upper_bound(copy.correlation);
+      copy.route == Route::within_device && own != own_copies_.begin()) {
+    --own;
+    if (copy.correlation - own->first <= own->second) return;
+  }
   Transfers& sum = transfers_[copy.device][copy.route];
   // One without a time is taken to be as fast as those before it.
   sum.seconds += copy.seconds.value_or(sum.bytes > 0 ? copy.bytes * sum.seconds / sum.bytes : 0);
@@ -126,7 +158,7 @@ bool ActivityCorrelator::is_held_up() const {
 
 void ActivityCorrelator::give_up() {
   in_flight_.for_each([&](const Launch& launch) {
-    if (launch.kind != nullptr) launch.kind->add_lost();
+    if (launch.kind != nullptr) add_lost(launch);
     gave_up_ = true;
   });
   std::set<Graph*> graphs;

@@ -24,12 +24,13 @@ class ActivityCorrelator {
     Ledger* ledger;  // null if its record is not wanted at all
     Kind* kind;      // null if the launch was not selected
     double* left_out_seconds = nullptr;
+    ProbedLaunch* probed = nullptr;
   };
 
   ActivityCorrelator(Tracer& tracer, Devices& devices, Selection& selection, const BlockingLaunch& blocking)
       : tracer_(tracer), devices_(devices), selection_(selection), blocking_(blocking) {}
 
-  void expect(std::uint32_t correlation, Ledger& ledger, Kind* kind, double* left_out_seconds);
+  void expect(std::uint32_t correlation, Launch launch);
   void expect_replay(std::uint32_t correlation, Ledger& ledger, std::shared_ptr<const GraphLayout> layout);
   // For a graph's launch, or another whose kernels show only in the trace. With no range, they are left out.
   void expect_unhooked(std::uint32_t correlation, std::optional<RangeId> range);
@@ -37,6 +38,10 @@ class ActivityCorrelator {
     in_flight_.take(correlation);
     replays_.erase(correlation);
   }
+
+  // For flopstat's own copies: all on a stream, or those made inside a call.
+  void ignore_stream(std::uint32_t stream) { own_streams_.insert(stream); }
+  void ignore_copies(std::uint32_t correlation, std::size_t copies);
 
   // For a trial run that was undone.
   void discard(std::uint32_t correlation) {
@@ -89,6 +94,8 @@ class ActivityCorrelator {
   std::unordered_map<std::uint32_t, Replay> replays_;
   std::map<std::uint32_t, std::optional<RangeId>> unhooked_;
   std::map<int, EnumArray<Route, Transfers>> transfers_;  // by device
+  std::set<std::uint32_t> own_streams_;
+  std::map<std::uint32_t, std::size_t> own_copies_;  // by the call that they were made in
   StreamOrder stream_order_;
   bool gave_up_ = false;
 };

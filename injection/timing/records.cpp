@@ -70,7 +70,7 @@ void Records::add(const CUpti_Activity& record, TraceTime time) {
   } else if (const auto* copy = as_copy(record)) {
     if (const std::optional<Route> route = route_of(copy->copyKind)) {
       copies.push_back({static_cast<int>(copy->deviceId), *route, static_cast<double>(copy->bytes),
-                        seconds_of(*copy, time.present), copy->correlationId});
+                        seconds_of(*copy, time.present), copy->correlationId, copy->streamId});
     }
   }
 }

@@ -29,6 +29,7 @@ struct Copy {
   double bytes;
   std::optional<double> seconds;  // as a kernel's
   std::uint32_t correlation;
+  std::uint32_t stream;
 };
 
 // When records are read.

@@ -18,6 +18,9 @@ void Figures::merge(const Figures& other) {
   launches_in_calls += other.launches_in_calls;
   launches_from_calls += other.launches_from_calls;
   seconds_from_calls += other.seconds_from_calls;
+  launches_from_probes += other.launches_from_probes;
+  seconds_with_probes += other.seconds_with_probes;
+  not_probed.insert(other.not_probed.begin(), other.not_probed.end());
   overhead_possible += other.overhead_possible;
   untimed |= other.untimed;
   counts += other.counts;
@@ -40,9 +43,15 @@ void Figures::merge(const Figures& other) {
   judgement.merge(other.judgement);
 }
 
+bool Figures::has_instructions() const {
+  return measured(Group::vector) && launches_from_calls == 0 &&
+         counts[Counter::asked_fp64] + counts[Counter::asked_fp32] + counts[Counter::asked_fp16] == 0;
+}
+
 std::optional<std::string_view> Figures::source() const {
   if (flop_basis() == Basis::given || given_seconds > 0) return "given";
   if (launches_from_calls > 0) return "call";
+  if (launches_from_probes > 0) return "probes";
   const bool any = (launches > 0 && flop_basis() != Basis::uncounted) || !precisions().empty();
   return any ? std::optional("counters") : std::nullopt;
 }

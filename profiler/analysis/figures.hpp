@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 #include <optional>
+#include <set>
+#include <string>
 #include <vector>
 
 #include "analysis/verdict.hpp"
@@ -37,6 +39,9 @@ struct Figures {
   std::uint64_t launches_in_calls = 0;
   std::uint64_t launches_from_calls = 0;  // whose useful FLOPs stand in `counts` for the executed ones
   double seconds_from_calls = 0;
+  std::uint64_t launches_from_probes = 0;
+  double seconds_with_probes = 0;    // upper bounds, since nothing shows what the probes added
+  std::set<std::string> not_probed;  // why, for uncounted work
 
   Operations seconds_at_peak;  // what the counted operations would take at their peak rates
   Operations best_rate;        // of any one launch
@@ -51,12 +56,13 @@ struct Figures {
   [[nodiscard]] Basis flop_basis() const { return std::min(basis[Group::vector], basis[Group::tensor]); }
   [[nodiscard]] bool known(Group group) const { return basis[group] != Basis::uncounted; }
   [[nodiscard]] bool measured(Group group) const { return basis[group] > Basis::given; }
-  [[nodiscard]] bool has_instructions() const { return measured(Group::vector) && launches_from_calls == 0; }
+  [[nodiscard]] bool has_instructions() const;
   [[nodiscard]] bool executed_no_flops() const {
     return flop_basis() > Basis::given && launches_from_calls == 0 && precisions().empty();
   }
   [[nodiscard]] bool useful_is_known() const { return launches > 0 && launches_in_calls == launches; }
-  // Where `done` is from: "counters", or "call" or "given" if any of it is. Nothing if none is known.
+  // Where `done` is from: "counters", or "probes", "call" or "given" if any of it is. Nothing if none is
+  // known.
   [[nodiscard]] std::optional<std::string_view> source() const;
   [[nodiscard]] bool timed() const { return !untimed && seconds > 0; }
   [[nodiscard]] double counted_fraction() const;

@@ -28,7 +28,10 @@ double done_in(const WorkEstimate& estimate, Precision precision) {
 void withdraw(WorkEstimate& estimate, Precision precision) {
   // What spoilt one count may have spoilt the others.
   if (done_in(estimate, precision) > 0)
-    estimate = {estimate.seconds, {}, Obstacle::impossible, estimate.useful};
+    estimate = {.seconds = estimate.seconds,
+                .obstacle = Obstacle::impossible,
+                .useful = estimate.useful,
+                .probe_slowdown = estimate.probe_slowdown};
 }
 
 void check_alone(const WorkRecord& work, WorkEstimate& estimate, const Operations& limits) {

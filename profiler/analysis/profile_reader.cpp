@@ -39,7 +39,8 @@ Stats read_stats(const Json& from) {
           field<double>(from, "min"), field<double>(from, "max")};
 }
 
-Reading read_reading(const Json& from, Group group) {
+// With no group, it is of probes.
+Reading read_reading(const Json& from, std::optional<Group> group) {
   Reading reading{read_stats(member(from, "amounts")),
                   field<double>(from, "seconds"),
                   {},
@@ -50,7 +51,7 @@ Reading read_reading(const Json& from, Group group) {
     const bool unknown = group == Group::memory && count.type == Json::Type::null;
     reading.counts[named<Counter>(count.key)] = unknown ? unread : value_as<double>(count, count.key);
   });
-  reading.counts = only(reading.counts, group);
+  if (group) reading.counts = only(reading.counts, *group);
   return reading;
 }
 
@@ -127,6 +128,9 @@ WorkRecord read_work(const Json& line, const Profile& profile) {
   if (const Json* call = line.find("call")) work.call = read_call(*call);
   work.folded = field<bool>(line, "folded");
   work.time_from_counters = field<bool>(line, "time_from_counters");
+  work.time_from_probes = optional_field<bool>(line, "time_from_probes").value_or(false);
+  if (const Json* probes = line.find("probes")) work.probes = read_reading(*probes, std::nullopt);
+  work.probes_shared = optional_field<bool>(line, "probes_shared").value_or(false);
   work.overhead_removed = field<double>(line, "overhead_removed");
   work.overhead_possible = field<double>(line, "overhead_possible");
   if (const auto obstacle = optional_field<std::string>(line, "obstacle"))
@@ -247,8 +251,9 @@ void read_record(const Json& line, Profile& profile) {
     profile.devices.push_back(read_device(line));
   } else if (type == "kernel") {
     expect_id(line, profile.kernels.size());
-    profile.kernels.push_back(
-        {field<std::string>(line, "symbol"), named<HalfCode>(field<std::string>(line, "half"))});
+    profile.kernels.push_back({field<std::string>(line, "symbol"),
+                               named<HalfCode>(field<std::string>(line, "half")),
+                               optional_field<std::string>(line, "not_probed").value_or("")});
   } else if (type == "work") {
     profile.work.push_back(read_work(line, profile));
   } else if (type == "graph") {

@@ -21,13 +21,19 @@ void compare_with_peaks(Figures& figures, const Roofs& roofs, const EnumArray<Gr
   }
 }
 
+Stats undisturbed(const Stats& time, double slowdown) {
+  return {time.count, time.sum / slowdown, time.spread / (slowdown * slowdown), time.min / slowdown,
+          time.max / slowdown};
+}
+
 Figures times_of(const WorkRecord& work, const WorkEstimate& estimate, const KernelRecord& kernel) {
   Figures figures;
   figures.launches = work.launches;
   figures.lost = work.lost;
-  figures.time = work.time;
+  figures.time = undisturbed(work.time, estimate.probe_slowdown.value_or(1));
   figures.seconds = estimate.seconds.value_or(0);
   figures.overhead_possible = work.overhead_possible * static_cast<double>(work.launches);
+  if (work.time_from_probes && !estimate.probe_slowdown) figures.seconds_with_probes = figures.seconds;
   figures.untimed = !estimate.seconds;
   if (estimate.useful) {
     figures.useful[estimate.useful->precision] = estimate.useful->flop;
@@ -70,7 +76,7 @@ Figures figures_of(const WorkRecord& work, const WorkEstimate& estimate, const K
     figures.sampled |= group != Group::memory && part.basis == Basis::sampled;
     if (group != Group::memory) figures.sharing_error += part.sharing_error;
     // Where the work varies, the shortest launch may simply have done the least.
-    shortest[group] = part.same_each_launch ? work.time.min : work.time.mean();
+    shortest[group] = part.same_each_launch ? figures.time.min : figures.time.mean();
     // A range's only launch may have been counted, and taken its time from another range's.
     if (work.time.count == 0) shortest[group] = figures.seconds / static_cast<double>(work.launches);
   }
@@ -82,13 +88,16 @@ Figures figures_of(const WorkRecord& work, const WorkEstimate& estimate, const K
     figures.counted_seconds = figures.seconds;
   } else {
     figures.uncounted_seconds[estimate.obstacle] = figures.seconds;
+    if (!kernel.not_probed.empty()) figures.not_probed = {kernel.not_probed};
   }
   figures.model = estimate.useful ? figures.useful : figures.done();
   if (estimate.from_call) {
     figures.launches_from_calls = work.launches;
     figures.seconds_from_calls = figures.seconds;
   }
-  figures.fp16_is_upper_bound = !estimate.from_call && kernel.half == HalfCode::mixed &&
+  if (estimate.from_probes) figures.launches_from_probes = work.launches;
+  figures.fp16_is_upper_bound = !estimate.from_call && !estimate.from_probes &&
+                                kernel.half == HalfCode::mixed &&
                                 operations(figures.counts)[Precision::fp16] > 0;
   compare_with_peaks(figures, roofs, shortest);
   return figures;

@@ -6,7 +6,9 @@
 #include "commands/case_options.hpp"
 #include "commands/child_process.hpp"
 #include "commands/cuda_watch.hpp"
+#include "commands/probe_check.hpp"
 #include "commands/reference_program.hpp"
+#include "common/probe_check.hpp"
 #include "reporters/words.hpp"
 #include "validation/diagnosis.hpp"
 #include "validation/references.hpp"
@@ -86,7 +88,8 @@ Syntax doctor_syntax() {
   Syntax syntax{
       "usage: flopstat doctor [OPTION...]\n\n"
       "Checks the driver, CUPTI and permission by counting a real kernel on each GPU,\n"
-      "and says what to fix. It exits with 1 if anything is wrong. For example:\n"
+      "checks probes, and says what to fix. It exits with 1 if anything is wrong.\n"
+      "For example:\n"
       "  flopstat doctor\n"
       "  flopstat doctor --device 1\n"};
   syntax.options.add_options()("device", text_value("N[,N...]"), "the GPUs to check (default: all)");
@@ -94,6 +97,7 @@ Syntax doctor_syntax() {
 }
 
 int doctor_command(const Arguments& arguments) {
+  if (!arguments.empty() && arguments.front() == as_probed_program) return be_the_probed_program();
   const std::optional<CommandLine> line = parse_command_line(arguments, doctor_syntax(), Operands::anywhere);
   if (!line) return 0;
   if (!line->operands.empty())
@@ -117,6 +121,8 @@ int doctor_command(const Arguments& arguments) {
                      "flopstat needs a Turing or later GPU that it was built for, with memory free.",
                      [&] { return count_a_kernel(gpu); });
   }
+  if (has_library && std::ranges::count(gpus, probed_capability, &kernels::Gpu::compute_capability) > 0)
+    examination.take("probes", "Run it again with FLOPSTAT_LOG=FILE to see why.", check_probes);
   return examination.passed() ? 0 : 1;
 }
 

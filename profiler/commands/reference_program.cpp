@@ -7,13 +7,13 @@
 #include "analysis/report_builder.hpp"
 #include "commands/child_process.hpp"
 #include "commands/peak_source.hpp"
+#include "commands/probe_check.hpp"
 #include "common/output_choice.hpp"
 #include "common/profile_folder.hpp"
 #include "common/settings.hpp"
 #include "validation/references.hpp"
 
 namespace flopstat {
-namespace {
 
 namespace fs = std::filesystem;
 
@@ -24,7 +24,17 @@ fs::path make_scratch_folder() {
   return path;
 }
 
-}  // namespace
+Variables own_program_variables(const fs::path& folder) {
+  Variables variables = {{variable::job, "validate"},
+                         {variable::output, folder},
+                         {variable::count, "sample"},
+                         {variable::budget, "600"}};
+  using namespace variable;
+  for (const char* name :
+       {host, runs, instructions, kernel, skip_kernel, range, launch_skip, devices, from_start})
+    variables[name] = "";
+  return variables;
+}
 
 void be_the_program(const Arguments& words) {
   setenv(variable::injection, injection_library().c_str(), 1);
@@ -45,20 +55,14 @@ Report profile_references(std::span<const Reference> references, const kernels::
   }
   const RemovedAtEnd folder(make_scratch_folder());
   kernels::release_gpu(gpu);
-  const Ending ending = run_self(command, {{variable::job, "validate"},
-                                           {variable::host, ""},
-                                           {variable::runs, ""},
-                                           {variable::output, folder.path()},
-                                           {variable::count, "sample"},
-                                           {variable::instructions, ""},
-                                           {variable::replay, how.replay},
-                                           {variable::budget, "600"},
-                                           {variable::kernel, ""},
-                                           {variable::skip_kernel, ""},
-                                           {variable::range, ""},
-                                           {variable::launch_skip, ""},
-                                           {variable::devices, ""},
-                                           {variable::from_start, ""}});
+  Variables variables = own_program_variables(folder.path());
+  variables[variable::replay] = how.replay;
+  variables[variable::probes] = how.by_probes ? "on" : "off";
+  if (how.by_probes) {
+    variables[variable::counters] = "off";
+    ensure_probe_check(variables);
+  }
+  const Ending ending = run_self(command, variables);
   if (ending.exit_status != 0) throw std::runtime_error("the reference program failed under the profiler");
   Job job = load_job(folder.path());
   if (how.with_peaks) attach_peaks(job);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/report.hpp"
-#include "commands/commands.hpp"
+#include "commands/child_process.hpp"
 #include "validation/check.hpp"
 
 namespace flopstat {
@@ -13,10 +13,15 @@ inline constexpr std::string_view as_program = "--as-program";
 // `words` start with `as_program`.
 void be_the_program(const Arguments& words);
 
+std::filesystem::path make_scratch_folder();
+// For a program of flopstat's own, which the user's filters must not reach.
+Variables own_program_variables(const std::filesystem::path& folder);
+
 struct ReferenceRun {
   const char* replay;  // a value of --replay
   int runs;
   bool with_peaks = true;
+  bool by_probes = false;  // and by calls, with no counters
 };
 Report profile_references(std::span<const Reference> references, const kernels::Gpu& gpu, ReferenceRun how);
 

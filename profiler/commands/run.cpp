@@ -9,6 +9,7 @@
 #include "commands/live_status.hpp"
 #include "commands/open_mpi.hpp"
 #include "commands/outer_runs.hpp"
+#include "commands/probe_check.hpp"
 #include "commands/signal_relay.hpp"
 #include "common/output_choice.hpp"
 #include "common/profile_folder.hpp"
@@ -54,6 +55,7 @@ Variables settings_from(const CommandLine& line) {
   Variables variables;
   pass_setting(line, "count", variable::count, parse_count_mode, variables);
   pass_setting(line, "counters", variable::counters, parse_counters, variables);
+  pass_setting(line, "probes", variable::probes, parse_probes, variables);
   pass_setting(line, "instructions", variable::instructions, parse_instructions, variables);
   pass_setting(line, "budget", variable::budget, parse_budget, variables);
   pass_setting(line, "replay", variable::replay, parse_replay_mode, variables);
@@ -94,6 +96,11 @@ bool has_filters(const Variables& variables) {
   using namespace variable;
   return std::ranges::any_of(std::array{kernel, skip_kernel, range, launch_skip, devices, from_start},
                              [&](const char* filter) { return variables.contains(filter); });
+}
+
+bool only_times(const Variables& variables) {
+  const auto count = variables.find(variable::count);
+  return count != variables.end() && parse_count_mode(count->second) >= CountMode::estimate;
 }
 
 // One rank speaks for the job.
@@ -176,10 +183,12 @@ Syntax run_syntax() {
       "variable");
   add("force", "replace a profile that is already there, unless its job is still running");
   add("count", text_value("sample|exact|estimate|off"),
-      "sample is the default; exact runs COMMAND several times; estimate leaves the counters alone, and "
+      "sample is the default; exact runs COMMAND several times, or once with --counters off; estimate leaves "
+      "the counters alone, and "
       "reads the whole GPU's activity; off gives times alone");
   add("counters", text_value("auto|off"),
-      "off: as without permission for them; library calls are still counted (default: auto)");
+      "off: as without permission for them; library calls and probes still count (default: auto)");
+  add("probes", text_value("auto|on|off"), "whether to count with patched copies of kernels (default: auto)");
   add("instructions", text_value("fp|all"),
       "all adds integer and special-function ones (default: all with --count exact, else fp)");
   add("budget", text_value("LIMIT"),
@@ -225,11 +234,17 @@ int run_command(const Arguments& arguments) {
   const fs::path program = find_program(command.front());
   if (is_in_counting_run()) become(program, command, {});
   const fs::path library = injection_library();
-  const bool exact =
+  const bool all_launches =
       variables.contains(variable::count) && parse_count_mode(variables[variable::count]) == CountMode::exact;
-  if (exact && variables.contains(variable::counters) && !parse_counters(variables[variable::counters]))
-    throw std::invalid_argument("--count exact needs the counters, which --counters off forbids");
+  const bool with_counters =
+      !variables.contains(variable::counters) || parse_counters(variables[variable::counters]);
+  const bool with_probes = !variables.contains(variable::probes) || parse_probes(variables[variable::probes]);
+  if (all_launches && !with_counters && !with_probes)
+    throw std::invalid_argument("--count exact needs the counters or probes, and both are off");
+  // Probes count every launch in one run.
+  const bool exact = all_launches && with_counters;
   if (exact) variables.try_emplace(variable::instructions, "all");
+  if (with_probes && !exact && !only_times(variables)) ensure_probe_check(variables);
   const std::vector<fs::path> outer = folders_of_outer_runs();
 
   hold_signals();

@@ -10,7 +10,8 @@ namespace {
 
 class Validator {
  public:
-  Validator(const Cases& cases, const kernels::Gpu& gpu) : gpu_(gpu), result_{gpu.name, {}, {}} {
+  Validator(const Cases& cases, const kernels::Gpu& gpu, bool by_probes)
+      : gpu_(gpu), by_probes_(by_probes), result_{gpu.name, {}, {}} {
     for (const Case* each : cases) result_.checks.push_back({each});
   }
 
@@ -58,7 +59,8 @@ class Validator {
   void compare_with_profile(std::span<const Reference> references) {
     const bool own = !references.front().symbol.empty();
     const int runs = own ? 8 : 24;
-    const Report report = profile_references(references, gpu_, {own ? "always" : "never", runs});
+    const Report report =
+        profile_references(references, gpu_, {own ? "always" : "never", runs, true, by_probes_});
     for (const Reference& reference : references) {
       const std::vector<Figures> kernels = kernels_of(reference, report);
       Check& check = check_of(reference.of) = compare(reference, kernels, runs);
@@ -73,6 +75,7 @@ class Validator {
   }
 
   kernels::Gpu gpu_;
+  bool by_probes_;
   Validation result_;
   ProgressLine progress_;
   std::size_t done_ = 0;
@@ -88,7 +91,9 @@ Syntax validate_syntax() {
       "  flopstat validate\n"
       "  flopstat validate classic\n"};
   add_case_options(syntax.options);
-  syntax.options.add_options()("device", text_value("N")->default_value("0"), "the GPU to use");
+  syntax.options.add_options()("device", text_value("N")->default_value("0"), "the GPU to use")(
+      "counters", text_value("auto|off")->default_value("auto"),
+      "off: check probes and library calls in place of the counters");
   return syntax;
 }
 
@@ -105,7 +110,8 @@ int validate_command(const Arguments& arguments) {
   const std::optional<Cases> cases = chosen_cases(*line, reference_cases());
   if (!cases) return 0;
 
-  const Validation result = Validator(*cases, chosen_gpus(*line).front()).run();
+  const Validation result =
+      Validator(*cases, chosen_gpus(*line).front(), line->choice("counters") == "off").run();
   print(stdout, json ? validation_as_json(result) : validation_as_text(result));
   return result.passed() ? 0 : 1;
 }

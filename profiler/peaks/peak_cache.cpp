@@ -6,8 +6,8 @@
 #include <cmath>
 
 #include "common/gpu_monitor.hpp"
+#include "common/probe_check.hpp"
 #include "common/profile_folder.hpp"
-#include "common/settings.hpp"
 #include "peaks/peaks_file.hpp"
 
 namespace flopstat {
@@ -17,10 +17,9 @@ namespace fs = std::filesystem;
 
 // Another version may have better kernels, and a MIG slice shares its parent's UUID.
 std::optional<fs::path> cache_file(const std::string& uuid, int multiprocessors) {
-  fs::path folder = environment("XDG_CACHE_HOME");
-  if (folder.empty() && !environment("HOME").empty()) folder = fs::path(environment("HOME")) / ".cache";
-  if (folder.empty() || uuid.find('/') != std::string::npos) return std::nullopt;
-  return folder / "flopstat" / fmt::format("peaks-{}-{}-{}.json", FLOPSTAT_VERSION, uuid, multiprocessors);
+  const std::optional<fs::path> folder = cache_folder();
+  if (!folder || uuid.find('/') != std::string::npos) return std::nullopt;
+  return *folder / fmt::format("peaks-{}-{}-{}.json", FLOPSTAT_VERSION, uuid, multiprocessors);
 }
 
 // Where NVML does not know the GPU, as on a login node, nothing speaks against them.

@@ -95,6 +95,19 @@ std::vector<std::string> remarks(const Report& report) {
     lines.push_back(
         fmt::format("Not counted{}: {}. {}", share, kernels_where(report, affected), explain(reason)));
   }
+  for (const std::string& reason : report.totals.not_probed) {
+    const auto affected = [&](const Figures& figures) { return figures.not_probed.contains(reason); };
+    lines.push_back(fmt::format("Not probed: {}. It {}.", kernels_where(report, affected), reason));
+  }
+  const std::string probed = kernels_where(report, [&](const Figures& figures) {
+    return figures.seconds_with_probes > std::max(0.2 * figures.seconds, 0.001 * report.totals.seconds);
+  });
+  if (!probed.empty()) {
+    lines.push_back(
+        fmt::format("Times are upper bounds for {}: they ran with probes, and seldom without. --probes off "
+                    "gives exact times.",
+                    probed));
+  }
   const std::string shared = kernels_where(report, [](const Figures& figures) {
     const double tensor = amount(figures.counts, Group::tensor);
     return figures.sharing_error > 0.02 * (tensor > 0 ? tensor : amount(figures.counts, Group::vector));

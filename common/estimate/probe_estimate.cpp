@@ -1,0 +1,181 @@
+#include "probe_estimate.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "band_estimate.hpp"
+#include "common/likeness.hpp"
+
+namespace flopstat {
+namespace {
+
+Reading pool_probes(const Records& records) {
+  Reading pooled;
+  for (const WorkRecord* work : records) {
+    if (work->probes) pooled.merge(*work->probes);
+  }
+  return pooled;
+}
+
+template <class Test>
+Records those(const Records& records, const Test& test) {
+  Records found;
+  std::ranges::copy_if(records, std::back_inserter(found),
+                       [&](const WorkRecord* work) { return test(*work); });
+  return found;
+}
+
+// How much longer probed launches took than others of the same work.
+struct Slowdown {
+  double probed_seconds = 0;
+  double plain_seconds = 0;
+  double pairs = 0;
+
+  [[nodiscard]] double factor() const {
+    return pairs > 0 ? std::max(probed_seconds / plain_seconds, 1.0) : 1;
+  }
+};
+
+// The commonest durations are compared, since a first launch can be slow for reasons of its own.
+Slowdown slowdown_of(const Records& kind) {
+  constexpr double most_from_one_launch = 2;
+  const auto commonest = [&](bool probed) {
+    Stats best;
+    for (const WorkRecord* work : kind) {
+      const Stats& time = work->time;
+      if (work->time_from_probes == probed &&
+          std::pair(time.count, -time.sum) > std::pair(best.count, -best.sum))
+        best = time;
+    }
+    return best;
+  };
+  const Stats probed = commonest(true);
+  const Stats plain = commonest(false);
+  const Stats amounts = pool_probes(kind).amounts;
+  if (probed.sum <= 0 || plain.sum <= 0 || !repeats(amounts)) return {};
+  const double pairs = std::min(probed.size(), plain.size());
+  const double each =
+      amounts.count > 1 ? probed.mean() : std::min(probed.mean(), most_from_one_launch * plain.mean());
+  return {each * pairs, plain.mean() * pairs, pairs};
+}
+
+// What some launches are taken to have done each, and the half-width of its 95% interval as a share of that.
+struct Prediction {
+  Counts each;
+  double error = 0;
+};
+
+// Launches whose work differs are told apart by their range, and then by their duration.
+Prediction predict(const WorkRecord& work, double launches, const Records& sampled_work, double slowdown) {
+  Records like = sampled_work;
+  const auto in_range = those(like, [&](const WorkRecord& other) { return other.range == work.range; });
+  if (!repeats(pool_probes(like).amounts) && !in_range.empty()) like = in_range;
+  const auto ratio_to = [&](const WorkRecord* other) {
+    const double expected = other->time.mean() / (other->time_from_probes ? slowdown : 1);
+    const double own = work.time.mean() / (work.time_from_probes ? slowdown : 1);
+    return own > 0 && expected > 0 ? (own + trace_jitter) / (expected + trace_jitter) : 1;
+  };
+  const WorkRecord* nearest = std::ranges::min(
+      like, {}, [&](const WorkRecord* other) { return std::abs(std::log(ratio_to(other))); });
+  const bool varies = !repeats(pool_probes(like).amounts);
+  const Reading sample = pool_probes(varies && work.time.count > 0 ? Records{nearest} : like);
+
+  Prediction prediction{sample.per_launch()};
+  const Stats& amounts = sample.amounts;
+  if (amounts.sum > 0) {
+    prediction.error = t_quantile(std::max<std::uint64_t>(amounts.count, 2) - 1) * amounts.deviation() /
+                       amounts.mean() * std::sqrt((1 / amounts.size()) + (1 / launches));
+  }
+  // No probe ran at this duration. Where that lasted, the work may have changed with it.
+  constexpr std::uint64_t lasting = 3;
+  const double ratio = ratio_to(nearest);
+  if (varies || (work.launches >= lasting && !within_factor(ratio, 1, reach_of_a_twin, 0)))
+    prediction.error += std::abs(ratio - 1);
+  return prediction;
+}
+
+void take_counts(WorkEstimate& estimate, const Counts& counts, const Counts& error, Basis basis,
+                 bool steady) {
+  const Estimate& by_counters = estimate.groups[Group::vector];
+  const double integers =
+      by_counters.basis == Basis::uncounted ? unread : by_counters.counts[Counter::integer];
+  for (const Group group : {Group::vector, Group::tensor}) {
+    estimate.groups[group] = {.basis = basis,
+                              .counts = only(counts, group),
+                              .error = amount(error, group),
+                              .same_each_launch = steady};
+  }
+  estimate.groups[Group::vector].counts[Counter::integer] = integers;
+  estimate.from_probes = true;
+}
+
+void count(const WorkRecord& work, const Records& same_work, double slowdown, WorkEstimate& estimate) {
+  const Reading own = work.probes.value_or(Reading{});
+  const double others = static_cast<double>(work.launches) - own.amounts.size();
+  if (work.probes && others <= 0) {
+    take_counts(estimate, own.counts, {}, Basis::exact, !work.probes_shared && steady(own.amounts));
+    return;
+  }
+  if (same_work.empty()) return;
+  // Launches that the counters read need no other's count, unless the two count differently.
+  const Counts probed = pool_probes(same_work).counts;
+  const bool count_alike = operations(probed)[Precision::fp16] + probed[Counter::atomic_fp32] +
+                               probed[Counter::atomic_fp64] +
+                               operations(estimate.groups[Group::vector].counts)[Precision::fp16] ==
+                           0;
+  if (count_alike && estimate.groups[Group::vector].basis == Basis::exact &&
+      estimate.groups[Group::tensor].basis == Basis::exact) {
+    return;
+  }
+  const Prediction prediction = predict(work, others, same_work, slowdown);
+  Counts counts = prediction.each * others;
+  const Counts error = counts * prediction.error;
+  take_counts(estimate, counts += own.counts, error, Basis::sampled, steady(pool_probes(same_work).amounts));
+}
+
+// A graph's nodes add to one sum, whichever range they ran in.
+void doubt_shares(const WorkRecord& work, const Records& kind, WorkEstimate& estimate) {
+  if (!work.probes_shared ||
+      std::ranges::all_of(kind, [&](auto* other) { return other->range == work.range; }))
+    return;
+  for (const Group group : {Group::vector, Group::tensor})
+    estimate.groups[group].sharing_error = amount(estimate.groups[group].counts, group);
+}
+
+}  // namespace
+
+void apply_probes(const Profile& profile, std::span<WorkEstimate> estimates) {
+  if (std::ranges::none_of(profile.work,
+                           [](const WorkRecord& work) { return work.probes || work.time_from_probes; }))
+    return;
+  std::map<std::uint64_t, Records> kinds;
+  for (const WorkRecord& work : profile.work) kinds[work.kind].push_back(&work);
+  std::map<std::uint64_t, Slowdown> of_kinds;
+  std::map<std::size_t, Slowdown> of_kernels;
+  for (const auto& [kind, records] : kinds) {
+    const Slowdown& own = of_kinds[kind] = slowdown_of(records);
+    Slowdown& all = of_kernels[records.front()->kernel];
+    all = {all.probed_seconds + own.probed_seconds, all.plain_seconds + own.plain_seconds,
+           all.pairs + own.pairs};
+  }
+
+  constexpr double enough_for_a_kernel = 8;
+  for (std::size_t index = 0; index < estimates.size(); ++index) {
+    const WorkRecord& work = profile.work[index];
+    WorkEstimate& estimate = estimates[index];
+    const std::uint64_t kind = work.node && work.node->twin ? *work.node->twin : work.kind;
+    const bool is_own = of_kinds[kind].pairs > 0;
+    const Slowdown& measured = is_own ? of_kinds[kind] : of_kernels[work.kernel];
+    const bool is_known = is_own || measured.pairs >= enough_for_a_kernel;
+    const double slowdown = is_known ? measured.factor() : 1;
+    count(work, those(kinds[kind], [](const WorkRecord& other) { return other.probes.has_value(); }),
+          slowdown, estimate);
+    doubt_shares(work, kinds[work.kind], estimate);
+    if (!work.time_from_probes || !estimate.seconds) continue;
+    *estimate.seconds /= slowdown;
+    estimate.probe_slowdown = is_known ? std::optional(slowdown) : std::nullopt;
+  }
+}
+
+}  // namespace flopstat

@@ -1,0 +1,164 @@
+#include "counting/probes/prober.hpp"
+
+#include <bit>
+#include <chrono>
+#include <thread>
+
+#include "sass/refusal.hpp"
+
+namespace flopstat {
+namespace {
+
+using State = KernelProbing::State;
+
+void refuse(Kernel& kernel, std::string reason) {
+  log_line("not probed (", reason, "): ", kernel.symbol);
+  kernel.probing = {.refusal = std::move(reason)};
+}
+
+// The driver reads them after the entry hook has returned, when another thread may be in its own.
+struct OwnArguments {
+  CUdeviceptr sums = 0;
+  std::vector<void*> list;
+};
+thread_local OwnArguments this_threads_arguments;
+
+}  // namespace
+
+void Prober::prepare(const KernelTable::Entry& entry) {
+  Kernel& kernel = *entry.kernel;
+  try {
+    auto found = copies_.find(&kernel);
+    if (found == copies_.end()) {
+      const KernelCopy copy(api_, program_.cubins, entry.function, kernel.symbol);
+      if (copy.code().argument_offsets.size() != entry.argument_sizes.size())
+        throw sass::Refusal("has other arguments than its cubin says");
+      if (!copy.has_arithmetic()) {
+        kernel.probing.state = State::no_arithmetic;
+        return;
+      }
+      // Its blocks may wait for each other, and fewer would fit.
+      if (copy.code().takes_registers && (kernel.code.waits || kernel.code.repeats_grid_barrier))
+        throw sass::Refusal("leaves no register free");
+      kernel.probing.is_steered = copy.code().is_steered_by_memory;
+      found = copies_.emplace(&kernel, Candidate{copy}).first;
+    }
+    Candidate& candidate = found->second;
+    if (std::has_single_bit(++candidate.calls))
+      host_.when_idle(!sums_, [&] { load(kernel, candidate.copy); });
+  } catch (const sass::Refusal& refusal) {
+    refuse(kernel, refusal.what());
+  } catch (const CudaError& error) {
+    refuse(kernel, std::string("has a copy that could not be loaded (") + error.what() + ")");
+  }
+}
+
+void Prober::load(Kernel& kernel, KernelCopy& copy) {
+  if (!sums_) host_.own_stream_made(sums_.emplace(api_).stream());
+  copy.load();
+  kernel.probing.state = State::has_copy;
+  log_line("probed", copy.code().takes_registers ? ", with more registers" : "",
+           kernel.probing.is_steered ? ", steered by memory" : "", ": ", kernel.symbol);
+}
+
+KernelCopy* Prober::copy_of(const Kernel& kernel) {
+  return kernel.probing.state == State::has_copy ? &copies_.at(&kernel).copy : nullptr;
+}
+
+bool Prober::wants(Kind& kind, bool is_timed) {
+  constexpr std::size_t kept_for_first_launches = SumsBuffer::slots / 4;
+  if (kind.kernel().probing.state != State::has_copy || !sums_) return false;
+  if (probes_all_) return sums_->free_slots() > 0;
+  if (!choice_.wants(kind, is_timed)) return false;
+  return sums_->free_slots() > (kind.successor().probing.submitted == 0 ? 0 : kept_for_first_launches);
+}
+
+ProbedLaunch* Prober::probe(Kind& kind, const LaunchCall& call, Replacement& replacement) {
+  KernelCopy* const copy = copy_of(kind.kernel());
+  OwnArguments& arguments = this_threads_arguments;
+  if (copy == nullptr || !sums_ || !copy->list_arguments(call, &arguments.sums, arguments.list))
+    return nullptr;
+  if (!copy->can_run(call)) {
+    if (kind.kernel().probing.repeats == 0 && copy->code().takes_registers)
+      refuse(kind.kernel(), "leaves no register free");
+    return nullptr;
+  }
+  if (!copy->update_constants(call.stream)) return nullptr;
+  Pending& pending = pending_.emplace_back(Pending{{&kind}, sums_->take(), copy});
+  arguments.sums = sums_->address(pending.slot);
+  replacement = {copy->function(), arguments.list.data()};
+  ++kind.successor().probing.submitted;
+  if (&kind != &kind.successor()) ++kind.probing.submitted;
+  return &pending.launch;
+}
+
+std::optional<CUdeviceptr> Prober::sums_for_nodes(Kind& kind, const KernelCopy& copy) {
+  auto found = nodes_.find({&kind, &copy});
+  if (!sums_) return std::nullopt;
+  if (found == nodes_.end()) {
+    if (nodes_.size() >= SumsBuffer::slots / 2 || sums_->free_slots() == 0) return std::nullopt;
+    found = nodes_.emplace(std::pair(&kind, &copy), Nodes{sums_->take(), {}}).first;
+  }
+  return sums_->address(found->second.slot);
+}
+
+bool Prober::begin_read() {
+  if (!sums_) return false;
+  std::optional<SumsBuffer::Slot> last;
+  std::erase_if(pending_, [&](Pending& each) {
+    using enum ProbedLaunch::State;
+    if (each.launch.state == failed) sums_->give_back(each.slot);
+    each.is_in_read = each.launch.state == ended;
+    if (each.is_in_read) last = std::max(last.value_or(0), each.slot);
+    return each.launch.state == failed || each.launch.state == lost;
+  });
+  for (auto& [key, nodes] : nodes_) {
+    const NodeSums& sums = *key.first->node_sums;
+    nodes.launches_in_read = sums.launches > sums.counted ? std::optional(sums.launches) : std::nullopt;
+    if (nodes.launches_in_read) last = std::max(last.value_or(0), nodes.slot);
+  }
+  return last && sums_->begin_read(*last);
+}
+
+void Prober::end_read() {
+  if (!sums_) return;
+  std::erase_if(pending_, [&](const Pending& each) {
+    if (!each.is_in_read) return false;
+    ledger_.add_probed(each.launch, sums_->gained(each.slot, each.copy->code().counters));
+    sums_->give_back(each.slot);
+    return true;
+  });
+  for (auto& [key, nodes] : nodes_) {
+    if (!nodes.launches_in_read) continue;
+    NodeSums& sums = *key.first->node_sums;
+    sums.counts += sums_->gained(nodes.slot, key.second->code().counters);
+    sums.counted = *nodes.launches_in_read;
+  }
+  ledger_.digest();
+}
+
+void Prober::collect(double patience) {
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::duration<double>(patience);
+  // A read that an earlier call left does not cover what has ended since.
+  for (int reads = is_reading_ ? 2 : 1; reads > 0 && sums_; --reads) {
+    if (!is_reading_ && !begin_read()) return;
+    is_reading_ = true;
+    CUresult status = CUDA_ERROR_NOT_READY;
+    while ((status = sums_->read_status()) == CUDA_ERROR_NOT_READY) {
+      if (std::chrono::steady_clock::now() > deadline) return;
+      std::this_thread::yield();
+    }
+    is_reading_ = false;
+    if (status != CUDA_SUCCESS) return;
+    end_read();
+  }
+}
+
+void Prober::give_up() {
+  std::erase_if(pending_, [&](const Pending& each) {
+    if (each.launch.state == ProbedLaunch::State::ended) ledger_.add_probed(each.launch, std::nullopt);
+    return each.launch.state == ProbedLaunch::State::ended;
+  });
+}
+
+}  // namespace flopstat

@@ -1,0 +1,151 @@
+#include "intercept/probe_hooks.hpp"
+
+#include <utility>
+
+namespace flopstat {
+namespace {
+
+// What an entry hook has changed, until its call returns.
+struct Changes {
+  GraphProber::Swapped swapped;
+  GraphProber::NodeParameters node;
+  bool is_ours = false;  // the executable may have probes
+  const CUDA_KERNEL_NODE_PARAMS* programs_node = nullptr;
+};
+thread_local Changes this_threads;
+
+void load_starting(Session& /*session*/, const CUpti_CallbackData& /*call*/) { CubinStore::expect_load(); }
+
+template <class Parameters>
+void module_loaded(Session& session, const CUpti_CallbackData& call) {
+  const auto& from = parameters<Parameters>(call);
+  CUmodule module = nullptr;
+  if constexpr (requires { from.module; }) {
+    module = *from.module;
+  } else if constexpr (requires { from.pMod; }) {
+    module = *from.pMod;
+  } else if (session.api().cuFuncGetModule(&module, *from.pFunc) != CUDA_SUCCESS) {
+    return;
+  }
+  session.program().cubins.name_loaded(module);
+}
+
+template <class Parameters>
+void node_added(Session& session, const CUpti_CallbackData& call) {
+  constexpr std::size_t most_kept = 1U << 16U;
+  const auto& from = parameters<Parameters>(call);
+  if (from.nodeParams->type != CU_GRAPH_NODE_TYPE_CONDITIONAL) return;
+  const std::span bodies(from.nodeParams->conditional.phGraph_out, from.nodeParams->conditional.size);
+  session.update([&](Program& program) {
+    if (program.conditional_bodies.size() == most_kept) program.conditional_bodies.clear();
+    program.conditional_bodies[*from.phGraphNode].assign(bodies.begin(), bodies.end());
+  });
+}
+
+// A launch from the GPU has no call, and may have no records.
+template <class Parameters>
+bool is_for_device_launch(const Parameters& from) {
+  if constexpr (requires { from.flags; }) {
+    return (from.flags & CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH) != 0;
+  } else if constexpr (requires { from.instantiateParams; }) {
+    return from.instantiateParams == nullptr ||
+           (from.instantiateParams->flags & CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH) != 0;
+  } else {
+    return false;
+  }
+}
+
+template <class Parameters>
+void building(Session& session, const CUpti_CallbackData& call) {
+  const auto& from = parameters<Parameters>(call);
+  session.probe_graph(call.context, [&](GraphProber& prober) {
+    if constexpr (requires { from.hGraphExec; }) {
+      if (!prober.executables.contains(from.hGraphExec)) return;
+    } else if (is_for_device_launch(from)) {
+      return;
+    }
+    this_threads.swapped = prober.swap_in(from.hGraph);
+    this_threads.is_ours = true;
+  });
+}
+
+void not_built(Session& session, const CUpti_CallbackData& /*call*/) {
+  this_threads.is_ours = false;
+  GraphProber::swap_out(session.api(), std::exchange(this_threads.swapped, {}));
+}
+
+template <class Parameters>
+void built(Session& session, const CUpti_CallbackData& call) {
+  const auto& from = parameters<Parameters>(call);
+  if (this_threads.is_ours) {
+    session.probe_graph(call.context, [&](GraphProber& prober) {
+      if constexpr (requires { from.hGraphExec; }) {
+        prober.executables[from.hGraphExec] = !this_threads.swapped.empty();
+      } else {
+        prober.executables[*from.phGraphExec] = !this_threads.swapped.empty();
+      }
+    });
+  }
+  not_built(session, call);
+}
+
+using NodeSet = cuGraphExecKernelNodeSetParams_v2_params;
+
+// NOLINTBEGIN(cppcoreguidelines-pro-type-const-cast): CUPTI shows the driver's own parameters as constant
+void node_setting(Session& session, const CUpti_CallbackData& call) {
+  auto& from = const_cast<NodeSet&>(parameters<NodeSet>(call));
+  session.probe_graph(call.context, [&](GraphProber& prober) {
+    const auto executable = prober.executables.find(from.hGraphExec);
+    if (executable == prober.executables.end() || from.nodeParams == nullptr ||
+        !prober.replace(from.hNode, *from.nodeParams, false, this_threads.node)) {
+      return;
+    }
+    executable->second = true;
+    this_threads.programs_node = std::exchange(from.nodeParams, &this_threads.node.parameters);
+  });
+}
+
+void node_set(Session& /*session*/, const CUpti_CallbackData& call) {
+  if (this_threads.programs_node != nullptr)
+    const_cast<NodeSet&>(parameters<NodeSet>(call)).nodeParams =
+        std::exchange(this_threads.programs_node, nullptr);
+}
+// NOLINTEND(cppcoreguidelines-pro-type-const-cast)
+
+void executable_ending(Session& session, const CUpti_CallbackData& call) {
+  session.probe_graph(call.context, [&](GraphProber& prober) {
+    prober.executables.erase(parameters<cuGraphExecDestroy_params>(call).hGraphExec);
+  });
+}
+
+}  // namespace
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names
+#define LOADING(function) {FLOPSTAT_DRIVER(function), load_starting, module_loaded<function##_params>}
+#define BUILDING(function) \
+  {CUPTI_DRIVER_TRACE_CBID_##function, building<function##_params>, built<function##_params>, not_built}
+// NOLINTEND(bugprone-macro-parentheses)
+
+std::vector<Hook> probe_hooks() {
+  return {
+      LOADING(cuModuleLoad),
+      LOADING(cuModuleLoadData),
+      LOADING(cuModuleLoadDataEx),
+      LOADING(cuModuleLoadFatBinary),
+      LOADING(cuLibraryGetModule),
+      LOADING(cuKernelGetFunction),
+      {CUPTI_DRIVER_TRACE_CBID_cuGraphAddNode, nullptr, node_added<cuGraphAddNode_params>},
+      {CUPTI_DRIVER_TRACE_CBID_cuGraphAddNode_v2, nullptr, node_added<cuGraphAddNode_v2_params>},
+      BUILDING(cuGraphInstantiate),
+      BUILDING(cuGraphInstantiate_v2),
+      BUILDING(cuGraphInstantiateWithFlags),
+      BUILDING(cuGraphInstantiateWithParams),
+      BUILDING(cuGraphInstantiateWithParams_ptsz),
+      BUILDING(cuGraphExecUpdate),
+      BUILDING(cuGraphExecUpdate_v2),
+      {CUPTI_DRIVER_TRACE_CBID_cuGraphExecKernelNodeSetParams_v2, node_setting, node_set, node_set},
+      {CUPTI_DRIVER_TRACE_CBID_cuGraphExecDestroy, executable_ending},
+  };
+}
+
+}  // namespace flopstat

@@ -1,0 +1,94 @@
+// What probes have shown of a kernel and of a kind, and which launches they are wanted for.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "common/counters.hpp"
+#include "common/stats.hpp"
+
+namespace flopstat {
+
+struct Kind;
+
+struct KernelProbing {
+  enum class State : std::uint8_t {
+    left_alone,
+    wanted,  // its copy could not be loaded yet
+    has_copy,
+    no_arithmetic,
+  };
+
+  State state = State::left_alone;
+  std::string refusal;          // why it is left alone, if that is worth telling; see sass::Refusal
+  bool is_steered = false;      // by what it reads from memory, or may be
+  bool lacks_integers = false;  // which were asked for, and only the counters give
+  bool has_varied = false;      // one of its kinds has
+  bool is_disproved = false;    // the counters gave another count
+  std::uint32_t repeats = 0;    // launches that did the same as the one before in their kind
+
+  [[nodiscard]] bool gives_flops() const { return state != State::left_alone; }
+};
+
+// The sums over some probed launches.
+struct ProbeSums {
+  Stats amounts;  // the operations of each
+  Counts counts;
+
+  void merge(const ProbeSums& other) {
+    amounts.merge(other.amounts);
+    counts += other.counts;
+  }
+};
+
+struct KindProbing {
+  std::uint64_t launches = 0;
+  std::uint64_t submitted = 0;   // with probes
+  std::uint64_t agreeing = 0;    // the latest results in a row that agree
+  std::uint64_t must_agree = 0;  // until so many do, every launch is probed
+  std::uint32_t rechecks = 0;    // launches to probe at once, since its duration has moved
+  std::optional<double> last_amount;
+};
+
+// A kind's probed nodes in graphs add to one sum, in all their launches.
+struct NodeSums {
+  std::uint64_t launches = 0;
+  std::uint64_t counted = 0;  // those that had ended when `counts` were read
+  Counts counts;
+};
+
+// A launch between its call and the reading of its sums.
+struct ProbedLaunch {
+  enum class State : std::uint8_t {
+    running,
+    ended,
+    failed,  // it never ran
+    lost,    // it has been filed without a time, and may still run
+  };
+
+  Kind* kind = nullptr;
+  State state = State::running;
+  double start = 0;
+  double seconds = 0;
+};
+
+// Chooses a kind's first launch, every launch while its work may vary, and others at random. It does no
+// floating-point arithmetic.
+class ProbeChoice {
+ public:
+  // `filed_under` is from Ledger::launch_in. A program's own timing is spared all but the random ones.
+  bool wants(Kind& filed_under, bool is_timed);
+
+ private:
+  std::uint64_t random_ = 1;
+};
+
+// True unless the kind's launches have shown, or its code suggests, that one speaks for the others.
+bool needs_every_launch(const Kind& kind);
+// Learns from a result whether the kind's work repeats.
+void note_probed(Kind& kind, double amount);
+// Stops probing a kernel if the counters have read other counts for this kind.
+void check_against_counters(Kind& kind);
+
+}  // namespace flopstat

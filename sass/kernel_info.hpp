@@ -1,0 +1,33 @@
+#pragma once
+
+#include <vector>
+
+#include "sass/elf_file.hpp"
+#include "sass/probe_sites.hpp"
+
+namespace flopstat::sass {
+
+// Where a kernel's arguments begin in constant bank 0, on sm_90.
+inline constexpr std::uint32_t arguments_start = 0x210;
+
+// What a kernel's attributes tell the patcher.
+struct KernelInfo {
+  std::vector<Attribute> attributes;
+  std::vector<std::size_t> argument_offsets;
+  std::uint32_t argument_bytes = 0;
+  std::vector<std::uint32_t> imports;  // their symbols
+  Places jump_targets;
+  Places system_calls;
+  Places pinned;  // the driver is told of these instructions, and may change them
+
+  // Throws Refusal if it does not know an attribute.
+  static KernelInfo read_from(Bytes section);
+
+  // Of a pointer after the kernel's own arguments.
+  [[nodiscard]] std::uint32_t extra_argument_offset() const { return (argument_bytes + 7) / 8 * 8; }
+  // The section for a copy with that argument and this code. `bank_symbol` is that of its constant bank 0.
+  [[nodiscard]] std::vector<std::byte> for_copy(std::span<const Instruction> code,
+                                                std::uint32_t bank_symbol) const;
+};
+
+}  // namespace flopstat::sass

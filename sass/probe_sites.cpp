@@ -1,0 +1,116 @@
+#include "sass/probe_sites.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "sass/flop_counts.hpp"
+#include "sass/refusal.hpp"
+
+namespace flopstat::sass {
+namespace {
+
+bool may_move_control(const Instruction& instruction) {
+  const unsigned opcode = instruction.opcode();
+  return opcode >= first_control && opcode <= last_control && opcode != bssy && opcode != yield;
+}
+
+bool is_warpgroup_product(const Instruction& instruction) { return instruction.opcode() >= hgmma; }
+
+// The lower, the better an instruction is to move into a probe. Warpgroup products are never moved: they
+// run on behind the instructions that follow them.
+std::optional<int> cost_of_moving(const Instruction& instruction) {
+  constexpr std::array<unsigned, 20> plain = {fadd,  fmul,  ffma,      dadd, dmul,   dfma,  hadd2,
+                                              hmul2, hfma2, hfma2_mma, mov,  imad,   iadd3, viadd,
+                                              lop3,  lea,   isetp,     umov, uiadd3, r2ur};
+  if (std::ranges::count(plain, instruction.opcode()) > 0) return 0;
+  if (instruction.opcode() == nop) return 1;
+  if (increment_of(instruction) && !is_warpgroup_product(instruction)) return 2;
+  return std::nullopt;
+}
+
+class SiteFinder {
+ public:
+  SiteFinder(std::span<const Instruction> code, const Places& pinned) : code_(code), pinned_(pinned) {}
+
+  void add_block(std::size_t begin, std::size_t end) {
+    std::map<Counter, std::uint32_t> unguarded;
+    std::map<unsigned, std::size_t> by_guard;  // sites since a predicate could last change
+    for (std::size_t at = begin; at < end; ++at) {
+      const std::optional<Increment> increment = increment_of(code_[at]);
+      if (code_[at].opcode() != mufu && (!increment || code_[at].opcode() >= ld)) by_guard.clear();
+      if (!increment) continue;
+      if (increment->amount == 0) throw Refusal("has an unknown form of arithmetic");
+      if (!code_[at].is_guarded()) {
+        unguarded[increment->counter] += increment->amount;
+        continue;
+      }
+      const unsigned guard = code_[at].guard();
+      if (!by_guard.contains(guard)) by_guard[guard] = best_place(at, at + 1);
+      sites[by_guard[guard]][guard][increment->counter] += increment->amount;
+      if (code_[at].opcode() >= ld) by_guard.clear();  // an atomic can set a predicate
+    }
+    if (unguarded.empty()) return;
+    const auto shared = sites.lower_bound(begin);
+    sites[shared != sites.end() ? shared->first : best_place(begin, end)][Instruction::always] = unguarded;
+  }
+
+  std::map<std::size_t, Site> sites;
+
+ private:
+  [[nodiscard]] std::size_t best_place(std::size_t begin, std::size_t end) const {
+    std::optional<std::pair<int, std::size_t>> best;
+    for (std::size_t at = std::max<std::size_t>(begin, 1); at < end && (!best || best->first > 0); ++at) {
+      const std::optional<int> cost = pinned_.contains(at) ? std::nullopt : cost_of_moving(code_[at]);
+      if (cost && (!best || *cost < best->first)) best = {*cost, at};
+    }
+    if (!best) throw Refusal("has arithmetic with no place for a probe");
+    return best->second;
+  }
+
+  std::span<const Instruction> code_;
+  const Places& pinned_;
+};
+
+std::size_t target_of(const Instruction& instruction, std::size_t at) {
+  return at + 1 + static_cast<std::size_t>(instruction.distance(hopper));
+}
+
+// No thread that has counted can be at an earlier place. The test of bounds that most kernels begin with
+// thus needs no probe.
+std::size_t earliest_after_counting(std::span<const Instruction> code, std::size_t first_site) {
+  std::size_t earliest = first_site;
+  for (std::size_t at = code.size(); at-- > 0;) {
+    const unsigned opcode = code[at].opcode();
+    if (opcode == brx || opcode == brxu) return 0;
+    if (opcode == call_rel) earliest = std::min(earliest, at);
+    if (opcode == bra && at >= earliest) earliest = std::min(earliest, target_of(code[at], at));
+  }
+  return earliest;
+}
+
+}  // namespace
+
+ProbeSites find_sites(std::span<const Instruction> code, const Places& jump_targets, const Places& pinned) {
+  // A false boundary only costs a probe, so every control instruction is taken to have a target.
+  Places starts = jump_targets;
+  starts.insert(0);
+  for (std::size_t at = 0; at < code.size(); ++at) {
+    if (!may_move_control(code[at])) continue;
+    starts.insert({at + 1, std::min(target_of(code[at], at), code.size())});
+    if (code[at].opcode() == bra && target_of(code[at], at) == 0) throw Refusal("jumps back to its start");
+  }
+  starts.insert(code.size());
+  SiteFinder finder(code, pinned);
+  for (auto start = starts.begin(); *start < code.size(); ++start)
+    finder.add_block(*start, *std::next(start));
+
+  ProbeSites found{std::move(finder.sites), {}};
+  if (found.counting.empty()) return found;
+  for (std::size_t at = earliest_after_counting(code, found.counting.begin()->first); at < code.size();
+       ++at) {
+    if (code[at].opcode() == sass::exit) found.exits.insert(at);
+  }
+  return found;
+}
+
+}  // namespace flopstat::sass

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/counters.hpp"
+#include "sass/elf_file.hpp"
+
+namespace flopstat::sass {
+
+// Ends a copy's name, so that its trace records prove that it ran.
+inline constexpr std::string_view probed_suffix = "_flopstat_probed";
+
+// A copy of a kernel that counts its own arithmetic. It takes one more argument: the address of its sums.
+struct ProbedKernel {
+  std::vector<std::byte> cubin;               // with no other kernel; empty if this one has no arithmetic
+  std::vector<Counter> counters;              // in the order of their sums
+  std::vector<std::size_t> argument_offsets;  // of the original's arguments
+  std::size_t argument_bytes = 0;
+  std::vector<std::string>
+      constants;  // its __constant__ variables, which must be given the original's values
+  unsigned original_registers = 0;
+  bool takes_registers = false;       // see PatchedCode
+  bool is_steered_by_memory = false;  // see CodeSurvey
+};
+
+// The address of a __device__ variable in the original's module.
+using AddressOf = std::function<std::optional<std::uint64_t>(const std::string& variable)>;
+
+// Throws Refusal, or std::out_of_range for a damaged file.
+ProbedKernel make_probed_kernel(const ElfFile& module, std::string_view symbol, const AddressOf& address_of);
+
+}  // namespace flopstat::sass
