@@ -3,7 +3,6 @@
 import itertools
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
 
 import torch
 import triton
@@ -31,7 +30,7 @@ def attention() -> Iterator[Case]:
 
 @triton.jit  # type: ignore[untyped-decorator]
 def product(
-    a: Any, b: Any, c: Any, size: tl.constexpr, tile: tl.constexpr, specialise: tl.constexpr
+    a: torch.Tensor, b: torch.Tensor, c: torch.Tensor, size: tl.constexpr, tile: tl.constexpr, specialise: tl.constexpr
 ) -> None:
     """Its operands come by the tensor memory accelerator."""
     left = tl.make_tensor_descriptor(a, [size, size], [size, 1], [128, 64])

@@ -37,6 +37,8 @@ add_custom_command(OUTPUT awkward.fatbin DEPENDS data/awkward.ptx
 add_custom_target(inspect_data DEPENDS vector_peaks.ptx awkward.fatbin)
 add_dependencies(inspect_data wasted_work)
 
+add_subdirectory(sass)
+
 add_executable(unit_tests
   unit/backoff_test.cpp
   unit/changing_sizes_test.cpp

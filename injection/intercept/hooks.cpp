@@ -123,11 +123,13 @@ void on_driver_call(Hooks& hooks, CUpti_CallbackId id, const CUpti_CallbackData&
     return;
   }
   const bool runs_kernels = std::ranges::find(launch_calls, id) != launch_calls.end();
-  if (runs_kernels || std::ranges::find(graph_building_calls, id) != graph_building_calls.end()) {
-    on_launch(hooks.session, id, call, runs_kernels);
+  if (runs_kernels) {
+    on_launch(hooks.session, id, call, true);
+    return;
   }
-  if (runs_kernels) return;
+  const bool builds_graph = std::ranges::find(graph_building_calls, id) != graph_building_calls.end();
   const bool returning = call.callbackSite == CUPTI_API_EXIT;
+  if (builds_graph && returning) on_launch(hooks.session, id, call, false);
   const bool failed = returning && *static_cast<const CUresult*>(call.functionReturnValue) != CUDA_SUCCESS;
   if (failed) hooks.runtime.driver_call_failed(id);
   const auto& [its_hooks, is_copy] = hooks.by_id[id];
@@ -143,6 +145,8 @@ void on_driver_call(Hooks& hooks, CUpti_CallbackId id, const CUpti_CallbackData&
     const ThreadStateGuard guard;
     action(hooks.session, call);
   }
+  // After its hooks, which may wait until no such call is under way.
+  if (builds_graph && !returning) on_launch(hooks.session, id, call, false);
 }
 
 void on_runtime_launch(Hooks& hooks, const CUpti_CallbackData& call) {

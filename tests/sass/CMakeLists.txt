@@ -1,0 +1,1 @@
+# The tests of the decoder and the patcher.
