@@ -9,9 +9,10 @@ from pathlib import Path
 
 from runner import Command, Profilers, Result, argument_parser, run
 
-GROWTH = {  # millions of launches
+GROWTH: dict[str, tuple[float, ...]] = {  # millions of launches
     "same": (1, 10),
     "changing": (1, 10),
+    "sizes": (0.004, 0.4, 1),  # a quarter as many sizes
     "graph": (1, 5, 30),
     "same+persistent": (2, 4),
     "graph+persistent": (2, 8),
@@ -36,11 +37,11 @@ def compare_launches(profilers: Profilers, rounds: int) -> None:
 
 def show_growth(profilers: Profilers, mode: str) -> None:
     for millions in GROWTH[mode]:
-        command: Command = [profilers.program("launch_rate"), str(millions * 10**6), *mode.split("+")]
+        command: Command = [profilers.program("launch_rate"), str(round(millions * 10**6)), *mode.split("+")]
         traced = profilers.bare_tracer(command).output.split()[1]
         _, resident, on_gpu = profilers.flopstat(command).output.split()
         size, untimed = profilers.process_file().stat().st_size / 1024, profilers.totals()["untimed_launches"]
-        print(f"{mode:<16} {millions:>2} million: {resident} MiB resident ({traced} traced),", end="")
+        print(f"{mode:<16} {millions:>5} million: {resident} MiB resident ({traced} traced),", end="")
         print(f" {on_gpu} MiB on the GPU, profile {size:.0f} KiB, {untimed} launches untimed", flush=True)
 
 

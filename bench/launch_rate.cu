@@ -1,4 +1,4 @@
-// usage: launch_rate [LAUNCHES [same|changing|graph [persistent]]]
+// usage: launch_rate [LAUNCHES [same|changing|sizes|graph [persistent]]]
 // Runs an empty kernel many times. Prints the microseconds that each launch took, the most MiB ever
 // resident, and the MiB in use on the GPU at the end. A persistent kernel runs beside them, on another
 // stream.
@@ -20,6 +20,10 @@ using flopstat::kernels::check;
 constexpr long batch = 1000;
 
 __global__ void empty(long /*number*/) {}
+
+__global__ void scale(float* value) {
+  if (value != nullptr) *value *= 2;
+}
 
 __global__ void wait_for(const volatile int* flag) {
   while (*flag == 0) {
@@ -44,7 +48,14 @@ std::function<void()> launcher(const std::string& mode) {
       for (long launch = 0; launch < batch; ++launch) empty<<<1, 32>>>(number += step);
     };
   }
-  if (mode != "graph") throw std::invalid_argument("expected same, changing or graph, not " + mode);
+  if (mode == "sizes") {
+    // Each comes four times in a row, as in a model's layers.
+    return [number = 0U]() mutable {
+      for (long launch = 0; launch < batch; ++launch, ++number)
+        scale<<<1 + (number / 4 % 512), 1 + (number / 4 / 512 % 512)>>>(nullptr);
+    };
+  }
+  if (mode != "graph") throw std::invalid_argument("expected same, changing, sizes or graph, not " + mode);
   cudaGraph_t captured = nullptr;
   cudaGraphExec_t graph = nullptr;
   int* words = nullptr;

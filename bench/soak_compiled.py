@@ -30,7 +30,12 @@ def attention() -> Iterator[Case]:
 
 @triton.jit  # type: ignore[untyped-decorator]
 def product(
-    a: torch.Tensor, b: torch.Tensor, c: torch.Tensor, size: tl.constexpr, tile: tl.constexpr, specialise: tl.constexpr
+    a: torch.Tensor,
+    b: torch.Tensor,
+    c: torch.Tensor,
+    size: tl.constexpr,
+    tile: tl.constexpr,
+    specialise: tl.constexpr,
 ) -> None:
     """Its operands come by the tensor memory accelerator."""
     left = tl.make_tensor_descriptor(a, [size, size], [size, 1], [128, 64])
@@ -54,7 +59,10 @@ def products() -> Iterator[Case]:
     for dtype in (torch.float16, torch.bfloat16, torch.float8_e4m3fn):
         a = values(SIZE, SIZE, dtype=dtype)
         for tile, (specialise, cluster) in itertools.product((64, 128), ((False, 1), (True, 1), (False, 2))):
-            yield f"product {dtype} {tile} {specialise} {cluster}", partial(multiply, a, tile, specialise, cluster)
+            yield (
+                f"product {dtype} {tile} {specialise} {cluster}",
+                partial(multiply, a, tile, specialise, cluster),
+            )
 
 
 def block(x: torch.Tensor) -> torch.Tensor:

@@ -12,7 +12,9 @@ Case = tuple[str, Callable[[], object]]
 TYPES = (torch.float16, torch.bfloat16, torch.float32, torch.float64)
 UNARY = """acos acosh asin asinh atan atanh ceil cos cosh erf erfc exp expm1 frac log log10 log1p log2 logit neg
 reciprocal round rsqrt sigmoid sin sinh sqrt square tan tanh trunc nan_to_num sign abs deg2rad"""
-ACTIVATIONS = """elu gelu hardshrink hardsigmoid hardswish leaky_relu logsigmoid mish silu softplus softshrink"""
+ACTIVATIONS = (
+    """elu gelu hardshrink hardsigmoid hardswish leaky_relu logsigmoid mish silu softplus softshrink"""
+)
 BINARY = """add atan2 copysign div floor_divide fmax fmod hypot logaddexp logaddexp2 maximum mul nextafter pow
 remainder xlogy"""
 GRADIENTS = """gelu_backward silu_backward mish_backward sigmoid_backward tanh_backward hardswish_backward
@@ -38,7 +40,10 @@ def elementwise(dtype: torch.dtype) -> Iterator[Case]:
             yield f"{name} {layout}", partial(getattr(nn, name), x)
         for name in BINARY.split():
             yield f"{name} {layout}", partial(getattr(torch, name), x, x)
-            yield f"{name} of a scalar {layout}", partial(getattr(torch, name), x, torch.tensor(1.3, dtype=dtype))
+            yield (
+                f"{name} of a scalar {layout}",
+                partial(getattr(torch, name), x, torch.tensor(1.3, dtype=dtype)),
+            )
         for name in GRADIENTS.split():
             yield f"{name} {layout}", partial(getattr(torch.ops.aten, name), x, x)
         for name in ("addcmul", "addcdiv", "lerp"):

@@ -22,7 +22,9 @@ def main() -> None:
     part, repeats = sys.argv[1], int(sys.argv[2])
     torch.manual_seed(0)
     torch.set_num_threads(1)
-    cases = soak_operators.cases(getattr(torch, part)) if hasattr(torch, part) else getattr(soak_compiled, part)()
+    cases = (
+        soak_operators.cases(getattr(torch, part)) if hasattr(torch, part) else getattr(soak_compiled, part)()
+    )
     for name, case in cases:
         try:
             outputs = [case() for _ in range(repeats)]

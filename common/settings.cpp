@@ -59,6 +59,12 @@ bool parse_probes(std::string_view text) {
   return !means_off(word);
 }
 
+bool parse_trace(std::string_view text) {
+  const std::string word = folded(text);
+  if (word != "auto" && word != "all") reject(text, "auto or all");
+  return word == "all";
+}
+
 Instructions parse_instructions(std::string_view text) {
   const std::string word = folded(text);
   if (word == "fp") return Instructions::fp;

@@ -23,6 +23,7 @@ inline constexpr const char* force = "FLOPSTAT_FORCE";
 inline constexpr const char* count = "FLOPSTAT_COUNT";
 inline constexpr const char* counters = "FLOPSTAT_COUNTERS";
 inline constexpr const char* probes = "FLOPSTAT_PROBES";
+inline constexpr const char* trace = "FLOPSTAT_TRACE";
 inline constexpr const char* instructions = "FLOPSTAT_INSTRUCTIONS";
 inline constexpr const char* replay = "FLOPSTAT_REPLAY";
 inline constexpr const char* budget = "FLOPSTAT_BUDGET";
@@ -86,6 +87,7 @@ struct Settings {
   CountMode count = CountMode::sample;
   bool counters = true;  // may be read
   bool probes = true;    // may be used, where their self-check has passed
+  bool traces_all = false;
   Instructions instructions = Instructions::fp;
   ReplayMode replay = ReplayMode::automatic;
   BudgetLimit budget;
@@ -98,6 +100,7 @@ struct Settings {
 CountMode parse_count_mode(std::string_view text);
 bool parse_counters(std::string_view text);
 bool parse_probes(std::string_view text);
+bool parse_trace(std::string_view text);  // true for all
 Instructions parse_instructions(std::string_view text);
 ReplayMode parse_replay_mode(std::string_view text);
 BudgetLimit parse_budget(std::string_view text);

@@ -38,7 +38,7 @@ add_folder(state MAY_INCLUDE cuda host model
   SOURCES cubin_store device graph_table kernel_table launch_ranges measured_time memory_map node_reader open_ranges
           range_names rdma selection timers)
 add_folder(timing MAY_INCLUDE cuda host model state
-  SOURCES activity_correlator record_buffer records tracer)
+  SOURCES activity_correlator record_buffer records stretches tracer)
 add_folder(counting/calls MAY_INCLUDE model
   SOURCES blas cublas cublas_lt cudnn cudnn_descriptor cudnn_graph cufft cusolver cusparse data_type
           open_call routine tensor)

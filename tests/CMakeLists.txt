@@ -136,7 +136,7 @@ add_dependencies(fake_program test_data fake_checkpoint fake_nvml fake_plugin)
 
 add_executable(gpu_workloads gpu/bounds.cu gpu/counting.cu gpu/graphs.cu gpu/guest.cu gpu/kills.cu gpu/launches.cu
                gpu/lifetime.cu
-               gpu/main.cu gpu/regions.cu gpu/tensor.cu)
+               gpu/main.cu gpu/probes.cu gpu/regions.cu gpu/tensor.cu)
 target_include_directories(gpu_workloads PRIVATE ${PROJECT_SOURCE_DIR}/kernels ${PROJECT_SOURCE_DIR}
                            ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(gpu_workloads PRIVATE ${CMAKE_DL_LIBS})

@@ -12,6 +12,7 @@ namespace {
 void merge(WorkRecord& band, const WorkRecord& slice) {
   band.launches += slice.launches;
   band.lost += slice.lost;
+  band.untraced += slice.untraced;
   band.time.merge(slice.time);
   band.visits += slice.visits;
   for (const Group group : all_of<Group>) {

@@ -35,6 +35,14 @@ class Budget {
     return limit_.seconds + (limit_.share_of_run * (now - paused_)) - spent_;
   }
 
+  // What is left for work whose FLOPs are known without the counters.
+  [[nodiscard]] Budget for_extras() const {
+    constexpr double part = 0.15;
+    Budget extras({limit_.seconds * part, limit_.share_of_run * part}, one_of_many_ranks_);
+    extras.spent_ = extras.paused_ = paused_;
+    return extras;
+  }
+
   [[nodiscard]] double share_used(double now) const {
     return left(now) > 0 ? spent_ / (spent_ + left(now)) : 1;
   }

@@ -5,6 +5,7 @@ namespace flopstat {
 void Measured::add(const Measured& other) {
   launches += other.launches;
   lost += other.lost;
+  untraced += other.untraced;
   visits += other.visits;
   traced.merge(other.traced);
   from_counters.merge(other.from_counters);

@@ -86,6 +86,8 @@ void Kind::add_time(double start, double seconds, RangeId in) {
   if (bands[current].traced.count + 1 == lasting && traced_launches() > 4 * lasting) probing.rechecks = 2;
   last_seconds = seconds;
   note_duration(in, current, seconds);
+  recent.add(current);
+  if (const auto own = parts.find(in); own != parts.end()) own->second->recent.add(current);
   stay = current == before ? stay + 1 : 1;
   bands[current].update(in, [&](Measured& sum) {
     sum.visits += current == before ? 0 : 1;
@@ -124,6 +126,19 @@ Band& Kind::add_untraced(RangeId in, bool lost) {
     sum.lost += lost ? 1 : 0;
   });
   return band;
+}
+
+std::optional<double> Kind::add_between_stretches(double start, RangeId in) {
+  const auto own = parts.find(in);
+  RecentBands& like = own != parts.end() && !own->second->recent.empty() ? own->second->recent : recent;
+  if (like.empty()) return std::nullopt;
+  Band& band = bands.at(like.next());
+  band.update(in, [](Measured& sum) {
+    ++sum.launches;
+    ++sum.untraced;
+  });
+  band.timeline.add(start, band.traced.mean());
+  return band.traced.mean();
 }
 
 double Kind::add_sample(double start, Sample sample, RangeId in) {

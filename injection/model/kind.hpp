@@ -1,6 +1,7 @@
 // How launches are grouped: a kernel has shapes, a shape has kinds of work, a kind has bands of duration.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -77,7 +78,8 @@ struct Needs {
   bool for_range = false;  // `for_flops` is only that
   bool varies = false;     // its counts have differed
   bool recount = false;
-  bool urgent = true;  // FLOPs are missing, and no like launch can stand in
+  bool is_extra = false;  // probes or a call give its FLOPs, so less is spent on it
+  bool urgent = true;     // FLOPs are missing, and no like launch can stand in
 
   [[nodiscard]] PassSet required() const { return for_flops | for_bytes; }
 };
@@ -94,6 +96,23 @@ struct Schedule {
   bool listed = false;
 };
 
+// The bands of the latest traced launches, which untraced ones take in turn.
+class RecentBands {
+ public:
+  void add(std::size_t band) { bands_.at(added_++ % bands_.size()) = static_cast<std::uint8_t>(band); }
+  [[nodiscard]] bool empty() const { return added_ == 0; }
+  // The very first launch is often slow, and stands for no other if it need not.
+  std::size_t next() {
+    const std::size_t first = added_ > 1 && added_ <= bands_.size() ? 1 : 0;
+    return bands_.at(first + (taken_++ % (std::min<std::uint64_t>(added_, bands_.size()) - first)));
+  }
+
+ private:
+  std::array<std::uint8_t, 16> bands_{};
+  std::uint64_t added_ = 0;
+  std::uint64_t taken_ = 0;
+};
+
 struct Kind {
   Shape* shape = nullptr;
   Words arguments;
@@ -106,6 +125,8 @@ struct Kind {
   std::uint64_t stay = 0;   // traced launches in a row in that band
   std::optional<double> last_seconds;
   Needs needs;
+  RecentBands recent;
+  std::uint8_t traces_asked = 0;  // of unprobed launches, up to a few
   bool needs_stale = false;
   Schedule schedule;
   KindProbing probing;
@@ -113,7 +134,8 @@ struct Kind {
   Obstacle obstacle = Obstacle::too_rare;
 
   // A part is a handle on the kind's launches in one NVTX range: what is filed under it goes to the kind, and
-  // to that range's slice of the band. It keeps its own `current`, `last_seconds` and `schedule.launches`.
+  // to that range's slice of the band. It keeps its own `current`, `recent`, `last_seconds` and
+  // `schedule.launches`.
   std::map<RangeId, std::unique_ptr<Kind>> parts;
   Kind* latest_part = nullptr;  // of the latest launch
   RangeId range = no_range;     // of a part
@@ -135,6 +157,8 @@ struct Kind {
   void add_probed(double start, double seconds, const std::optional<Counts>& counts, RangeId in);
   // For a launch that was not traced, and takes its neighbours' duration.
   Band& add_untraced(RangeId in = no_range, bool lost = false);
+  // For a launch between two traced stretches. Nothing if no like launch has been timed yet.
+  std::optional<double> add_between_stretches(double start, RangeId in);
   void add_lost() { successor().add_untraced(range, true); }
   // Returns the duration that the launch is taken to have.
   double add_sample(double start, Sample sample, RangeId in);

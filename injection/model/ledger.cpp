@@ -115,6 +115,9 @@ void Ledger::update_needs(Kind& kind) const {
   if (chip_ == nullptr) return;
   kind.needs = needs_of(kind, *chip_);
   if (joinable_) return;
+  const KernelProbing& probing = kind.kernel().probing;
+  kind.needs.is_extra =
+      has_probes_ && (kind.shape->call || (probing.gives_flops() && !probing.lacks_integers));
   spare_by_size(kind, gpu_seconds_, budget_used_);
   if (sizes_keep_changing_) spare_hardware_passes(kind, gpu_seconds_, budget_used_);
 }
@@ -177,6 +180,18 @@ void Ledger::add_time(Kind& kind, double start, double seconds) {
     target.add_time(start, seconds, kind.range);
   }
   add_busy(target, start, seconds);
+}
+
+bool Ledger::add_untraced(Kind& kind, double launched) {
+  const double start = std::max(launched, untraced_until_);
+  Kind& target = kind.successor();
+  const std::optional<double> seconds = target.add_between_stretches(start, kind.range);
+  if (!seconds) return false;
+  untraced_until_ = start + *seconds;
+  busy_.add_alone(start, *seconds);
+  gpu_seconds_ += *seconds;
+  if (target.shape->size_class != nullptr) target.shape->size_class->seconds += *seconds;
+  return true;
 }
 
 void Ledger::end_probed(ProbedLaunch& launch, double start, double seconds) {

@@ -40,6 +40,8 @@ class Ledger {
   RangeId replay_in(Graph& graph, RangeId range);
 
   void add_time(Kind& kind, double start, double seconds);
+  // For a launch between two traced stretches. False if no like launch has been timed yet.
+  bool add_untraced(Kind& kind, double launched);
   // The first is for its record, and the second for its sums, which come later.
   void end_probed(ProbedLaunch& launch, double start, double seconds);
   void add_probed(const ProbedLaunch& launch, const std::optional<Counts>& counts);
@@ -51,6 +53,7 @@ class Ledger {
   // Restores the needs of a kind whose counted launch did not happen.
   void reconsider(Kind& kind) { touch(kind, false); }
 
+  void set_has_probes() { has_probes_ = true; }
   // As counting uses up its budget, kernels with ever new kinds must matter more to be counted.
   void set_budget_used(double share) { budget_used_ = share; }
 
@@ -93,6 +96,8 @@ class Ledger {
   BusyTime busy_;
   Timeline paused_;
   double gpu_seconds_ = 0;
+  double untraced_until_ = 0;
+  bool has_probes_ = false;
   double budget_used_ = 0;
   bool sizes_keep_changing_ = false;
 };

@@ -31,6 +31,8 @@ class Timeline {
 class BusyTime {
  public:
   void add(double start, double seconds);
+  // For a kernel that overlapped no other, and whose start is only guessed.
+  void add_alone(double start, double seconds) { timeline_.add(start, seconds); }
   [[nodiscard]] const Timeline& timeline() const { return timeline_; }
   [[nodiscard]] double latest_end() const { return recent_.empty() ? 0 : recent_.back().end; }
 

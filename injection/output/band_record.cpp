@@ -73,6 +73,7 @@ WorkRecord describe(const Kind& kind, const Band& band, const Measured& slice, c
   work.folded = kind.folded;
   work.launches = slice.launches;
   work.lost = slice.lost;
+  work.untraced = slice.untraced;
   work.time = traced ? slice.traced : slice.from_counters;
   work.visits = slice.visits;
   work.time_from_counters = !traced && band.from_counters.count > 0;

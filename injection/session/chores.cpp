@@ -1,5 +1,6 @@
 // What the library's own threads do with the session: filing records, and making the profile.
 #include <chrono>
+#include <numeric>
 
 #include "output/ledger_export.hpp"
 #include "session/session.hpp"
@@ -55,6 +56,20 @@ void Session::tick() {
   for (const auto& [handle, entry] : contexts_) entry.context->release_idle_counters();
   constexpr double usual_read = 5e-4;  // launches wait meanwhile
   collect_probes(usual_read);
+  review_tracing();
+}
+
+// With an older CUPTI, each switch risks a deadlock.
+void Session::review_tracing() {
+  if (settings_.traces_all || settings_.count == CountMode::exact || api_.has_racy_tracing()) return;
+  Stretches::Progress progress{.now = now() - budget_.paused(), .launches = program_.calls_entered};
+  if (devices_.size() == 1) {
+    const Ledger& ledger = devices_.begin()->second.ledger;
+    const std::vector<double> busy = ledger.busy().bins(now());
+    progress.busy_seconds = std::reduce(busy.begin(), busy.end());
+    progress.kernel_seconds = ledger.gpu_seconds();
+  }
+  stretches_.review(progress);
 }
 
 void Session::collect_probes(double patience) {
@@ -85,6 +100,7 @@ std::optional<Profile> Session::fresh_snapshot() {
   const std::unique_lock lock(gate_, 5s);
   if (!lock) return std::nullopt;
   for (const auto& [handle, entry] : contexts_) entry.context->file_counts();
+  stretches_.trace_for_now();
   correlator_.catch_up();
   collect_probes(1);
   return describe();

@@ -13,6 +13,9 @@
 namespace flopstat {
 namespace {
 
+// Of a kind's launches, before others may go untraced.
+constexpr std::uint8_t enough_traces = 2;
+
 // Short kernels are polled closely, and long ones without holding a core. The end of a wait is seen within
 // 2%, which is all that the program's timers gain from it.
 void pause_after(double waited) {
@@ -47,6 +50,7 @@ Context::Context(Services services, CUcontext handle, Device& device)
   if (may_probe(services_, device)) {
     Prober& prober = prober_.emplace(services_.api, services_.program, device.ledger,
                                      static_cast<Host&>(*this), services_.settings.count == CountMode::exact);
+    device.ledger.set_has_probes();
     // A launch that is left out would still add to its nodes' sums.
     if (!services_.program.selection.may_skip_launches())
       graph_prober_.emplace(services_.api, handle, services_.program, device, kernels_, prober);
@@ -72,6 +76,7 @@ void Context::before_launch(const LaunchCall& call, KernelTable::Entry& entry, O
   const auto [range, range_wanted] = program.ranges.place(ledger().parts());
   if (!device_.wanted || !entry.wanted || !range_wanted || !program.selection.wants_next_launch()) {
     stop_counting();
+    services_.stretches.trace_for_now();
     decision.left_out_seconds = &entry.left_out_seconds;
     if (open_call != nullptr) open_call->add(*entry.kernel, nullptr, range);
     return;
@@ -86,8 +91,22 @@ void Context::before_launch(const LaunchCall& call, KernelTable::Entry& entry, O
   decision.kind = &ledger().launch_in(*work.kind, range);
   if (open_call != nullptr) open_call->add(*entry.kernel, work.kind->shape, decision.kind->range);
   if (policy_ && !policy_->passes_through(*work.kind)) decision.action = choose_action(call, entry, work);
-  if (decision.action == Action::trace && entry.kernel->probing.state == KernelProbing::State::has_copy)
+  decision.is_traced = traces(*decision.kind, decision.action);
+  if (decision.action != Action::trace || !decision.is_traced) return;
+  if (entry.kernel->probing.state == KernelProbing::State::has_copy)
     probe(call, entry, correlation, decision);
+  if (decision.probed == nullptr && decision.kind->traces_asked < enough_traces)
+    ++decision.kind->traces_asked;
+}
+
+bool Context::traces(Kind& filed_under, Action action) {
+  const Program& program = services_.program;
+  const Kind& kind = filed_under.successor();
+  const bool has_copy = kind.kernel().probing.state == KernelProbing::State::has_copy;
+  const bool is_needed =
+      action != Action::trace || filed_under.traces_asked < enough_traces || kind.folded ||
+      (has_copy && (kind.probing.submitted == 0 || kind.probing.rechecks > 0 || needs_every_launch(kind)));
+  return services_.stretches.traces(is_needed, program.calls_entered == program.calls_returned);
 }
 
 Action Context::choose_action(const LaunchCall& call, const KernelTable::Entry& entry,
@@ -211,6 +230,7 @@ void Context::file_counts() {
 
 bool Context::drain(std::optional<double> patience) {
   constexpr double wait_for_unknown_work = 2;
+  services_.stretches.trace_for_now();
   stop_counting();
   const bool idle = wait_until_idle(patience ? *patience : wait_for_unknown_work + (2 * backlog()));
   if (idle && policy_) policy_->stop();

@@ -14,6 +14,7 @@
 #include "session/loan.hpp"
 #include "state/graph_table.hpp"
 #include "timing/activity_correlator.hpp"
+#include "timing/stretches.hpp"
 
 namespace flopstat {
 
@@ -24,6 +25,7 @@ struct Services {
   Program& program;
   Tracer& tracer;
   ActivityCorrelator& correlator;
+  Stretches& stretches;
   Budget& budget;
   Loan& loan;  // of all the above
   bool with_probes;
@@ -39,6 +41,7 @@ class Context final : private Gpu, private Prober::Host {
     double* left_out_seconds = nullptr;  // where to note its duration in that case
     Graph* graph = nullptr;
     bool unrolled = false;
+    bool is_traced = true;
     ProbedLaunch* probed = nullptr;
     Replacement replacement{};  // if it is probed
   };
@@ -103,6 +106,7 @@ class Context final : private Gpu, private Prober::Host {
   void own_stream_made(CUstream stream) override;
 
   Action choose_action(const LaunchCall& call, const KernelTable::Entry& entry, KernelTable::Work work);
+  bool traces(Kind& filed_under, Action action);
   void probe(const LaunchCall& call, const KernelTable::Entry& entry, std::uint32_t correlation,
              Decision& decision);
   bool unroll(const GraphCall& call, const GraphLayout& layout, std::span<const GraphNode* const> nodes);

@@ -85,7 +85,8 @@ void Session::begin_launch(const CUpti_CallbackData& data, const LaunchCall& cal
     launch.context = context;
     if (decision.action != Action::count)
       correlator_.expect(launch.correlation,
-                         {&context->ledger(), decision.kind, decision.left_out_seconds, decision.probed});
+                         {&context->ledger(), decision.kind, decision.left_out_seconds, decision.probed,
+                          decision.is_traced ? 0 : tracer_.nanoseconds()});
   }
   admit(launch, lock);
 }
@@ -94,6 +95,7 @@ void Session::begin_other(const CUpti_CallbackData& data, bool runs_kernels, con
   std::unique_lock lock(gate_);
   Context* context = process_.complete ? nullptr : context_of(data.context);
   stop_counting();
+  stretches_.trace_for_now();
   if (!runs_kernels) tracer_.trace_memsets();
   if (runs_kernels && context != nullptr && context->is_wanted())
     correlator_.expect_unhooked(launch.correlation, range_if_selected(*context));
@@ -104,6 +106,7 @@ void Session::begin_replay(const CUpti_CallbackData& data, const GraphCall& call
   std::unique_lock lock = lock_for_launch();
   Context* context = process_.complete || is_captured(call.stream) ? nullptr : context_of(data.context);
   stop_counting();
+  stretches_.trace_for_now();
   if (context == nullptr || !context->is_wanted()) {
     admit(launch, lock);
     return;
@@ -228,7 +231,8 @@ Context* Session::context_of(CUcontext handle) {
                       ? "No probes: they failed their self-check. See flopstat doctor."
                       : "No probes: run flopstat doctor once on this machine, to check them.");
   }
-  const Services services{api_, settings_, program_, tracer_, correlator_, budget_, loan_, uses_probes()};
+  const Services services{api_,       settings_, program_, tracer_,      correlator_,
+                          stretches_, budget_,   loan_,    uses_probes()};
   return (contexts_[handle] = {std::make_unique<Context>(services, handle, device), ordinal}).context.get();
 }
 

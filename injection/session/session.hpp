@@ -110,6 +110,7 @@ class Session {
   std::optional<bool> is_capturing(CUstream stream) const;
   void stop_counting(const Context* except = nullptr);
   void collect_probes(double patience);
+  void review_tracing();
   Profile describe();
   Profile describe_ended_work();
 
@@ -126,6 +127,7 @@ class Session {
   Program program_{settings_.filters};
   Devices devices_;
   ActivityCorrelator correlator_{tracer_, devices_, program_.selection, blocking_};
+  Stretches stretches_{tracer_, [this] { return await_quiet(); }};
   Budget budget_;
   std::pair<double, double> uncharged_chore_;  // its start and end
   std::map<CUcontext, ContextEntry> contexts_;

@@ -145,6 +145,10 @@ void ActivityCorrelator::collect() {
     for (const KernelRun& run : records.runs) file_run(run);
     for (const Copy& copy : records.copies) file_copy(copy);
   }
+  in_flight_.take_if([](const Launch& launch) {
+    return launch.untraced_at != 0 &&
+           launch.ledger->add_untraced(*launch.kind, static_cast<double>(launch.untraced_at) * 1e-9);
+  });
   in_flight_.compact();
   for (auto& [ordinal, device] : devices_) device.ledger.digest();
 }

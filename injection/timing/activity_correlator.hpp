@@ -25,6 +25,7 @@ class ActivityCorrelator {
     Kind* kind;      // null if the launch was not selected
     double* left_out_seconds = nullptr;
     ProbedLaunch* probed = nullptr;
+    std::int64_t untraced_at = 0;  // if it will have no record: see Tracer::nanoseconds
   };
 
   ActivityCorrelator(Tracer& tracer, Devices& devices, Selection& selection, const BlockingLaunch& blocking)

@@ -37,6 +37,14 @@ class InFlight {
     return std::exchange(entry->launch, std::nullopt);
   }
 
+  // Takes each launch for which `test` is true.
+  template <class Test>
+  void take_if(const Test& test) {
+    for (Entry& entry : entries_) {
+      if (entry.launch && test(*entry.launch)) entry.launch.reset();
+    }
+  }
+
   void compact() {
     std::erase_if(entries_, [](const Entry& entry) { return !entry.launch; });
     next_ = 0;

@@ -54,7 +54,9 @@ void Tracer::start() {
                    api_.cuptiActivityEnable(CUPTI_ACTIVITY_KIND_MEMCPY2) == CUPTI_SUCCESS;
 }
 
-double Tracer::now() const { return static_cast<double>(steady_nanoseconds() - steady_origin_) * 1e-9; }
+std::int64_t Tracer::nanoseconds() const { return steady_nanoseconds() - steady_origin_; }
+
+double Tracer::now() const { return static_cast<double>(nanoseconds()) * 1e-9; }
 
 void Tracer::pause() {
   const std::scoped_lock lock(control_);

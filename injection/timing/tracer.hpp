@@ -27,6 +27,7 @@ class Tracer {
 
   // Seconds since the tracer started, on the clock of the records.
   [[nodiscard]] double now() const;
+  [[nodiscard]] std::int64_t nanoseconds() const;
 
   // Instruction counters read 0 while any GPU's kernels are traced, so tracing is off until each pause has
   // had its resume. Both throw CudaError.

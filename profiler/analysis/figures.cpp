@@ -8,6 +8,8 @@ namespace flopstat {
 void Figures::merge(const Figures& other) {
   launches += other.launches;
   lost += other.lost;
+  untraced += other.untraced;
+  seconds_variance += other.seconds_variance;
   time.merge(other.time);
   seconds += other.seconds;
   counted_seconds += other.counted_seconds;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <optional>
 #include <set>
@@ -16,11 +17,13 @@ namespace flopstat {
 struct Figures {
   std::uint64_t launches = 0;
   std::uint64_t lost = 0;
-  Stats time;                  // of the launches that were timed
-  double seconds = 0;          // of all launches that have a time, their own or their neighbours'
-  double counted_seconds = 0;  // with both vector and tensor FLOPs known
-  double tensor_seconds = 0;   // with tensor FLOPs known
-  double given_seconds = 0;    // with the user's own counts
+  std::uint64_t untraced = 0;   // between traced stretches
+  double seconds_variance = 0;  // from those
+  Stats time;                   // of the launches that were timed
+  double seconds = 0;           // of all launches that have a time, their own or their neighbours'
+  double counted_seconds = 0;   // with both vector and tensor FLOPs known
+  double tensor_seconds = 0;    // with tensor FLOPs known
+  double given_seconds = 0;     // with the user's own counts
   double communication_seconds = 0;
   double overhead_possible = 0;  // seconds that tracing may have added
   bool untimed = false;          // some work has no time at all
@@ -65,6 +68,8 @@ struct Figures {
   // known.
   [[nodiscard]] std::optional<std::string_view> source() const;
   [[nodiscard]] bool timed() const { return !untimed && seconds > 0; }
+  // Half the width of its 95% interval.
+  [[nodiscard]] double seconds_error() const { return 2 * std::sqrt(seconds_variance); }
   [[nodiscard]] double counted_fraction() const;
   // The seconds for which that precision was counted or given.
   [[nodiscard]] double known_seconds(Precision precision) const;

@@ -31,7 +31,8 @@ void withdraw(WorkEstimate& estimate, Precision precision) {
     estimate = {.seconds = estimate.seconds,
                 .obstacle = Obstacle::impossible,
                 .useful = estimate.useful,
-                .probe_slowdown = estimate.probe_slowdown};
+                .probe_slowdown = estimate.probe_slowdown,
+                .seconds_variance = estimate.seconds_variance};
 }
 
 void check_alone(const WorkRecord& work, WorkEstimate& estimate, const Operations& limits) {

@@ -30,6 +30,8 @@ Figures times_of(const WorkRecord& work, const WorkEstimate& estimate, const Ker
   Figures figures;
   figures.launches = work.launches;
   figures.lost = work.lost;
+  figures.untraced = work.untraced;
+  figures.seconds_variance = estimate.seconds_variance;
   figures.time = undisturbed(work.time, estimate.probe_slowdown.value_or(1));
   figures.seconds = estimate.seconds.value_or(0);
   figures.overhead_possible = work.overhead_possible * static_cast<double>(work.launches);

@@ -56,6 +56,7 @@ Variables settings_from(const CommandLine& line) {
   pass_setting(line, "count", variable::count, parse_count_mode, variables);
   pass_setting(line, "counters", variable::counters, parse_counters, variables);
   pass_setting(line, "probes", variable::probes, parse_probes, variables);
+  pass_setting(line, "trace", variable::trace, parse_trace, variables);
   pass_setting(line, "instructions", variable::instructions, parse_instructions, variables);
   pass_setting(line, "budget", variable::budget, parse_budget, variables);
   pass_setting(line, "replay", variable::replay, parse_replay_mode, variables);
@@ -189,6 +190,8 @@ Syntax run_syntax() {
   add("counters", text_value("auto|off"),
       "off: as without permission for them; library calls and probes still count (default: auto)");
   add("probes", text_value("auto|on|off"), "whether to count with patched copies of kernels (default: auto)");
+  add("trace", text_value("auto|all"),
+      "all: time every launch, even where that slows a host-bound program (default: auto)");
   add("instructions", text_value("fp|all"),
       "all adds integer and special-function ones (default: all with --count exact, else fp)");
   add("budget", text_value("LIMIT"),

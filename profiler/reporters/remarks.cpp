@@ -87,6 +87,13 @@ std::vector<std::string> remarks(const Report& report) {
     lines.push_back(
         fmt::format("^ Useful FLOPs, from the sizes of library calls, without padding: {}.", asked));
   lines.push_back(coverage(report));
+  if (const Figures& totals = report.totals; totals.untraced > 0 && totals.seconds > 0) {
+    lines.push_back(fmt::format(
+        "The host set the pace, so {} of the launches were traced, and GPU time is +-{}. --trace all times "
+        "each.",
+        percent(100 * (1 - (static_cast<double>(totals.untraced) / static_cast<double>(totals.launches)))),
+        percent(std::max(100 * totals.seconds_error() / totals.seconds, 0.1))));
+  }
   for (const auto& [obstacle, seconds] : report.totals.uncounted_seconds) {
     const Obstacle reason = obstacle;
     const std::string share =

@@ -16,6 +16,7 @@ int main(int argc, char** argv) {
     scenarios.merge(kill_scenarios());
     scenarios.merge(launch_scenarios());
     scenarios.merge(lifetime_scenarios());
+    scenarios.merge(probe_scenarios());
     scenarios.merge(region_scenarios());
     if (words.size() > 2) new_stream();
     scenarios.at(words.at(0))(std::stoi(words.at(1)));

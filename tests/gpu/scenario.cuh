@@ -26,6 +26,7 @@ Scenarios guest_scenarios();
 Scenarios kill_scenarios();
 Scenarios launch_scenarios();
 Scenarios lifetime_scenarios();
+Scenarios probe_scenarios();
 Scenarios region_scenarios();
 
 inline void say(const char* name, double value) { std::printf("%s %.17g\n", name, value); }

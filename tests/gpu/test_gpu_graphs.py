@@ -7,6 +7,12 @@ HERE = Path(__file__).parent
 EXACT = ["--count", "exact"]
 
 
+@pytest.fixture(autouse=True)
+def without_probes(workspace):
+    """As on GPUs that have none."""
+    workspace.env["FLOPSTAT_PROBES"] = "off"
+
+
 def result_after(rounds):
     value = 0
     for _ in range(rounds):

@@ -1,4 +1,4 @@
-"""Without counters, times and peaks remain, and the remedy is named."""
+"""Without counters or probes, times and peaks remain, and the remedy is named."""
 
 import os
 import shutil
@@ -8,6 +8,11 @@ from pathlib import Path
 import pytest
 
 OTHER_CUPTIS = [folder for folder in os.environ.get("FLOPSTAT_OTHER_CUPTIS", "").split(":") if folder]
+
+
+@pytest.fixture(autouse=True)
+def without_probes(workspace):
+    workspace.env["FLOPSTAT_PROBES"] = "off"
 
 
 def assert_timed(run):

@@ -76,6 +76,12 @@ std::optional<Obstacle> ReplayPolicy::obstacle(const Kind& kind, std::uint64_t l
   if (budget_.left(gpu_.now()) < (windows_.replaying() ? 0 : cost::epoch)) return Obstacle::budget;
   if (windows_.unavailable()) return Obstacle::no_counters;
   if (mode_ == ReplayMode::automatic) {
+    // A framework's kernels come again, and its first ones only fill memory.
+    is_framework_ |= kind.kernel().symbol.starts_with("_ZN2at6native");
+    if (kind.needs.is_extra && is_framework_) return Obstacle::repeating;
+    if (kind.needs.is_extra &&
+        budget_.for_extras().left(gpu_.now()) < (windows_.replaying() ? 0 : cost::epoch))
+      return Obstacle::budget;
     // Each pass of a replay would print again.
     if (kind.kernel().code.calls_out) return Obstacle::prints;
     if (windows_.replay_seconds() > seconds_before_giving_up &&

@@ -31,6 +31,7 @@ class ReplayPolicy {
   Gpu& gpu_;
   Windows& windows_;
   const Budget& budget_;
+  bool is_framework_ = false;
   bool first_launch_ = false;
   std::uint64_t discoveries_ = 0;
   int repeats_in_a_row_ = 0;

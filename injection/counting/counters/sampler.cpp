@@ -24,12 +24,23 @@ bool Sampler::passes_through(Kind& kind) {
 }
 
 PassSet Sampler::wanted(const Kind& kind) const {
+  if (kind.needs.is_extra && extras_are_spent_) return 0;
   const PassSet current = windows_.epoch() ? windows_.epoch()->passes : 0;
   return kind.needs.required() | (kind.needs.to_confirm & current);
 }
 
+Budget Sampler::budget_for(const Kind& kind) const {
+  return kind.needs.is_extra ? budget_.for_extras() : budget_;
+}
+
+void Sampler::review_extras() {
+  extras_are_spent_ =
+      budget_.for_extras().left(gpu_.now()) < (windows_.epoch() ? cost::window(memory_pass) : cost::epoch);
+}
+
 Action Sampler::decide(Kind& kind, std::optional<Obstacle> obstacle) {
-  ledger_.set_budget_used(budget_.share_used(gpu_.now()));
+  ledger_.set_budget_used(budget_for(kind).share_used(gpu_.now()));
+  review_extras();
   if (windows_.unavailable()) obstacle = Obstacle::no_counters;
   if (kind.kernel().never_counted) obstacle = kind.kernel().never_counted;
   if (obstacle) {
@@ -65,7 +76,8 @@ bool Sampler::joins_window(Kind& kind) {
   if (is_too_long(kind, pass) || is_kept_for_timers(kind, gpu_)) return false;
   if (pass != first_of(kind.needs.for_flops) && may_be_last_chance(kind)) return false;
   const double launch_cost = cost::launch(pass, kind.last_seconds.value_or(0));
-  if ((wanted(kind) & passes) != 0 && budget_.affords(launch_cost, share(kind, ledger_), gpu_.now())) {
+  if ((wanted(kind) & passes) != 0 &&
+      budget_for(kind).affords(launch_cost, share(kind, ledger_), gpu_.now())) {
     unwanted_cost_ = 0;
   } else {
     unwanted_cost_ += launch_cost;
@@ -95,9 +107,10 @@ Action Sampler::open_window(Kind& kind) {
   const auto affordable = [&](const Kind& candidate) {
     const double own_cost = cost::launch(*pass, candidate.last_seconds.value_or(0)) + cost::window(*pass);
     const double own_share = share(candidate, ledger_);
-    return budget_.affords(own_cost, own_share, gpu_.now()) &&
+    const Budget budget = budget_for(candidate);
+    return budget.affords(own_cost, own_share, gpu_.now()) &&
            (!new_epoch ||
-            budget_.affords(own_cost + cost::epoch, std::max(own_share, demand(*pass)), gpu_.now()));
+            budget.affords(own_cost + cost::epoch, std::max(own_share, demand(*pass)), gpu_.now()));
   };
   if (is_too_long(kind, *pass)) return defer(kind, Obstacle::too_long);
   if (kind.last_seconds && !affordable(kind)) return defer(kind, Obstacle::budget);
@@ -204,6 +217,7 @@ void Sampler::end_count(Kind& kind, bool succeeded, bool is_repeat) {
 }
 
 void Sampler::release_idle_counters() {
+  review_extras();
   LaunchPolicy::release_idle_counters();
   if (!windows_.epoch() || !windows_.backoff().is_over(gpu_.now()) || !windows_.poll()) return;
   windows_.end_epoch();
@@ -220,7 +234,8 @@ double Sampler::demand(std::size_t pass) {
   });
   double sum = 0;
   for (const Kind* kind : waiting_) {
-    if ((kind->needs.required() & just(pass)) != 0 && !deferred(*kind)) sum += share(*kind, ledger_);
+    if ((kind->needs.required() & wanted(*kind) & just(pass)) != 0 && !deferred(*kind))
+      sum += share(*kind, ledger_);
   }
   return sum;
 }

@@ -29,6 +29,8 @@ class Sampler final : public LaunchPolicy {
 
  private:
   [[nodiscard]] PassSet wanted(const Kind& kind) const;
+  [[nodiscard]] Budget budget_for(const Kind& kind) const;
+  void review_extras();
   bool joins_window(Kind& kind);
   [[nodiscard]] bool is_too_long(const Kind& kind, std::size_t pass) const;
   Action open_window(Kind& kind);
@@ -48,6 +50,7 @@ class Sampler final : public LaunchPolicy {
   NodeSampler nodes_;
   std::uint64_t launches_ = 0;
   std::vector<Kind*> waiting_;  // kinds that have repeated and lack a pass
+  bool extras_are_spent_ = false;
   PassSet visited_ = 0;
   double epoch_began_ = 0;    // in program time
   double unwanted_cost_ = 0;  // of the launches in this window since the last wanted one

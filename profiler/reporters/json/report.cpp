@@ -84,6 +84,8 @@ Json work(const Figures& figures, Scope scope) {
           {"source", or_null(figures.source())},
           {"instructions", instructions},
           {"fp16_is_upper_bound", figures.fp16_is_upper_bound},
+          {"untraced_launches", figures.untraced},
+          {"seconds_error", figures.seconds_error()},
           {"seconds_with_probes", figures.seconds_with_probes},
           {"not_probed", figures.not_probed},
           {"dram_bytes", bytes(read + written)},
