@@ -57,6 +57,7 @@ add_executable(unit_tests
   unit/pace_test.cpp
   unit/peak_suite_test.cpp
   unit/peaks_test.cpp
+  unit/probe_sampling_test.cpp
   unit/profile_file_test.cpp
   unit/rdma_test.cpp
   unit/recipes_test.cu

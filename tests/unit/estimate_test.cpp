@@ -135,7 +135,7 @@ TEST_F(EstimateTest, TheBestRateIsTheShortestLaunchs) {
 TEST(Operations, FollowTheDefinition) {
   Counts counts;
   for (const Counter counter : all_of<Counter>)
-    counts[counter] = counter < Counter::asked_fp64 || counter > Counter::asked_fp16 ? 1 : 0;
+    counts[counter] = counter < Counter::atomic_fp64 || counter > Counter::asked_fp16 ? 1 : 0;
   EXPECT_EQ(operations(counts)[Precision::fp64], 1 + 1 + 2);
   EXPECT_EQ(operations(counts)[Precision::fp32], (1 + 1 + 2) + (2 + 2 + 4));
   EXPECT_EQ(operations(counts)[Precision::fp16], 2 + 2 + 4);
