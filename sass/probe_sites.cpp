@@ -14,6 +14,10 @@ bool may_move_control(const Instruction& instruction) {
   return opcode >= first_control && opcode <= last_control && opcode != bssy && opcode != yield;
 }
 
+bool is_indirect_jump(const Instruction& instruction) {
+  return instruction.opcode() == brx || instruction.opcode() == brxu;
+}
+
 bool is_warpgroup_product(const Instruction& instruction) { return instruction.opcode() >= hgmma; }
 
 // The lower, the better an instruction is to move into a probe. Warpgroup products are never moved: they
@@ -79,11 +83,13 @@ std::size_t target_of(const Instruction& instruction, std::size_t at) {
 // thus needs no probe.
 std::size_t earliest_after_counting(std::span<const Instruction> code, std::size_t first_site) {
   std::size_t earliest = first_site;
-  for (std::size_t at = code.size(); at-- > 0;) {
-    const unsigned opcode = code[at].opcode();
-    if (opcode == brx || opcode == brxu) return 0;
-    if (opcode == call_rel) earliest = std::min(earliest, at);
-    if (opcode == bra && at >= earliest) earliest = std::min(earliest, target_of(code[at], at));
+  for (std::size_t at = 0; at < code.size(); ++at) {
+    if (is_indirect_jump(code[at])) return 0;
+    if (code[at].opcode() == call_rel) earliest = std::min({earliest, at, target_of(code[at], at)});
+  }
+  // Calls come first, since a thread that has returned from one may then jump back.
+  for (std::size_t at = code.size(); at-- > earliest;) {
+    if (code[at].opcode() == bra) earliest = std::min(earliest, target_of(code[at], at));
   }
   return earliest;
 }
@@ -97,7 +103,10 @@ ProbeSites find_sites(std::span<const Instruction> code, const Places& jump_targ
   for (std::size_t at = 0; at < code.size(); ++at) {
     if (!may_move_control(code[at])) continue;
     starts.insert({at + 1, std::min(target_of(code[at], at), code.size())});
-    if (code[at].opcode() == bra && target_of(code[at], at) == 0) throw Refusal("jumps back to its start");
+    if ((code[at].opcode() == bra || code[at].opcode() == call_rel) && target_of(code[at], at) == 0)
+      throw Refusal("jumps back to its start");
+    if (is_indirect_jump(code[at]) && jump_targets.empty())
+      throw Refusal("jumps to places that it does not list");
   }
   starts.insert(code.size());
   SiteFinder finder(code, pinned);
