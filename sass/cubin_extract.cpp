@@ -105,7 +105,8 @@ std::vector<std::byte> CubinExtract::write() const {
   for (const auto& [index, contents] : sections) {
     section_numbers[index] = static_cast<std::uint32_t>(file.sections.size());
     const Section& section = module.sections.at(index);
-    const bool is_kernels = index == original.entry.st_shndx || section.header.sh_info != 0;
+    const bool is_kernels =
+        index == original.entry.st_shndx || section.header.sh_info == original.entry.st_shndx;
     file.sections.push_back({is_kernels ? renamed(section.name) : section.name, section.header, contents});
   }
   file.header.e_shstrndx = static_cast<std::uint16_t>(section_numbers.at(module.header.e_shstrndx));
