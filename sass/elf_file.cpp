@@ -58,16 +58,24 @@ ElfFile ElfFile::read_from(Bytes image) {
       read_all<Elf64_Shdr>(slice(image, file.header.e_shoff, file.header.e_shnum * sizeof(Elf64_Shdr)));
   const auto contents = [&](const Elf64_Shdr& of) { return slice(image, of.sh_offset, of.sh_size); };
   const Bytes names = contents(headers.at(file.header.e_shstrndx));
+  // Sections and names may share bytes. Without a limit, copying them could take the square of the file's
+  // size.
+  std::size_t allowance = 8 * image.size();
+  const auto charged = [&](auto part) {
+    if (part.size() > allowance) throw std::out_of_range("a cubin's parts overlap too much");
+    allowance -= part.size();
+    return part;
+  };
   for (const Elf64_Shdr& header : headers) {
     // Before linking, variables and shared memory have types of NVIDIA's own.
     const bool is_empty =
         header.sh_type == SHT_NOBITS || (header.sh_type >= SHT_LOPROC && (header.sh_flags & SHF_WRITE) != 0);
     file.sections.push_back(
-        {string_at(names, header.sh_name), header, is_empty ? Bytes() : contents(header)});
+        {charged(string_at(names, header.sh_name)), header, is_empty ? Bytes() : charged(contents(header))});
     if (header.sh_type != SHT_SYMTAB || !file.symbols.empty()) continue;
     const Bytes strings = contents(headers.at(header.sh_link));
     for (const Elf64_Sym& entry : read_all<Elf64_Sym>(contents(header)))
-      file.symbols.push_back({string_at(strings, entry.st_name), entry});
+      file.symbols.push_back({charged(string_at(strings, entry.st_name)), entry});
   }
   return file;
 }
