@@ -219,8 +219,8 @@ Code with_probes(const PatchRequest& request, const ProbeSites& sites, const Acc
   if (sums.reuses_registers()) add_missing_barriers(code);
   divert(code, 0, [&] { sums.clear(code); });
   for (const auto& [at, site] : sites.counting) {
-    divert(code, at, [&] {
-      for (const auto& [guard, increments] : site) sums.count(code, guard, increments);
+    divert(code, at, [&, &by_guard = site] {
+      for (const auto& [guard, increments] : by_guard) sums.count(code, guard, increments);
     });
   }
   for (const std::size_t at : sites.exits)
