@@ -186,12 +186,15 @@ std::vector<Counter> counters_in(const ProbeSites& sites) {
 // that a later one's barrier covers. A probe does reuse them. A further barrier can only make a wait longer.
 void add_missing_barriers(Code& code) {
   constexpr Field last_barrier = 5;
+  constexpr unsigned zero_register = 255;
   for (Instruction& instruction : code) {
     const unsigned opcode = instruction.opcode();
     const bool loads = (opcode >= ld && opcode <= lds) || opcode == ldsm || opcode == s2r;
     const bool stores = (opcode >= st && opcode <= cctl) ||
                         (opcode >= first_surface && opcode <= atomg_cas) || opcode == stsm ||
                         opcode == ldgsts || opcode == stas || opcode == redas;
+    // CCTL.IVALL reads no register, and is illegal with a barrier.
+    if (opcode == cctl && instruction.first_operand() == zero_register) continue;
     if (instruction.bits(110, 3) != no_barrier) continue;
     if (loads && instruction.destination() < WarpSums::scratch_registers) {
       instruction.high ^= (no_barrier ^ last_barrier) << 46U;
