@@ -1,0 +1,93 @@
+// Every kind of vector arithmetic, and what only looks like it. These kernels are read and never run.
+#include "pieces.cuh"
+
+KERNEL(floats)(float* out, float scale) {
+  const float x = out[threadIdx.x];
+  float* to = out + (threadIdx.x * 16);
+  to[0] = __fadd_rz(x, 3.0F);
+  to[1] = __fmul_ru(x, scale);
+  to[2] = __fmaf_rn(x, 5.0F, scale);
+  to[3] = __saturatef(x * x);
+  to[4] = fmaxf(x, scale);
+  to[5] = x / scale;
+  to[6] = sqrtf(x);
+  to[7] = sinf(x);
+}
+
+KERNEL(doubles)(double* out, double scale) {
+  const double x = out[threadIdx.x];
+  double* to = out + (threadIdx.x * 16);
+  to[0] = __dadd_rd(x, 3.0);
+  to[1] = __dmul_rn(x, scale);
+  to[2] = __fma_rz(x, x, scale);
+  to[3] = fmin(x, scale);
+  to[4] = x / scale;
+}
+
+#define HALVES(type, suffix)                     \
+  ON(type, "add" suffix " r, x, y;");            \
+  ON(type, "sub" suffix " r, x, y;");            \
+  ON(type, "mul" suffix " r, x, y;");            \
+  ON(type, "fma.rn" suffix " r, x, y, x;");      \
+  ON(type, "fma.rn.relu" suffix " r, x, y, y;"); \
+  ON(type, "max" suffix " r, x, y;");            \
+  ON(type, "neg" suffix " r, x;");               \
+  ON(type, "abs" suffix " r, x;")
+
+KERNEL(halves)(char* out) {
+  out += threadIdx.x * 16;
+  HALVES(".b16", ".f16");
+  HALVES(".b32", ".f16x2");
+  HALVES(".b16", ".bf16");
+  HALVES(".b32", ".bf16x2");
+  ON(".b32", "add.ftz.sat.f16x2 r, x, y;");
+  ON(".b32", "mov.b32 y, 0x40004000; fma.rn.f16x2 r, x, y, x;");
+}
+
+KERNEL(half_moves)(char* out) {
+  out += threadIdx.x * 16;
+  ON(".b32", ".reg .b16 h, l; mov.b32 {l, h}, x; cvt.f32.f16 r, h;");
+  ON(".b32", ".reg .b16 h, l; mov.b32 {l, h}, x; cvt.f32.bf16 r, l;");
+  ON(".b32", "cvt.rn.f16x2.f32 r, x, y;");
+  ON(".b32", "cvt.rn.bf16x2.f32 r, x, y;");
+  ON(".b32", "mov.b32 r, 0x3f801234;");
+  ON(".b32", "mov.b32 r, 77;");
+}
+
+// With the old value, without it, and through a generic address.
+#define ATOMIC(operation, type, values)                                                                   \
+  ON(type, "atom.global." operation " " values ", [%0], " values "; mov" type " r, x;");                  \
+  ON(type, "red.global." operation " [%0], " values "; mov" type " r, x;");                               \
+  ON(type, ".reg .b64 p; ld.global.b64 p, [%0]; atom." operation " " values ", [p], " values "; mov" type \
+           " r, x;")
+#define HALF_ATOMICS(operation, type)                          \
+  ATOMIC(operation ".noftz.v2." type, ".b16", "{x, y}");       \
+  ATOMIC(operation ".noftz.v4." type, ".b16", "{x, y, z, w}"); \
+  ATOMIC(operation ".noftz.v2." type "x2", ".b32", "{x, y}");  \
+  ATOMIC(operation ".noftz.v4." type "x2", ".b32", "{x, y, z, w}")
+
+KERNEL(float_atomics)(char* out) {
+  out += threadIdx.x * 16;
+  ATOMIC("add.f32", ".b32", "x");
+  ATOMIC("add.v2.f32", ".b32", "{x, y}");
+  ATOMIC("add.v4.f32", ".b32", "{x, y, z, w}");
+  ATOMIC("add.f64", ".b64", "x");
+}
+
+KERNEL(half_atomics)(char* out) {
+  out += threadIdx.x * 16;
+  ATOMIC("add.noftz.f16", ".b16", "x");
+  ATOMIC("add.noftz.f16x2", ".b32", "x");
+  ATOMIC("add.noftz.bf16", ".b16", "x");
+  ATOMIC("add.noftz.bf16x2", ".b32", "x");
+  HALF_ATOMICS("add", "f16");
+  HALF_ATOMICS("add", "bf16");
+}
+
+KERNEL(other_atomics)(char* out) {
+  out += threadIdx.x * 16;
+  HALF_ATOMICS("min", "f16");
+  HALF_ATOMICS("max", "bf16");
+  ATOMIC("add.u32", ".b32", "x");
+  ATOMIC("add.u64", ".b64", "x");
+}
