@@ -82,7 +82,9 @@ def parse(section):
 def disassemble(cubin):
     """Each function's listing, by its name."""
     run = subprocess.run([NVDISASM, "-c", "-hex", cubin], capture_output=True, text=True)
-    assert (run.returncode, run.stderr) == (0, ""), run.stderr
+    # CUDA 13's nvdisasm warns of the format of any cubin from CUDA 12.
+    complaints = [line for line in run.stderr.splitlines() if not re.search("Old format|Dataflow", line)]
+    assert (run.returncode, complaints) == (0, []), run.stderr
     parts = re.split(r"^//-+ \.text\.(\S+)\s+-+$", run.stdout, flags=re.M)
     return dict(zip(parts[1::2], parts[2::2]))
 
