@@ -3,7 +3,7 @@
 
 KERNEL(floats)(float* out, float scale) {
   const float x = out[threadIdx.x];
-  float* to = out + (threadIdx.x * 16);
+  float* to = out + (threadIdx.x * 16UL);
   to[0] = __fadd_rz(x, 3.0F);
   to[1] = __fmul_ru(x, scale);
   to[2] = __fmaf_rn(x, 5.0F, scale);
@@ -16,7 +16,7 @@ KERNEL(floats)(float* out, float scale) {
 
 KERNEL(doubles)(double* out, double scale) {
   const double x = out[threadIdx.x];
-  double* to = out + (threadIdx.x * 16);
+  double* to = out + (threadIdx.x * 16UL);
   to[0] = __dadd_rd(x, 3.0);
   to[1] = __dmul_rn(x, scale);
   to[2] = __fma_rz(x, x, scale);
@@ -34,8 +34,8 @@ KERNEL(doubles)(double* out, double scale) {
   ON(type, "neg" suffix " r, x;");               \
   ON(type, "abs" suffix " r, x;")
 
-KERNEL(halves)(char* out) {
-  out += threadIdx.x * 16;
+KERNEL(halves)(std::byte* out) {
+  out += threadIdx.x * 16UL;
   HALVES(".b16", ".f16");
   HALVES(".b32", ".f16x2");
   HALVES(".b16", ".bf16");
@@ -44,8 +44,8 @@ KERNEL(halves)(char* out) {
   ON(".b32", "mov.b32 y, 0x40004000; fma.rn.f16x2 r, x, y, x;");
 }
 
-KERNEL(half_moves)(char* out) {
-  out += threadIdx.x * 16;
+KERNEL(half_moves)(std::byte* out) {
+  out += threadIdx.x * 16UL;
   ON(".b32", ".reg .b16 h, l; mov.b32 {l, h}, x; cvt.f32.f16 r, h;");
   ON(".b32", ".reg .b16 h, l; mov.b32 {l, h}, x; cvt.f32.bf16 r, l;");
   ON(".b32", "cvt.rn.f16x2.f32 r, x, y;");
@@ -66,16 +66,16 @@ KERNEL(half_moves)(char* out) {
   ATOMIC(operation ".noftz.v2." type "x2", ".b32", "{x, y}");  \
   ATOMIC(operation ".noftz.v4." type "x2", ".b32", "{x, y, z, w}")
 
-KERNEL(float_atomics)(char* out) {
-  out += threadIdx.x * 16;
+KERNEL(float_atomics)(std::byte* out) {
+  out += threadIdx.x * 16UL;
   ATOMIC("add.f32", ".b32", "x");
   ATOMIC("add.v2.f32", ".b32", "{x, y}");
   ATOMIC("add.v4.f32", ".b32", "{x, y, z, w}");
   ATOMIC("add.f64", ".b64", "x");
 }
 
-KERNEL(half_atomics)(char* out) {
-  out += threadIdx.x * 16;
+KERNEL(half_atomics)(std::byte* out) {
+  out += threadIdx.x * 16UL;
   ATOMIC("add.noftz.f16", ".b16", "x");
   ATOMIC("add.noftz.f16x2", ".b32", "x");
   ATOMIC("add.noftz.bf16", ".b16", "x");
@@ -84,8 +84,8 @@ KERNEL(half_atomics)(char* out) {
   HALF_ATOMICS("add", "bf16");
 }
 
-KERNEL(other_atomics)(char* out) {
-  out += threadIdx.x * 16;
+KERNEL(other_atomics)(std::byte* out) {
+  out += threadIdx.x * 16UL;
   HALF_ATOMICS("min", "f16");
   HALF_ATOMICS("max", "bf16");
   ATOMIC("add.u32", ".b32", "x");

@@ -5,8 +5,10 @@
 
 #include "pieces.cuh"
 
+// NOLINTBEGIN(misc-use-internal-linkage): the tests need their names unmangled
 __device__ float in_memory[4];
 __constant__ float in_a_bank[8];
+// NOLINTEND(misc-use-internal-linkage)
 
 KERNEL(no_arithmetic)(int* out) { out[threadIdx.x] += 1; }
 KERNEL(no_arguments)() { in_memory[threadIdx.x] *= 3.0F; }
@@ -37,7 +39,7 @@ KERNEL(shares_memory)(float* out) {
 }
 
 // Hopper's own ways to write a uniform register.
-KERNEL(synchronizes)(char* out) {
+KERNEL(synchronizes)(std::byte* out) {
   ON(".b32",
      ".reg .pred p; .reg .b64 state; .shared .align 8 .b64 gate; elect.sync z|p, -1;"
      "@p mbarrier.init.shared.b64 [gate], 32; barrier.cluster.arrive; barrier.cluster.wait;"
@@ -46,8 +48,8 @@ KERNEL(synchronizes)(char* out) {
 }
 
 // The patcher adds barriers to memory instructions, and not every one may have them.
-KERNEL(moves_memory)(char* out) {
-  out += threadIdx.x * 128;
+KERNEL(moves_memory)(std::byte* out) {
+  out += threadIdx.x * 128UL;
   ON(".b32",
      ".shared .align 16 .b8 tile[512]; .reg .b32 peer; mul.rn.f32 r, x, y;"
      "fence.acq_rel.gpu; ld.acquire.sys.b32 x, [%0]; fence.proxy.async; prefetch.global.L2 [%0];"
@@ -61,16 +63,16 @@ KERNEL(moves_memory)(char* out) {
      "red.shared.add.u32 [z], x; mbarrier.inval.shared.b64 [tile + 32];");
 }
 
-KERNEL(predicates)(char* out) {
-  out += threadIdx.x * 16;
+KERNEL(predicates)(std::byte* out) {
+  out += threadIdx.x * 16UL;
   ON(".b32",
      ".reg .pred p; setp.lt.s32 p, x, y; mov.b32 r, z; @p mul.rn.f32 r, r, x; @!p add.rn.f32 r, r, y;"
      "setp.lt.s32 p, r, w; @p mul.rn.f32 r, r, w; @p fma.rn.f32 r, r, x, y;");
 }
 
 // Cases fall into each other, so only the table shows where their blocks begin.
-KERNEL(jump_table)(char* out) {
-  out += threadIdx.x * 16;
+KERNEL(jump_table)(std::byte* out) {
+  out += threadIdx.x * 16UL;
   ON(".b32",
      "mov.b32 r, y; cases: .branchtargets one, two, three, four; brx.idx x, cases;"
      "one: add.rn.f32 r, r, z; two: mul.rn.f32 r, r, w; three: fma.rn.f32 r, r, z, w; four: add.rn.f32 r, r, "

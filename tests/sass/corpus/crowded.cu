@@ -5,7 +5,7 @@
 
 namespace {
 
-__device__ __forceinline__ void sixteen_kinds(char* out) {
+__device__ __forceinline__ void sixteen_kinds(std::byte* out) {
   ON(".b32", "add.rn.f32 x, x, y; mul.rn.f32 x, x, y; fma.rn.f32 r, x, y, z; red.global.add.f32 [%0], r;");
   ON(".b64", "add.rn.f64 x, x, y; mul.rn.f64 x, x, y; fma.rn.f64 r, x, y, z; red.global.add.f64 [%0], r;");
   ON(".b32", "add.rn.f16x2 x, x, y; mul.rn.f16x2 x, x, y; fma.rn.f16x2 r, x, y, z;");
@@ -19,7 +19,7 @@ __device__ __forceinline__ void sixteen_kinds(char* out) {
 }  // namespace
 
 // Values that are the same in all threads, and live through a loop, fill the uniform registers.
-KERNEL(thread_sums)(char* out, unsigned rounds) {
+KERNEL(thread_sums)(std::byte* out, unsigned rounds) {
   constexpr unsigned count = 48;
   unsigned values[count];
 #pragma unroll
@@ -27,21 +27,21 @@ KERNEL(thread_sums)(char* out, unsigned rounds) {
 #pragma unroll 1
   for (unsigned round = 0; round < rounds; ++round) {
 #pragma unroll
-    for (unsigned each = 0; each < count; ++each) {
-      values[each] = (values[each] >> 1U) ^ round;
-      asm volatile("{.reg .b32 x; ld.volatile.shared.b32 x, [%0];}" : : "r"(values[each]));
+    for (unsigned& value : values) {
+      value = (value >> 1U) ^ round;
+      asm volatile("{.reg .b32 x; ld.volatile.shared.b32 x, [%0];}" : : "r"(value));
     }
-    sixteen_kinds(out + (threadIdx.x * 16));
+    sixteen_kinds(out + (threadIdx.x * 16UL));
   }
 }
 
 // printf keeps only some uniform registers, and none of a thread's beyond the kernel's.
-KERNEL(precision_sums)(char* out) {
-  sixteen_kinds(out + (threadIdx.x * 16));
+KERNEL(precision_sums)(std::byte* out) {
+  sixteen_kinds(out + (threadIdx.x * 16UL));
   printf("done\n");
 }
 
-KERNEL(too_many_kinds)(char* out) {
-  sixteen_kinds(out + (threadIdx.x * 16));
+KERNEL(too_many_kinds)(std::byte* out) {
+  sixteen_kinds(out + (threadIdx.x * 16UL));
   DMMA("m8n8k4", D2, X1, X1);
 }

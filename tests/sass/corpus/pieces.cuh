@@ -1,6 +1,8 @@
 // What the corpus's kernels are made of. Each piece stores its result at `out`, so that none is dropped.
 #pragma once
 
+#include <cstddef>
+
 #define KERNEL(name) extern "C" __global__ void name
 
 // The PTX makes r from x, y, z and w.
