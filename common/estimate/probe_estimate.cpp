@@ -60,6 +60,19 @@ Slowdown slowdown_of(const Records& kind) {
   return {each * pairs, plain.mean() * pairs, pairs};
 }
 
+// How much launches of one duration differ, as a share of their counts. A few may agree by chance.
+double spread_within(const Records& records) {
+  double squares = 0;
+  double freedom = 0;
+  for (const WorkRecord* work : records) {
+    const Stats amounts = work->probes.value_or(Reading{}).amounts;
+    if (amounts.sum == 0) continue;
+    squares += amounts.spread / (amounts.mean() * amounts.mean());
+    freedom += amounts.size() - 1;
+  }
+  return freedom > 0 ? std::sqrt(squares / freedom) : 0;
+}
+
 // What some launches are taken to have done each, and the half-width of its 95% interval as a share of that.
 struct Prediction {
   Counts each;
@@ -84,14 +97,18 @@ Prediction predict(const WorkRecord& work, double launches, const Records& sampl
   Prediction prediction{sample.per_launch()};
   const Stats& amounts = sample.amounts;
   if (amounts.sum > 0) {
-    prediction.error = t_quantile(std::max<std::uint64_t>(amounts.count, 2) - 1) * amounts.deviation() /
-                       amounts.mean() * std::sqrt((1 / amounts.size()) + (1 / launches));
+    const double spread = std::max(amounts.deviation() / amounts.mean(), varies ? spread_within(like) : 0);
+    prediction.error = t_quantile(std::max<std::uint64_t>(amounts.count, 2) - 1) * spread *
+                       std::sqrt((1 / amounts.size()) + (1 / launches));
   }
   // No probe ran at this duration. Where that lasted, the work may have changed with it.
   constexpr std::uint64_t lasting = 3;
   const double ratio = ratio_to(nearest);
   if (varies || (work.launches >= lasting && !within_factor(ratio, 1, reach_of_a_twin, 0)))
     prediction.error += std::abs(ratio - 1);
+  // Part of a duration is not work, and launches that happened to agree are probed less.
+  constexpr double allowance = 1.15;
+  prediction.error *= allowance;
   return prediction;
 }
 
