@@ -22,6 +22,13 @@ foreach(sample code_samples linked_samples)
     list(APPEND generated_data ${cubin})
   endforeach()
 endforeach()
+foreach(sample probed namesake)
+  set(cubin ${CMAKE_CURRENT_BINARY_DIR}/${sample}.90a.cubin)
+  add_custom_command(OUTPUT ${cubin} DEPENDS data/${sample}.cu fake_cuda/work.hpp
+    COMMAND ${CMAKE_CUDA_COMPILER} ${host_compiler} -cubin -arch=sm_90a -o ${cubin}
+            ${CMAKE_CURRENT_SOURCE_DIR}/data/${sample}.cu)
+  list(APPEND generated_data ${cubin})
+endforeach()
 add_custom_command(OUTPUT gpt2-launches.tsv DEPENDS data/gpt2-launches.tsv.xz
   COMMAND ${XZ} -dc ${CMAKE_CURRENT_SOURCE_DIR}/data/gpt2-launches.tsv.xz > gpt2-launches.tsv)
 add_custom_target(test_data DEPENDS ${generated_data} gpt2-launches.tsv)
@@ -97,7 +104,8 @@ target_link_libraries(fuzz_target PRIVATE flopstat_profiler)
 
 # The fakes take the real libraries' names, in a folder that only fake_program searches.
 add_library(fake_cuda SHARED fake_cuda/driver.cpp fake_cuda/driver_queries.cpp fake_cuda/events.cpp
-            fake_cuda/graphs.cpp fake_cuda/machine.cpp fake_cuda/made_up_cubin.cpp fake_cuda/memory.cpp)
+            fake_cuda/graphs.cpp fake_cuda/machine.cpp fake_cuda/made_up_cubin.cpp fake_cuda/memory.cpp
+            fake_cuda/modules.cpp fake_cuda/probes.cpp fake_cuda/streams.cpp)
 add_library(fake_checkpoint SHARED fake_cuda/checkpoint.cpp)
 add_library(fake_cublas SHARED fake_cuda/cublas.cpp)
 add_library(fake_plugin MODULE fake_cuda/plugin.cpp)
@@ -131,8 +139,7 @@ target_include_directories(fake_program PRIVATE ${PROJECT_SOURCE_DIR}/include)
 # The old kind of run path comes before LD_LIBRARY_PATH, where a real driver may be.
 target_link_options(fake_program PRIVATE LINKER:--no-as-needed LINKER:--disable-new-dtags)
 target_link_libraries(fake_program PRIVATE fake_cupti fake_cublas)
-target_compile_definitions(fake_program PRIVATE CUBIN_PATH="${CMAKE_CURRENT_BINARY_DIR}/code_samples.90a.cubin"
-                           LINKED_CUBIN_PATH="${CMAKE_CURRENT_BINARY_DIR}/linked_samples.90a.cubin")
+target_compile_definitions(fake_program PRIVATE CUBIN_FOLDER="${CMAKE_CURRENT_BINARY_DIR}")
 add_dependencies(fake_program test_data fake_checkpoint fake_nvml fake_plugin)
 
 add_executable(gpu_workloads gpu/bounds.cu gpu/counting.cu gpu/graphs.cu gpu/guest.cu gpu/kills.cu gpu/launches.cu

@@ -29,8 +29,9 @@ CUresult call(CUpti_CallbackId id, const void* parameters, const Body& body,
   return result;
 }
 
-#define CALL(function, body, ...)                  \
-  const function##_params parameters{__VA_ARGS__}; \
+// The entry callback may change `parameters`.
+#define CALL(function, body, ...)            \
+  function##_params parameters{__VA_ARGS__}; \
   return fake::call(CUPTI_DRIVER_TRACE_CBID_##function, &parameters, body)
 
 inline auto succeeding(auto action) {

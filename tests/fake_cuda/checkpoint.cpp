@@ -22,7 +22,7 @@ CUptiResult cuptiCheckpointSave(CUpti_Checkpoint* const handle) {
   CUPTI_CALL;
   if (!state.advance()) fake::die("memory was saved behind a kernel that cannot end");
   auto* saved = new Saved;
-  for (const CUdeviceptr address : state.allocations) {
+  for (const auto& [address, allocation] : state.allocations) {
     auto* data = reinterpret_cast<fake::Data*>(address);  // NOLINT(performance-no-int-to-ptr)
     saved->device[data] = *data;
   }

@@ -17,7 +17,6 @@ namespace {
 CUpti_BuffersCallbackRequestFunc request_buffer = nullptr;
 CUpti_BuffersCallbackCompleteFunc complete_buffer = nullptr;
 bool records_taken = false;
-bool tracing_copies = false;
 
 // Set in a record's kind until its times are filled in.
 constexpr std::uint32_t incomplete = 1U << 31U;
@@ -102,20 +101,12 @@ void fake_take_records() {
   records_taken = true;
 }
 
-void fake_copy(bool to_host, std::uint64_t bytes, std::uint64_t nanoseconds) {
-  fake::Machine& state = fake::machine();
-  const std::scoped_lock lock(state.mutex);
-  if (!tracing_copies) return;
-  const std::uint64_t start = fake::nanoseconds_now() - nanoseconds;
-  const CUpti_ActivityMemcpy5 copy{
-      .kind = CUPTI_ACTIVITY_KIND_MEMCPY,
-      .copyKind = static_cast<std::uint8_t>(to_host ? CUPTI_ACTIVITY_MEMCPY_KIND_DTOH
-                                                    : CUPTI_ACTIVITY_MEMCPY_KIND_HTOD),
-      .bytes = bytes,
-      .start = start,
-      .end = start + nanoseconds,
-      .correlationId = ++state.last_correlation};
-  std::memcpy(&state.records.emplace_back(), &copy, sizeof copy);
+void fake_copy(CUmemorytype from, CUmemorytype to, std::uint64_t bytes, std::uint64_t nanoseconds) {
+  CUpti_ActivityMemcpyKind kind = CUPTI_ACTIVITY_MEMCPY_KIND_DTOD;
+  if (from == CU_MEMORYTYPE_HOST) kind = CUPTI_ACTIVITY_MEMCPY_KIND_HTOD;
+  if (to == CU_MEMORYTYPE_HOST) kind = CUPTI_ACTIVITY_MEMCPY_KIND_DTOH;
+  const std::scoped_lock lock(fake::machine().mutex);
+  fake::machine().record_copy(kind, bytes, nanoseconds, nullptr);
 }
 
 void fake_finalize_cupti() {
@@ -164,6 +155,13 @@ CUptiResult cuptiGetGraphNodeId(CUgraphNode node, std::uint64_t* id) {
   return CUPTI_SUCCESS;
 }
 
+CUptiResult cuptiGetStreamIdEx(CUcontext /*context*/, CUstream stream, std::uint8_t /*per_thread*/,
+                               std::uint32_t* id) {
+  CUPTI_CALL;
+  *id = fake::id_of(stream);
+  return CUPTI_SUCCESS;
+}
+
 CUptiResult cuptiSubscribe(CUpti_SubscriberHandle* /*subscriber*/, CUpti_CallbackFunc callback, void* data) {
   CUPTI_CALL;
   if (fake::trap("second_subscriber")) return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
@@ -209,7 +207,7 @@ CUptiResult cuptiActivitySetAttribute(CUpti_ActivityAttribute attribute, std::si
 CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
   CUPTI_CALL;
   state.tracing |= kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL;
-  tracing_copies |= kind == CUPTI_ACTIVITY_KIND_MEMCPY;
+  state.tracing_copies |= kind == CUPTI_ACTIVITY_KIND_MEMCPY;
   state.tracing_memsets |= kind == CUPTI_ACTIVITY_KIND_MEMSET;
   return CUPTI_SUCCESS;
 }
@@ -217,7 +215,7 @@ CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
 CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) {
   CUPTI_CALL;
   state.tracing &= kind != CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL;
-  tracing_copies &= kind != CUPTI_ACTIVITY_KIND_MEMCPY;
+  state.tracing_copies &= kind != CUPTI_ACTIVITY_KIND_MEMCPY;
   state.tracing_memsets &= kind != CUPTI_ACTIVITY_KIND_MEMSET;
   return CUPTI_SUCCESS;
 }

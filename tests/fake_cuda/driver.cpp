@@ -21,26 +21,45 @@ void linger_in_launch(Machine& state) {
   --state.launches_under_way;
 }
 
-auto launching(CUfunction handle, unsigned blocks, unsigned threads, CUstream stream, void** arguments,
-               void** extra) {
-  return [=](std::uint32_t correlation) {
-    constexpr unsigned most_threads = 1024;
-    if (threads > most_threads || (arguments == nullptr && extra == nullptr)) return CUDA_ERROR_INVALID_VALUE;
-    if (fake::calls_entered > 1 && fake::fails("cuLaunchKernel")) return CUDA_ERROR_UNKNOWN;
-    Machine& state = machine();
-    if (state.faulted) return CUDA_ERROR_ILLEGAL_ADDRESS;
-    if (fake::trap("racy_cupti")) linger_in_launch(state);
-    fake::Function* function = &fake::function_of(handle);
-    state.load(*function);
-    const auto* work = static_cast<const fake::Work*>(arguments != nullptr ? arguments[0] : extra[1]);
-    const fake::Run run{
-        function, stream == CU_STREAM_LEGACY ? nullptr : stream, {blocks, threads}, *work, correlation};
-    if (state.captures.contains(stream)) {
-      state.captures[stream].push_back(run);
+CUresult launch(CUfunction handle, const CUlaunchConfig& config, void** arguments, void** extra,
+                std::uint32_t correlation) {
+  const auto most = [&](CUfunction_attribute which) {
+    return static_cast<unsigned>(fake::function_of(handle).attributes.at(which));
+  };
+  if (config.gridDimX == 0 || config.blockDimX > most(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK) ||
+      config.sharedMemBytes > most(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES) ||
+      (arguments == nullptr) == (extra == nullptr)) {
+    return CUDA_ERROR_INVALID_VALUE;
+  }
+  if (fake::fails_for_flopstat("cuLaunchKernel")) return CUDA_ERROR_UNKNOWN;
+  Machine& state = machine();
+  if (state.faulted) return CUDA_ERROR_ILLEGAL_ADDRESS;
+  if (fake::trap("racy_cupti")) linger_in_launch(state);
+  fake::Run run{.stream = config.hStream == CU_STREAM_LEGACY ? nullptr : config.hStream,
+                .size = {config.gridDimX, config.blockDimX},
+                .correlation = correlation};
+  run.set_kernel(handle, arguments, extra);
+  if (state.captures.contains(config.hStream)) {
+    state.captures[config.hStream].push_back(run);
+  } else {
+    state.submit(run);
+  }
+  return CUDA_SUCCESS;
+}
+
+// The driver reads the parameters after the entry callback.
+template <class Parameters>
+auto launching(const Parameters& from) {
+  return [&from](std::uint32_t correlation) {
+    void** extra = nullptr;
+    if constexpr (requires { from.extra; }) extra = from.extra;
+    if constexpr (requires { from.config; }) {
+      return launch(from.f, *from.config, from.kernelParams, extra, correlation);
     } else {
-      state.submit(run);
+      const CUlaunchConfig config{from.gridDimX,       1,           1, from.blockDimX, 1, 1,
+                                  from.sharedMemBytes, from.hStream};
+      return launch(from.f, config, from.kernelParams, extra, correlation);
     }
-    return CUDA_SUCCESS;
   };
 }
 
@@ -126,64 +145,33 @@ void fake_switch_profiler(bool started) {
        succeeding([] {}));
 }
 
-// A "module" is the path of a cubin, and a "library" is the same but loads lazily.
-CUresult cuModuleGetFunction(CUfunction* handle, CUmodule module, const char* name) {
-  auto* function = new fake::Function{name, reinterpret_cast<const char*>(module)};
-  machine().load(*function);
-  *handle = reinterpret_cast<CUfunction>(function);
-  return CUDA_SUCCESS;
-}
-
-CUresult cuLibraryGetKernel(CUkernel* handle, CUlibrary library, const char* name) {
-  *handle =
-      reinterpret_cast<CUkernel>(new fake::Function{name, reinterpret_cast<const char*>(library), true});
-  return CUDA_SUCCESS;
-}
-
-void fake_reuse_handle(CUfunction handle, const char* name) {
-  machine().notify_resource(CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING, nullptr);
-  reinterpret_cast<fake::Function*>(handle)->name = name;
-}
-
-CUresult cuStreamCreate(CUstream* stream, unsigned flags) {
-  CALL(cuStreamCreate, succeeding([&] { *stream = reinterpret_cast<CUstream>(new char); }), stream, flags);
-}
-
-CUstream fake_green_stream(unsigned multiprocessors) {
-  auto* stream = reinterpret_cast<CUstream>(new char);
-  const auto create = [&] { machine().green_streams[stream] = multiprocessors; };
-  call(CUPTI_DRIVER_TRACE_CBID_cuGreenCtxCreate, nullptr, succeeding(create));
-  machine().notify_resource(CUPTI_CBID_RESOURCE_CONTEXT_CREATED, nullptr);
-  return stream;
-}
-
 // Each launch function, and its twin for per-thread default streams.
-#define LAUNCH_FUNCTIONS(suffix)                                                                            \
-  CUresult cuLaunchKernel##suffix(CUfunction function, unsigned blocks, unsigned, unsigned,                 \
-                                  unsigned threads, unsigned, unsigned, unsigned, CUstream stream,          \
-                                  void** arguments, void** extra) {                                         \
-    CALL(cuLaunchKernel##suffix, launching(function, blocks, threads, stream, arguments, extra), function,  \
-         blocks, 1, 1, threads, 1, 1, 0, stream, arguments, extra);                                         \
-  }                                                                                                         \
-  CUresult cuLaunchCooperativeKernel##suffix(CUfunction function, unsigned blocks, unsigned, unsigned,      \
-                                             unsigned threads, unsigned, unsigned, unsigned,                \
-                                             CUstream stream, void** arguments) {                           \
-    CALL(cuLaunchCooperativeKernel##suffix,                                                                 \
-         launching(function, blocks, threads, stream, arguments, nullptr), function, blocks, 1, 1, threads, \
-         1, 1, 0, stream, arguments);                                                                       \
-  }                                                                                                         \
-  CUresult cuLaunchKernelEx##suffix(const CUlaunchConfig* config, CUfunction function, void** arguments,    \
-                                    void** extra) {                                                         \
-    CALL(cuLaunchKernelEx##suffix,                                                                          \
-         launching(function, config->gridDimX, config->blockDimX, config->hStream, arguments, extra),       \
-         config, function, arguments, extra);                                                               \
+#define LAUNCH_FUNCTIONS(suffix)                                                                          \
+  CUresult cuLaunchKernel##suffix(CUfunction function, unsigned blocks, unsigned, unsigned,               \
+                                  unsigned threads, unsigned, unsigned, unsigned shared, CUstream stream, \
+                                  void** arguments, void** extra) {                                       \
+    CALL(cuLaunchKernel##suffix, launching(parameters), function, blocks, 1, 1, threads, 1, 1, shared,    \
+         stream, arguments, extra);                                                                       \
+  }                                                                                                       \
+  CUresult cuLaunchCooperativeKernel##suffix(CUfunction function, unsigned blocks, unsigned, unsigned,    \
+                                             unsigned threads, unsigned, unsigned, unsigned shared,       \
+                                             CUstream stream, void** arguments) {                         \
+    CALL(cuLaunchCooperativeKernel##suffix, launching(parameters), function, blocks, 1, 1, threads, 1, 1, \
+         shared, stream, arguments);                                                                      \
+  }                                                                                                       \
+  CUresult cuLaunchKernelEx##suffix(const CUlaunchConfig* config, CUfunction function, void** arguments,  \
+                                    void** extra) {                                                       \
+    CALL(cuLaunchKernelEx##suffix, launching(parameters), config, function, arguments, extra);            \
   }
 
 LAUNCH_FUNCTIONS()
 LAUNCH_FUNCTIONS(_ptsz)
 
 CUresult fake_legacy_launch(CUfunction function, void** arguments) {
-  CALL(cuLaunchGrid, launching(function, 1, 1, nullptr, arguments, nullptr), function, 1, 1);
+  const auto run = [&](std::uint32_t correlation) {
+    return launch(function, {1, 1, 1, 1, 1, 1}, arguments, nullptr, correlation);
+  };
+  CALL(cuLaunchGrid, run, function, 1, 1);
 }
 
 void fake_runtime_launches(int times) {

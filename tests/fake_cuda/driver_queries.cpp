@@ -12,7 +12,7 @@ namespace {
 
 bool is_loaded(CUkernel kernel) {
   const std::scoped_lock lock(fake::machine().mutex);
-  return function_of(kernel).loaded;
+  return function_of(kernel).module != nullptr;
 }
 
 }  // namespace
@@ -153,15 +153,14 @@ CUresult cuKernelGetName(const char** name, CUkernel kernel) {
 CUresult cuKernelGetFunction(CUfunction* function, CUkernel kernel) {
   if (!is_loaded(kernel)) fake::occupy_driver();
   DRIVER_CALL;
-  state.load(function_of(kernel));
+  fake::load(function_of(kernel));
   *function = fake::function_handle(function_of(kernel));
   return CUDA_SUCCESS;
 }
 
-CUresult cuFuncGetParamInfo(CUfunction /*function*/, std::size_t index, std::size_t* offset,
-                            std::size_t* size) {
+CUresult cuFuncGetParamInfo(CUfunction function, std::size_t index, std::size_t* offset, std::size_t* size) {
   DRIVER_CALL;
-  *offset = 0;
-  *size = sizeof(fake::Work);
-  return index == 0 ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+  *offset = index * sizeof(fake::Work);
+  *size = index == 0 ? sizeof(fake::Work) : sizeof(CUdeviceptr);
+  return index < (function_of(function).is_copy() ? 2U : 1U) ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <functional>
+#include <iostream>
+#include <optional>
 #include <vector>
 
 #include "step.hpp"
@@ -14,7 +16,7 @@ class GraphSteps {
     const std::map<std::string, std::function<void()>> verbs = {
         {"capture", [&] { cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL); }},
         {"end_capture", [&] { instantiate(step, end_capture(stream)); }},
-        {"end_update", [&] { cuGraphExecUpdate(graph().executable, end_capture(stream), nullptr); }},
+        {"end_update", [&] { update(graph(), end_capture(stream)); }},
         {"set_node", [&] { set_node(step, graph()); }},
         {"enable_node",
          [&] { cuGraphNodeSetEnabled(graph().executable, node(step, graph()), step.number("to", 1U)); }},
@@ -31,7 +33,18 @@ class GraphSteps {
   struct Graph {
     CUgraph source;
     CUgraphExec executable = nullptr;
+    std::optional<CUDA_KERNEL_NODE_PARAMS> held;  // with "hold", read before the instantiation
   };
+
+  static void watch(CUgraph source, const std::function<void()>& use) {
+    const std::size_t before = fake_graph_digest(source);
+    use();
+    if (fake_graph_digest(source) != before) std::cout << "graph_changed 1\n";
+  }
+
+  static void update(const Graph& graph, CUgraph source) {
+    watch(source, [&] { cuGraphExecUpdate(graph.executable, source, nullptr); });
+  }
 
   static CUgraph end_capture(CUstream stream) {
     CUgraph captured = nullptr;
@@ -46,8 +59,9 @@ class GraphSteps {
                                                           {"host", CU_GRAPH_NODE_TYPE_HOST},
                                                           {"memset", CU_GRAPH_NODE_TYPE_MEMSET}};
     if (step.settings.contains("with")) fake_add_node(&source, types.at(step.settings.at("with")));
-    cuGraphInstantiateWithFlags(&graphs_.emplace_back(Graph{source}).executable, source,
-                                step.number("flags", 0U));
+    Graph& graph = graphs_.emplace_back(Graph{source});
+    if (step.number("hold", 0) != 0) cuGraphKernelNodeGetParams(node(step, graph), &graph.held.emplace());
+    watch(source, [&] { cuGraphInstantiateWithFlags(&graph.executable, source, step.number("flags", 0U)); });
     if (step.number("keep", 0) == 0) cuGraphDestroy(source);
   }
 
@@ -60,8 +74,8 @@ class GraphSteps {
   }
 
   static void set_node(const Step& step, const Graph& graph) {
-    CUDA_KERNEL_NODE_PARAMS values{};
-    cuGraphKernelNodeGetParams(node(step, graph), &values);
+    CUDA_KERNEL_NODE_PARAMS values = graph.held.value_or(CUDA_KERNEL_NODE_PARAMS{});
+    if (!graph.held) cuGraphKernelNodeGetParams(node(step, graph), &values);
     fake::Work work = *static_cast<const fake::Work*>(values.kernelParams[0]);
     work.ffma = step.number("ffma", 0.0);
     void* argument = &work;

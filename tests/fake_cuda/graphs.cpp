@@ -25,10 +25,25 @@ std::size_t index_of(CUgraphExec executable, CUgraphNode node) {
   return index;
 }
 
+// NOLINTNEXTLINE(misc-no-recursion)
+void copy_children(std::deque<CUgraphNode_st>& nodes) {
+  for (CUgraphNode_st& node : nodes) {
+    if (node.child == nullptr) continue;
+    node.child = new CUgraph_st(*node.child);
+    copy_children(node.child->nodes);
+  }
+}
+
+void set_kernel(CUgraphNode_st& node, const CUDA_KERNEL_NODE_PARAMS& values) {
+  node.run.sums = 0;
+  node.run.set_kernel(values.func, values.kernelParams, values.extra);
+}
+
 void copy_nodes(CUgraphExec executable, CUgraph graph) {
   const fake::Profiler* profiler = machine().profiler();
   if (profiler != nullptr && profiler->started) fake::die("a graph was instantiated in a counting window");
   executable->nodes = graph->nodes;
+  copy_children(executable->nodes);
   number(executable->nodes);
 }
 
@@ -72,8 +87,28 @@ CUresult cuStreamEndCapture(CUstream stream, CUgraph* graph) {
 void fake_add_node(CUgraph* graph, CUgraphNodeType type) {
   const bool wraps = type == CU_GRAPH_NODE_TYPE_GRAPH || type == CU_GRAPH_NODE_TYPE_CONDITIONAL;
   CUgraph child = wraps ? std::exchange(*graph, new CUgraph_st) : nullptr;
-  (*graph)->nodes.push_back({.type = type, .child = child});
-  number((*graph)->nodes);
+  CUgraphNode node = nullptr;
+  CUgraphNodeParams values{.type = type};
+  values.conditional.size = 1;
+  values.conditional.phGraph_out = &child;
+  const cuGraphAddNode_v2_params parameters{.phGraphNode = &node, .hGraph = *graph, .nodeParams = &values};
+  const auto add = [&] {
+    node = &(*graph)->nodes.emplace_back(CUgraphNode_st{.type = type, .child = child});
+    number((*graph)->nodes);
+  };
+  fake::call(CUPTI_DRIVER_TRACE_CBID_cuGraphAddNode_v2, &parameters, succeeding(add));
+}
+
+// NOLINTNEXTLINE(misc-no-recursion)
+std::size_t fake_graph_digest(CUgraph graph) {
+  std::size_t digest = 0;
+  for (const CUgraphNode_st& node : graph->nodes) {
+    const std::string_view arguments(reinterpret_cast<const char*>(&node.run.work), sizeof node.run.work);
+    digest = (31 * digest) + std::hash<void*>{}(node.run.function) +
+             std::hash<std::string_view>{}(arguments) +
+             (node.child != nullptr ? fake_graph_digest(node.child) : 0);
+  }
+  return digest;
 }
 
 CUresult cuGraphDestroy(CUgraph graph) {
@@ -100,11 +135,18 @@ CUresult cuGraphExecUpdate(CUgraphExec executable, CUgraph graph, CUgraphExecUpd
 
 CUresult cuGraphExecKernelNodeSetParams(CUgraphExec executable, CUgraphNode node,
                                         const CUDA_KERNEL_NODE_PARAMS* values) {
-  const auto set = [&] {
-    executable->nodes[index_of(executable, node)].run.work =
-        *static_cast<fake::Work*>(values->kernelParams[0]);
-  };
-  CALL(cuGraphExecKernelNodeSetParams_v2, succeeding(set), executable, node, values);
+  CALL(cuGraphExecKernelNodeSetParams_v2,
+       succeeding([&] { set_kernel(executable->nodes[index_of(executable, node)], *parameters.nodeParams); }),
+       executable, node, values);
+}
+
+CUresult cuGraphKernelNodeSetParams(CUgraphNode node, const CUDA_KERNEL_NODE_PARAMS* values) {
+  DRIVER_CALL;
+  if (node->destroyed) fake::die("a node of a destroyed graph was used");
+  set_kernel(*node, *values);
+  // They are spoilt and not freed, so that a later use is seen.
+  if (auto* const freed = std::exchange(node->shown, nullptr)) freed->work = {};
+  return CUDA_SUCCESS;
 }
 
 CUresult cuGraphNodeSetEnabled(CUgraphExec executable, CUgraphNode node, unsigned enabled) {
@@ -177,7 +219,7 @@ CUresult cuGraphKernelNodeGetAttribute(CUgraphNode /*node*/, CUkernelNodeAttrID 
 CUresult cuGraphKernelNodeGetParams(CUgraphNode node, CUDA_KERNEL_NODE_PARAMS* values) {
   DRIVER_CALL;
   if (node->destroyed) fake::die("a node of a destroyed graph was used");
-  node->argument = &node->run.work;
+  if (node->shown == nullptr) node->shown = new CUgraphNode_st::Arguments{node->run.work, node->run.sums};
   *values = {fake::function_handle(*node->run.function),
              node->run.size[0],
              1,
@@ -186,6 +228,6 @@ CUresult cuGraphKernelNodeGetParams(CUgraphNode node, CUDA_KERNEL_NODE_PARAMS* v
              1,
              1,
              0,
-             &node->argument};
+             node->shown->list.data()};
   return CUDA_SUCCESS;
 }

@@ -5,11 +5,18 @@
 
 // NOLINTBEGIN(readability-identifier-naming): cuda.h names these
 struct CUgraphNode_st {
+  // What the node shows of its arguments. They last until it gets others.
+  struct Arguments {
+    fake::Work work;
+    CUdeviceptr sums = 0;
+    std::array<void*, 2> list = {&work, &sums};
+  };
+
   CUgraphNodeType type = CU_GRAPH_NODE_TYPE_KERNEL;
   fake::Run run{};
   CUgraph child = nullptr;
   bool destroyed = false;
-  void* argument = nullptr;
+  Arguments* shown = nullptr;
 };
 
 struct CUgraph_st {

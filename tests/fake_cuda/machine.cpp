@@ -6,11 +6,13 @@
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <fstream>
 #include <iostream>
-#include <sstream>
 #include <thread>
 #include <utility>
+
+#include "probes.hpp"
 
 namespace fake {
 namespace {
@@ -46,6 +48,9 @@ Values counters_of(const Run& run, bool tracing) {
 
 void execute(const Run& run) {
   ++run.work.data->runs;
+  if (run.function->is_copy()) add_to_sums(run);
+  if (run.function->name.starts_with("reads_constant"))
+    run.work.data->constants += run.function->module->constant;
   machine().faulted |= run.work.faults != 0;
   if (run.work.releases != 0) std::atomic_ref(run.work.data->released) = 1;
   if (const char* log = std::getenv("FAKE_LOG"))
@@ -56,7 +61,9 @@ void execute(const Run& run) {
 void record(Machine& state, const Run& run, bool has_ended = true) {
   if (!run.traced || trap("no_records")) return;
   const double waves = std::floor(1.0 * run.size[0] * run.size[1] / resident_threads);
-  const double seconds = (run.work.seconds * run.work.data->scale) + (waves * tracing_overhead_per_wave);
+  const double slowdown = run.function->is_copy() ? probe_slowdown : 1;
+  const double seconds =
+      (run.work.seconds * run.work.data->scale * slowdown) + (waves * tracing_overhead_per_wave);
   const std::uint64_t gpu_time_before = state.gpu_time;
   CUpti_ActivityKernel9 kernel{};
   kernel.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL;
@@ -67,7 +74,7 @@ void record(Machine& state, const Run& run, bool has_ended = true) {
   const std::uint64_t start_before = std::exchange(state.latest_start, std::uint64_t{kernel.start});
   if (run.work.early != 0 && start_before != 0 && kernel.start == gpu_time_before)
     kernel.start = start_before + 1000;
-  kernel.streamId = static_cast<std::uint32_t>(reinterpret_cast<std::uintptr_t>(run.stream));
+  kernel.streamId = id_of(run.stream);
   kernel.correlationId = run.correlation;
   kernel.deviceId = static_cast<std::uint32_t>(run.device);
   kernel.graphId = static_cast<std::uint32_t>(run.node >> 32U);
@@ -97,9 +104,20 @@ void replay_extra_passes(Machine& state, const Run& run) {
 
 }  // namespace
 
+void Run::set_kernel(CUfunction handle, void** arguments, void** extra) {
+  function = &function_of(handle);
+  load(*function);
+  work = *static_cast<const Work*>(arguments != nullptr ? arguments[0] : extra[1]);
+  if (work.data == nullptr) die("arguments were used after their node had freed them");
+  if (!function->is_copy()) return;
+  if (arguments == nullptr) die("a copy was given the original's buffer of arguments");
+  sums = *static_cast<const CUdeviceptr*>(arguments[1]);
+}
+
 void Machine::submit(Run run) {
   Profiler* const counting = profiler();
   ++launches;
+  run.context = current();
   run.device = devices[current()];
   run.traced = tracing && (counting == nullptr || !counting->has_replayed);
   if (counting == nullptr || !counting->started) {
@@ -107,6 +125,7 @@ void Machine::submit(Run run) {
     advance();
     return;
   }
+  if (run.function->is_copy()) die("a probed copy was launched in a counting window");
   if (run.node != 0 && (!counting->in_range || std::ranges::any_of(counting->metrics, patches)))
     die("a graph was launched in a window for kernels");
   if (!advance() || (run.work.waits != 0 && std::atomic_ref(run.work.data->released) == 0))
@@ -151,6 +170,20 @@ void Machine::record_unfinished() {
   }
 }
 
+void Machine::record_copy(CUpti_ActivityMemcpyKind kind, std::uint64_t bytes, std::uint64_t nanoseconds,
+                          CUstream stream) {
+  if (!tracing_copies) return;
+  const std::uint64_t start = nanoseconds_now() - nanoseconds;
+  const CUpti_ActivityMemcpy5 copy{.kind = CUPTI_ACTIVITY_KIND_MEMCPY,
+                                   .copyKind = static_cast<std::uint8_t>(kind),
+                                   .bytes = bytes,
+                                   .start = start,
+                                   .end = start + nanoseconds,
+                                   .streamId = id_of(stream),
+                                   .correlationId = ++last_correlation};
+  std::memcpy(&records.emplace_back(), &copy, sizeof copy);
+}
+
 void Machine::notify(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) {
   std::unique_lock lock(mutex);
   if (!initialized || !enabled_callbacks.contains({domain, id})) return;
@@ -170,17 +203,6 @@ void Machine::notify_resource(CUpti_CallbackId id, void* descriptor) {
   in_resource_callback = true;
   notify(CUPTI_CB_DOMAIN_RESOURCE, id, &resource);
   in_resource_callback = false;
-}
-
-void Machine::load(Function& function) {
-  if (function.loaded) return;
-  function.loaded = true;
-  std::ostringstream file;
-  file << std::ifstream(function.cubin_path).rdbuf();
-  const bool is_listed = file.view().find(".text." + function.name + '\0') != std::string::npos;
-  const std::string cubin = is_listed || file.view().empty() ? file.str() : made_up_cubin(function.name);
-  CUpti_ModuleResourceData module{0, cubin.size(), cubin.data()};
-  notify_resource(CUPTI_CBID_RESOURCE_MODULE_LOADED, &module);
 }
 
 Function& function_of(const void* handle) {
@@ -210,6 +232,8 @@ bool fails(const char* function) {
   std::cerr << "fake: failed " << function << '\n';
   return true;
 }
+
+bool fails_for_flopstat(const char* function) { return calls_entered > 1 && fails(function); }
 
 bool trap(const std::string& name) {
   const char* setting = std::getenv("FAKE_TRAP");

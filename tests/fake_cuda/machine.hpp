@@ -5,7 +5,7 @@
 //   FAKE_TRAP=name           denied, busy, no_ranges, nan, mps, full, no_records, zero_times, unknown_chip,
 //                            second_subscriber, absurd_node_times, renumbered_nodes, reversed_edges,
 //                            cooperative_nodes, preempted, slow_init, starved_flush, real_time, watchdog,
-//                            slow_counters, or racy_cupti
+//                            slow_counters, slow_reads, miscounting_probes, or racy_cupti
 //   FAKE_LOG=file            each run of a kernel appends its name
 //   FAKE_EPOCHS=file         each epoch appends the number of launches before it
 //   FAKE_GPU=n               which GPU device 0 is
@@ -27,17 +27,40 @@
 
 #include "work.hpp"
 
+// NOLINTBEGIN(readability-identifier-naming): cuda.h names these
+struct CUmod_st {
+  std::uint32_t id;
+  CUcontext context;
+  int constant = 0;                         // its one __constant__ variable
+  std::map<std::string, std::string> code;  // by kernel, if it was loaded from memory
+};
+
+struct CUlib_st {
+  std::string path;  // of its cubin
+  CUmodule module = nullptr;
+};
+// NOLINTEND(readability-identifier-naming)
+
 namespace fake {
+
+using Sums = std::vector<double Work::*>;
 
 struct Function {
   std::string name;
-  std::string cubin_path;
-  bool lazy = false;  // a CUkernel, whose module loads on first use
-  bool loaded = false;
+  CUlibrary library = nullptr;
+  bool lazy = false;             // a CUkernel, whose module loads on first use
+  CUmodule module = nullptr;     // once it is loaded
   Function* kernel = nullptr;    // in the CUfunction of a CUkernel, which is another handle
   Function* function = nullptr;  // the other way round
+  Sums sums;                     // of a probed copy
+  std::map<CUfunction_attribute, int> attributes = {
+      {CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 1024},
+      {CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 48 << 10}};
+
+  [[nodiscard]] bool is_copy() const { return name.ends_with("_flopstat_probed"); }
 };
 
+void load(Function& function);
 // The same for both of a kernel's handles.
 Function& function_of(const void* handle);
 CUfunction function_handle(Function& function);
@@ -51,6 +74,11 @@ struct Run {
   bool traced = false;
   std::uint64_t node = 0;  // its id, in a graph
   int device = 0;
+  CUcontext context = nullptr;
+  CUdeviceptr sums = 0;  // a probed copy's last argument
+
+  // As the driver does, it copies the arguments.
+  void set_kernel(CUfunction handle, void** arguments, void** extra);
 };
 
 using Values = std::map<std::string, double>;
@@ -93,6 +121,7 @@ struct Machine {
 
   bool tracing = false;
   bool tracing_memsets = false;
+  bool tracing_copies = false;
   std::vector<CUpti_ActivityKernel9> records;
   std::set<std::string> names;  // records point into these
   std::deque<Run> unfinished;
@@ -102,7 +131,8 @@ struct Machine {
   std::atomic<bool> timestamps_on_host = false;
   std::map<CUstream, std::vector<Run>> captures;
   bool capture_invalidated = false;
-  std::set<CUdeviceptr> allocations;
+  std::map<CUdeviceptr, std::pair<std::size_t, CUcontext>> allocations;  // with their bytes
+  std::map<CUstream, CUcontext> streams;
   std::vector<int*> pinned;
   std::map<CUstream, unsigned> green_streams;  // with their multiprocessors
   std::atomic<bool> has_copier = false;
@@ -112,12 +142,14 @@ struct Machine {
   // The current context's, or null.
   Profiler*& profiler() { return profilers[current()]; }
 
-  void load(Function& function);
   void submit(Run run);
   // Finishes what can finish, and says whether that is everything.
   bool advance();
   // Gives each kernel that waits a record without times, and none later.
   void record_unfinished();
+  // Of a copy that has just ended.
+  void record_copy(CUpti_ActivityMemcpyKind kind, std::uint64_t bytes, std::uint64_t nanoseconds,
+                   CUstream stream);
   void notify(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data);
   void notify_resource(CUpti_CallbackId id, void* descriptor);
 };
@@ -127,9 +159,16 @@ extern thread_local int calls_entered;  // over 1 in a call that a callback make
 
 Machine& machine();
 bool fails(const char* function);
+// For a function that the program calls too.
+bool fails_for_flopstat(const char* function);
 bool trap(const std::string& name);
 [[noreturn]] void die(const std::string& reason);
 std::uint64_t nanoseconds_now();
+inline std::uint32_t id_of(CUstream stream) {
+  return static_cast<std::uint32_t>(reinterpret_cast<std::uintptr_t>(stream));
+}
+// Dies unless those bytes are in one allocation of a live context.
+void* device_memory(CUdeviceptr address, std::size_t bytes);
 // Kernels end at once, except with the trap real_time.
 bool gpu_has_reached(std::uint64_t nanoseconds);
 // For a call that holds the mutex.

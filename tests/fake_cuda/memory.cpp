@@ -1,4 +1,7 @@
 // The driver's memory functions.
+#include <algorithm>
+#include <cstring>
+
 #include "calls.hpp"
 
 using fake::machine;
@@ -6,21 +9,41 @@ using fake::succeeding;
 
 namespace {
 
-CUdeviceptr allocate() {
-  const auto address = reinterpret_cast<CUdeviceptr>(new fake::Data);
-  machine().allocations.insert(address);
+// New memory is not clear. Of a huge allocation, only the start is there.
+CUdeviceptr allocate(std::size_t bytes = 0) {
+  constexpr std::size_t huge = std::size_t{1} << 30U;
+  bytes = std::max(bytes < huge ? bytes : 0, sizeof(fake::Data));
+  const auto address =
+      reinterpret_cast<CUdeviceptr>(new (std::memset(operator new(bytes), 0xa5, bytes)) fake::Data);
+  machine().allocations[address] = {bytes, machine().current()};
   return address;
 }
 
 }  // namespace
 
+void* fake::device_memory(CUdeviceptr address, std::size_t bytes) {
+  const auto after = machine().allocations.upper_bound(address);
+  if (after == machine().allocations.begin()) die("memory outside any allocation was used");
+  const auto& [start, allocation] = *std::prev(after);
+  if (address + bytes > start + allocation.first) die("memory outside any allocation was used");
+  if (!machine().devices.contains(allocation.second)) die("memory of a destroyed context was used");
+  return reinterpret_cast<void*>(address);  // NOLINT(performance-no-int-to-ptr)
+}
+
 CUresult cuMemAlloc(CUdeviceptr* address, std::size_t bytes) {
   const auto take = [&](std::uint32_t) {
+    if (fake::fails_for_flopstat("cuMemAlloc_v2")) return CUDA_ERROR_OUT_OF_MEMORY;
     if (machine().checkpoints > 0 && bytes > std::size_t{40} << 30U) fake::die("saved memory left no room");
-    *address = allocate();
+    *address = allocate(bytes);
     return CUDA_SUCCESS;
   };
   CALL(cuMemAlloc_v2, take, address, bytes);
+}
+
+CUresult cuMemAllocHost(void** address, std::size_t bytes) {
+  FAKE_CALL(CUDA_ERROR_OUT_OF_MEMORY);
+  *address = std::memset(operator new(bytes), 0x5a, bytes);
+  return CUDA_SUCCESS;
 }
 
 CUresult cuMemcpyDtoH(void* /*host*/, CUdeviceptr /*device*/, std::size_t /*bytes*/) {

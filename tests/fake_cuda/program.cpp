@@ -32,7 +32,8 @@ CUresult launch_by(const std::string& api, CUfunction function, CUlaunchConfig c
                                 CU_LAUNCH_PARAM_END};
   const bool per_thread = api.ends_with("_ptsz");
   const auto with_sizes = [&](auto launch, auto... rest) {
-    return launch(function, config.gridDimX, 1, 1, config.blockDimX, 1, 1, 0, config.hStream, rest...);
+    return launch(function, config.gridDimX, 1, 1, config.blockDimX, 1, 1, config.sharedMemBytes,
+                  config.hStream, rest...);
   };
   if (api == "legacy") return fake_legacy_launch(function, arguments.data());
   if (api == "buffer") return with_sizes(cuLaunchKernel, nullptr, extra.data());
@@ -75,7 +76,8 @@ class Program {
         {"sync", cuCtxSynchronize},
         {"read_back", [] { cuMemcpyDtoH(nullptr, 0, 0); }},
         {"reset", [&] { reset(); }},
-        {"reuse_handle", [&] { fake_reuse_handle(function("plain", false), "other"); }},
+        {"reuse_handle", [&] { fake_reuse_handle(function(Step("launch lazy=0")), "other"); }},
+        {"constant", [&] { fake_set_constant(library(step), step.number("to", 0)); }},
         {"start", [] { fake_switch_profiler(true); }},
         {"stop", [] { fake_switch_profiler(false); }},
         {"runtime", [&] { fake_runtime_launches(step.number("times", 1)); }},
@@ -86,11 +88,7 @@ class Program {
         {"use", [&] { cuCtxSetCurrent(contexts_.at(step.number<std::size_t>("context", 0))); }},
         {"join", [&] { background_.clear(); }},
         {"barrier", [&] { barrier_.wait(step.number("ranks", 1)); }},
-        {"copy",
-         [&] {
-           fake_copy(step.number("to_host", 0) != 0, step.number<std::uint64_t>("bytes", 0),
-                     1000 * step.number<std::uint64_t>("us", 1));
-         }},
+        {"copy", [&] { copy(step); }},
         {"take_records", fake_take_records},
         {"finalize", fake_finalize_cupti},
         {"ready", [] { std::cout << "ready 1\n"
@@ -112,6 +110,7 @@ class Program {
     loader_ = {};
     events_.finish();
     std::cout << "runs " << data_->runs << "\nundone " << undone_ << '\n';
+    if (data_->constants != 0) std::cout << "constants " << data_->constants << '\n';
   }
 
  private:
@@ -130,26 +129,47 @@ class Program {
     std::cout << "child " << WEXITSTATUS(status) << '\n';
   }
 
-  CUfunction function(const std::string& name, bool lazy, const char* cubin = CUBIN_PATH) {
-    CUfunction& handle = functions_[name];
-    void* module = const_cast<char*>(cubin);
+  static void copy(const Step& step) {
+    const bool to_host = step.number("to_host", 0) != 0;
+    fake_copy(to_host || step.number("within", 0) != 0 ? CU_MEMORYTYPE_DEVICE : CU_MEMORYTYPE_HOST,
+              to_host ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE, step.number<std::uint64_t>("bytes", 0),
+              1000 * step.number<std::uint64_t>("us", 1));
+  }
+
+  // "module" names a cubin of tests/data. Without it, each kernel has a module to itself.
+  CUlibrary library(const Step& step) {
+    const auto open = [](const std::string& sample) {
+      return fake_open_library((CUBIN_FOLDER "/" + sample + ".90a.cubin").c_str());
+    };
+    if (step.number("readable", 1) == 0) return fake_open_library("");
+    if (!step.settings.contains("module"))
+      return open(step.number("linked", 0) != 0 ? "linked_samples" : "code_samples");
+    CUlibrary& shared = libraries_[step.text("module", "")];
+    if (shared == nullptr) shared = open(step.text("module", ""));
+    return shared;
+  }
+
+  CUfunction function(const Step& step) {
+    const std::string name = step.text("kernel", "plain");
+    CUfunction& handle = functions_[{step.text("module", ""), name}];
     if (handle != nullptr) return handle;
-    if (lazy) {
-      cuLibraryGetKernel(reinterpret_cast<CUkernel*>(&handle), static_cast<CUlibrary>(module), name.c_str());
+    if (step.number("lazy", 1) != 0) {
+      cuLibraryGetKernel(reinterpret_cast<CUkernel*>(&handle), library(step), name.c_str());
     } else {
-      cuModuleGetFunction(&handle, static_cast<CUmodule>(module), name.c_str());
+      handle = fake_load_function(library(step), name.c_str());
     }
     return handle;
   }
 
   void launch(const Step& step) {
-    const char* cubin = step.number("linked", 0) != 0 ? LINKED_CUBIN_PATH : CUBIN_PATH;
-    CUfunction kernel = function(step.text("kernel", "plain"), step.number("lazy", 1) != 0,
-                                 step.number("readable", 1) != 0 ? cubin : "");
+    CUfunction kernel = function(step);
+    if (step.settings.contains("shared"))
+      cuFuncSetAttribute(kernel, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, step.number("shared", 0));
     CUlaunchConfig config{};
     config.gridDimX = step.number("blocks", 1U);
     config.blockDimX = step.number("threads", 32U);
     config.gridDimY = config.gridDimZ = config.blockDimY = config.blockDimZ = 1;
+    config.sharedMemBytes = step.number("shared", 0U);
     config.hStream = streams_.at(step.number<std::size_t>("stream", 0));
     const auto launch_all = [=, this] {
       fake::Work work{data_,
@@ -203,6 +223,8 @@ class Program {
 
   void reset() {
     cuDevicePrimaryCtxReset(0);
+    std::erase_if(functions_, [&](const auto& each) { return libraries_.contains(each.first.first); });
+    libraries_.clear();
     cuDevicePrimaryCtxRetain(contexts_.data(), 0);
   }
 
@@ -225,7 +247,8 @@ class Program {
   fake::Data pageable_;
   void* pinned_ = nullptr;
   std::vector<CUstream> streams_ = {nullptr};
-  std::map<std::string, CUfunction> functions_;
+  std::map<std::string, CUlibrary> libraries_;
+  std::map<std::pair<std::string, std::string>, CUfunction> functions_;  // by module and name
   EventSteps events_;
   GraphSteps graphs_;
   int undone_ = 0;

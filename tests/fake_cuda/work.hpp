@@ -8,10 +8,11 @@ namespace fake {
 
 // "Device" memory that a fake kernel reads and writes.
 struct Data {
-  int runs = 0;      // each run of a kernel adds 1
-  int released = 0;  // a waiting kernel ends once this is not 0
-  int copied = 0;    // by the host
-  double scale = 1;  // multiplies the kernel's work and time
+  int runs = 0;       // each run of a kernel adds 1
+  int released = 0;   // a waiting kernel ends once this is not 0
+  int copied = 0;     // by the host
+  int constants = 0;  // the sum of the __constant__ values that kernels read
+  double scale = 1;   // multiplies the kernel's work and time
 };
 
 // The one argument of every fake kernel: what a run of it does.
@@ -53,7 +54,7 @@ void fake_runtime_launch_without_code(bool loads_first);
 // As cuCtxCreate, whose parameters depend on the toolkit.
 CUcontext fake_create_context(int device);
 // A copy that has just ended.
-void fake_copy(bool to_host, std::uint64_t bytes, std::uint64_t nanoseconds);
+void fake_copy(CUmemorytype from, CUmemorytype to, std::uint64_t bytes, std::uint64_t nanoseconds);
 // A copy of one word to the device, which does not wait for a counted launch.
 void fake_copy_word(int* to, int value);
 // cuEventCreate and cuEventDestroy, which the library also calls for itself.
@@ -70,6 +71,14 @@ void fake_set_routine_body(int (*body)(const void*), const void* argument);
 // What another profiler in the program does.
 void fake_take_records();
 void fake_finalize_cupti();
+// A cubin, whose module is loaded once for all its kernels.
+CUlibrary fake_open_library(const char* path);
+// cuModuleLoad and cuModuleGetFunction.
+CUfunction fake_load_function(CUlibrary library, const char* name);
+// Writes the __constant__ variable of a loaded module.
+void fake_set_constant(CUlibrary library, int value);
+// Changes with any node's kernel or arguments.
+std::size_t fake_graph_digest(CUgraph graph);
 // Unloads a module, and gives one of its handles to another kernel.
 void fake_reuse_handle(CUfunction handle, const char* name);
 }
