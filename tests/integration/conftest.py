@@ -1,5 +1,7 @@
 import json
+import re
 import shutil
+from collections import Counter
 
 import pytest
 from running import Tmux
@@ -19,6 +21,42 @@ def fake(workspace):
 def exact(fake):
     def profile(*steps, options=(), **keywords):
         return fake(*steps, options=["--count", "exact", *options], **keywords)
+
+    return profile
+
+
+@pytest.fixture
+def self_check(workspace):
+    """The file with the result of the probes' self-check, in a cache of this test's own. It has passed."""
+    version = workspace.run(workspace.flopstat, "--version").stdout.split()[1]
+    driver = workspace.bin.parent / "tests" / "fake" / "libcuda.so.1"
+    cache = workspace.folder / "cache"
+    workspace.env["XDG_CACHE_HOME"] = str(cache)
+    result = cache / "flopstat" / f"probes-{version}-sm_90-{driver.name}-{driver.stat().st_size}"
+    result.parent.mkdir(parents=True)
+    result.write_text("passed\n")
+    return result
+
+
+@pytest.fixture
+def probed(workspace, fake, self_check):
+    """Profiles with probes, and with the counters off unless `counters` says otherwise.
+
+    Launches are of `steady` in tests/data/probed.cu by default. `ran` counts the GPU's runs of each kernel,
+    and `probed` those that were of its copy.
+    """
+
+    def profile(*steps, options=(), counters="off", env=None, **keywords):
+        log = workspace.folder / "ran"
+        log.write_text("")
+        steps = [re.sub(r"^(launch|sgemm|constant)\b", r"\1 module=probed kernel=steady", s) for s in steps]
+        variables = {"FAKE_LOG": log} | (env or {})
+        run = fake(*steps, options=["--counters", counters, *options], env=variables, **keywords)
+        names = log.read_text().split()
+        suffix = "_flopstat_probed"
+        run.ran = Counter(name.removesuffix(suffix) for name in names)
+        run.probed = Counter(name.removesuffix(suffix) for name in names if name.endswith(suffix))
+        return run
 
     return profile
 

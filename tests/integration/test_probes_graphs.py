@@ -1,0 +1,159 @@
+"""Probes in the nodes of graphs."""
+
+import signal
+
+import pytest
+
+
+def captured(*launches, end="end_capture"):
+    return ["capture", *(f"launch stream=1 {launch}" for launch in launches), end]
+
+
+def fp32(run):
+    return {row["name"]: row["flop"]["fp32"] for row in run.report["kernels"]}
+
+
+@pytest.mark.parametrize("beside", ["", "with=child", "with=conditional", "with=host"])
+@pytest.mark.parametrize("lazy", [0, 1])
+def test_nodes_are_counted_and_the_programs_graph_is_unchanged(probed, beside, lazy):
+    nodes = [f"ffma=10 lazy={lazy}", f"kernel=mixed ffma=3 dfma=4 lazy={lazy}", "kernel=moves"]
+    run = probed("stream", *captured(*nodes, end=f"end_capture {beside}"), "graph times=7")
+    assert run.said == {"runs": 21, "undone": 0}
+    assert fp32(run) == {"steady": 140, "mixed": 42, "moves": 0}
+    assert (run.totals["flop"]["fp64"], run.totals["source"], run.totals["launches"]) == (56, "probes", 21)
+    assert run.probed == {"steady": 7, "mixed": 7}
+
+
+def test_their_times_are_upper_bounds(probed):
+    run = probed("stream", *captured("ffma=10"), "graph times=7")
+    assert run.totals["gpu_seconds"] == run.totals["seconds_with_probes"] == pytest.approx(7 * 120e-6)
+    assert "Times are upper bounds for steady" in run.text
+
+
+def test_work_that_changes_between_launches_is_exact(probed):
+    run = probed(
+        "stream", *captured("kernel=steered ffma=10"), "graph times=5", "scale by=3", "graph times=5"
+    )
+    assert (run.totals["flop"]["fp32"], run.totals["basis"]) == (400, "exact")
+
+
+def test_a_steady_kernel_that_was_warmed_up_keeps_its_node(probed):
+    run = probed("stream", "launch ffma=10", *captured("ffma=10"), "graph times=20")
+    assert (run.probed["steady"], run.totals["flop"]["fp32"], run.totals["source"]) == (1, 420, "probes")
+
+
+def test_one_that_memory_steers_does_not(probed):
+    node = "kernel=steered ffma=10"
+    run = probed("stream", f"launch {node}", *captured(node), "scale by=2", "graph times=20")
+    assert (run.probed["steered"], run.totals["flop"]["fp32"]) == (21, 820)
+
+
+def test_nor_does_any_with_exact(probed):
+    steps = ["stream", "launch ffma=10", *captured("ffma=10"), "scale by=2", "graph times=20"]
+    run = probed(*steps, options=["--count", "exact"])
+    assert (run.totals["flop"]["fp32"], run.totals["basis"]) == (820, "exact")
+
+
+def test_an_update_is_followed(probed):
+    update = captured("ffma=500", end="end_update")
+    run = probed("stream", *captured("ffma=10"), "graph times=2", *update, "graph times=3")
+    assert (run.said, run.totals["flop"]["fp32"]) == ({"runs": 5, "undone": 0}, 3040)
+
+
+def test_so_is_a_node_that_is_set(probed):
+    graph = captured("ffma=10", end="end_capture keep=1")
+    run = probed("stream", *graph, "graph times=2", "set_node ffma=500", "graph times=3")
+    assert (run.probed["steady"], run.totals["flop"]["fp32"]) == (5, 3040)
+
+
+def test_and_one_that_is_disabled(probed):
+    graph = captured("ffma=10", "kernel=second ffma=1", end="end_capture keep=1")
+    run = probed("stream", *graph, "graph times=2", "enable_node to=0", "graph times=3")
+    assert fp32(run) == {"steady": 40, "second": 10}
+
+
+def test_arguments_that_the_program_read_from_a_node_outlast_the_instantiation(probed):
+    graph = captured("ffma=10", end="end_capture keep=1 hold=1")
+    run = probed("stream", *graph, "graph", "set_node ffma=500", "graph")
+    assert (run.said["runs"], run.totals["flop"]["fp32"]) == (2, 1020)
+
+
+def test_a_node_that_reads_constants_is_left_alone(probed):
+    run = probed("stream", *captured("kernel=reads_constant ffma=1"), "constant to=5", "graph times=2")
+    assert (run.said["constants"], run.probed, run.totals["flop"]["fp32"]) == (10, {}, None)
+
+
+def test_so_is_a_graph_for_launches_from_the_gpu(probed):
+    run = probed("stream", *captured("ffma=1", end="end_capture flags=4"), "graph times=2")
+    assert (run.said["runs"], run.probed, run.totals["flop"]["fp32"]) == (2, {}, None)
+
+
+def test_and_a_library_calls_node(probed):
+    run = probed(
+        "stream", "capture", "sgemm m=10 n=10 k=10 ffma=1111 stream=1", "end_capture", "graph times=2"
+    )
+    assert (run.probed, run.totals["source"], run.totals["flop"]["fp32"]) == ({}, "call", 4000)
+
+
+def test_a_graph_is_built_behind_a_kernel_that_waits_for_the_host(probed):
+    run = probed("stream", "launch kernel=polls waits=1", *captured("ffma=1"), "graph", "release", "sync")
+    assert (run.said["runs"], fp32(run)["steady"]) == (2, None)
+
+
+def test_kernels_of_one_name_in_one_graph(probed):
+    run = probed("stream", *captured("ffma=10", "module=namesake dfma=7"), "graph times=3")
+    assert (run.totals["flop"]["fp32"], run.totals["flop"]["fp64"]) == (60, 42)
+
+
+def test_kernels_of_one_name_in_the_graphs_of_two_contexts(probed):
+    second = ["context", *captured("module=namesake dfma=7"), "graph times=3"]
+    run = probed("stream", *captured("ffma=10"), "graph times=3", *second)
+    assert (run.totals["flop"]["fp32"], run.totals["flop"]["fp64"]) == (60, 42)
+
+
+def test_a_reset_loses_no_nodes_counts(probed):
+    graph = [*captured("ffma=10"), "graph times=3"]
+    run = probed("stream", *graph, "reset", "scale by=2", *graph)
+    assert run.totals["flop"]["fp32"] == 180
+
+
+def test_ranges_share_the_sum_by_time_and_state_their_doubt(probed, workspace):
+    ranges = [
+        "push name=first",
+        "graph times=4",
+        "pop",
+        "push name=second",
+        "scale by=3",
+        "graph times=4",
+        "pop",
+    ]
+    run = probed("stream", *captured("ffma=10"), *ranges)
+    rows = workspace.report("out", "--by", "range")["kernels"]
+    assert {row["range"]: row["flop"]["fp32"] for row in rows} == {"first": 80, "second": 240}
+    assert all(row["relative_error"] > 0 for row in rows)
+    assert (run.totals["flop"]["fp32"], run.totals["relative_error"]) == (320, 0)
+
+
+@pytest.mark.parametrize(
+    "option", [["--range", "wanted"], ["--launch-skip", "5"]], ids=lambda words: words[0]
+)
+def test_launches_that_are_left_out_add_nothing(probed, option):
+    launches = ["graph times=5", "push name=wanted", "graph times=2", "pop"]
+    run = probed("stream", *captured("ffma=10"), *launches, options=option)
+    assert (run.totals["launches"], run.totals["flop"]["fp32"]) in [(2, 40), (2, None)]
+
+
+def test_a_node_that_is_left_out_is_not_probed(probed):
+    run = probed(
+        "stream", *captured("ffma=10", "kernel=second ffma=1"), "graph", options=["--kernel", "second"]
+    )
+    assert (fp32(run), run.probed) == ({"second": 2}, {"second": 1})
+
+
+def test_a_killed_process_has_no_counts_of_launches_whose_records_never_came(probed):
+    # The kernel that waits holds back the later records.
+    launches = ["graph times=10", "launch kernel=polls waits=1", "graph times=90", "sleep ms=1500", "raise"]
+    warm_up = ["launch kernel=polls waits=1", "release", "sync", "release to=0"]
+    run = probed("stream", *warm_up, *captured("ffma=10"), *launches, status=-signal.SIGKILL)
+    row = run.kernel("steady")
+    assert row["flop"]["fp32"] in (20 * row["launches"], None)
