@@ -1,8 +1,8 @@
 // The kernels that the fake driver runs with probes. Their arithmetic is only of the kinds that it knows.
 #include "../fake_cuda/work.hpp"
 
-// NOLINTNEXTLINE(modernize-avoid-c-arrays)
-__constant__ float factor[1];
+// NOLINTNEXTLINE(misc-use-internal-linkage): the fake knows it by this name
+__constant__ float factor;
 
 namespace {
 
@@ -43,7 +43,7 @@ __global__ void polls(fake::Work work) {
 
 __global__ void reads_constant(fake::Work work) {
   float* values = values_of<float>(work) + threadIdx.x;
-  values[0] = fmaf(values[0], factor[0], values[32]);
+  values[0] = fmaf(values[0], factor, values[32]);
 }
 
 // The patcher refuses it.
