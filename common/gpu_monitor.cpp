@@ -1,6 +1,7 @@
 #include "common/gpu_monitor.hpp"
 
 #include <array>
+#include <csignal>
 
 #include "common/profile.hpp"
 #include "nvml.hpp"
@@ -9,7 +10,16 @@ namespace flopstat {
 namespace {
 
 bool start() {
-  static const bool started = call_nvml("nvmlInit_v2");
+  static const bool started = [] {
+    // A thread that NVML starts must not take signals that ours wait for.
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
+    const bool succeeded = call_nvml("nvmlInit_v2");
+    pthread_sigmask(SIG_SETMASK, &before, nullptr);
+    return succeeded;
+  }();
   return started;
 }
 

@@ -112,6 +112,10 @@ Prediction predict(const WorkRecord& work, double launches, const Records& sampl
   return prediction;
 }
 
+double total_of(const Counts& counts) {
+  return amount(counts, Group::vector) + amount(counts, Group::tensor);
+}
+
 void take_counts(WorkEstimate& estimate, const Counts& counts, const Counts& error, Basis basis,
                  bool steady) {
   const Estimate& by_counters = estimate.groups[Group::vector];
@@ -127,11 +131,13 @@ void take_counts(WorkEstimate& estimate, const Counts& counts, const Counts& err
   estimate.from_probes = true;
 }
 
-void count(const WorkRecord& work, const Records& same_work, double slowdown, WorkEstimate& estimate) {
+void count(const WorkRecord& work, const Records& same_work, std::optional<double> slowdown,
+           WorkEstimate& estimate) {
   const Reading own = work.probes.value_or(Reading{});
   const double others = static_cast<double>(work.launches) - own.amounts.size();
   if (work.probes && others <= 0) {
-    take_counts(estimate, own.counts, {}, Basis::exact, !work.probes_shared && steady(own.amounts));
+    take_counts(estimate, own.counts, own.counts * own.margin.value_or(0),
+                own.margin ? Basis::sampled : Basis::exact, !work.probes_shared && steady(own.amounts));
     return;
   }
   if (same_work.empty()) return;
@@ -145,7 +151,13 @@ void count(const WorkRecord& work, const Records& same_work, double slowdown, Wo
       estimate.groups[Group::tensor].basis == Basis::exact) {
     return;
   }
-  const Prediction prediction = predict(work, others, same_work, slowdown);
+  Prediction prediction = predict(work, others, same_work, slowdown.value_or(1));
+  if (const double each = total_of(prediction.each); !slowdown && each > 0) {
+    // With a slowdown, other probed launches would be the nearest.
+    constexpr double large_slowdown = 1.4;
+    prediction.error +=
+        std::abs((total_of(predict(work, others, same_work, large_slowdown).each) / each) - 1);
+  }
   Counts counts = prediction.each * others;
   const Counts error = counts * prediction.error;
   take_counts(estimate, counts += own.counts, error, Basis::sampled, steady(pool_probes(same_work).amounts));
@@ -185,13 +197,13 @@ void apply_probes(const Profile& profile, std::span<WorkEstimate> estimates) {
     const bool is_own = of_kinds[kind].pairs > 0;
     const Slowdown& measured = is_own ? of_kinds[kind] : of_kernels[work.kernel];
     const bool is_known = is_own || measured.pairs >= enough_for_a_kernel;
-    const double slowdown = is_known ? measured.factor() : 1;
+    const std::optional<double> slowdown = is_known ? std::optional(measured.factor()) : std::nullopt;
     count(work, those(kinds[kind], [](const WorkRecord& other) { return other.probes.has_value(); }),
           slowdown, estimate);
     doubt_shares(work, kinds[work.kind], estimate);
     if (!work.time_from_probes || !estimate.seconds) continue;
-    *estimate.seconds /= slowdown;
-    estimate.probe_slowdown = is_known ? std::optional(slowdown) : std::nullopt;
+    *estimate.seconds /= slowdown.value_or(1);
+    estimate.probe_slowdown = slowdown;
   }
 }
 

@@ -42,6 +42,15 @@ void node_added(Session& session, const CUpti_CallbackData& call) {
   });
 }
 
+template <class Parameters>
+void node_read(Session& session, const CUpti_CallbackData& call) {
+  constexpr std::size_t most_kept = 1U << 16U;
+  session.update([&](Program& program) {
+    program.nodes_read.insert(program.nodes_read.size() < most_kept ? parameters<Parameters>(call).hNode
+                                                                    : nullptr);
+  });
+}
+
 // A launch from the GPU has no call, and may have no records.
 template <class Parameters>
 bool is_for_device_launch(const Parameters& from) {
@@ -136,6 +145,9 @@ std::vector<Hook> probe_hooks() {
       LOADING(cuKernelGetFunction),
       {CUPTI_DRIVER_TRACE_CBID_cuGraphAddNode, nullptr, node_added<cuGraphAddNode_params>},
       {CUPTI_DRIVER_TRACE_CBID_cuGraphAddNode_v2, nullptr, node_added<cuGraphAddNode_v2_params>},
+      {CUPTI_DRIVER_TRACE_CBID_cuGraphKernelNodeGetParams, node_read<cuGraphKernelNodeGetParams_params>},
+      {CUPTI_DRIVER_TRACE_CBID_cuGraphKernelNodeGetParams_v2,
+       node_read<cuGraphKernelNodeGetParams_v2_params>},
       BUILDING(cuGraphInstantiate),
       BUILDING(cuGraphInstantiate_v2),
       BUILDING(cuGraphInstantiateWithFlags),

@@ -64,6 +64,8 @@ class Ledger {
   [[nodiscard]] bool joinable() const { return joinable_; }
   [[nodiscard]] const std::deque<Kind>& kinds() const { return kinds_; }
   [[nodiscard]] std::size_t parts() const { return parts_; }
+  [[nodiscard]] ProbedReplays& probed_replays() { return probed_replays_; }
+  [[nodiscard]] const std::deque<Kernel>& kernels() const { return kernels_; }
   [[nodiscard]] GraphBook& graphs() { return graphs_; }
   [[nodiscard]] const GraphBook& graphs() const { return graphs_; }
   [[nodiscard]] const Timeline& busy() const { return busy_.timeline(); }
@@ -91,6 +93,7 @@ class Ledger {
   std::set<std::uint64_t> first_calls_;  // their keys
   int comparisons_left_ = 64;            // of one kind between ranges
   GraphBook graphs_;
+  ProbedReplays probed_replays_;
   std::vector<Kind*> touched_;
   std::vector<Kind*> to_review_;
   BusyTime busy_;

@@ -22,6 +22,22 @@ bool is_first_in_its_range(const Kind& filed_under, const Kind& kind) {
 
 }  // namespace
 
+void ProbedReplays::add(std::uint32_t correlation) {
+  constexpr std::size_t deeper_than_any_queue = 1U << 16U;
+  if (awaited_.size() == deeper_than_any_queue) recorded(awaited_.front());
+  awaited_.push_back(correlation);
+}
+
+void ProbedReplays::recorded(std::uint32_t correlation) {
+  for (; !awaited_.empty() && awaited_.front() <= correlation; awaited_.pop_front()) ++recorded_;
+}
+
+double ProbedReplays::share_without_records() const {
+  return awaited_.empty()
+             ? 0
+             : static_cast<double>(awaited_.size()) / static_cast<double>(awaited_.size() + recorded_);
+}
+
 bool needs_every_launch(const Kind& kind) {
   constexpr std::uint64_t where_in_doubt = 16;
   const KernelProbing& kernel = kind.kernel().probing;

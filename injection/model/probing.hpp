@@ -2,8 +2,10 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "common/counters.hpp"
 #include "common/stats.hpp"
@@ -56,6 +58,21 @@ struct NodeSums {
   std::uint64_t launches = 0;
   std::uint64_t counted = 0;  // those that had ended when `counts` were read
   Counts counts;
+  double lead = 0;  // the share of those that may be from launches with no record yet
+  std::vector<const KernelProbing*> kernels;
+};
+
+// Launches of graphs with probed nodes add to the sums before their records come.
+class ProbedReplays {
+ public:
+  void add(std::uint32_t correlation);
+  void recorded(std::uint32_t correlation);
+  void all_recorded() { recorded(UINT32_MAX); }
+  [[nodiscard]] double share_without_records() const;
+
+ private:
+  std::deque<std::uint32_t> awaited_;
+  std::uint64_t recorded_ = 0;
 };
 
 // A launch between its call and the reading of its sums.

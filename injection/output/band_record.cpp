@@ -50,6 +50,7 @@ void add_probes(const Kind& kind, const Measured& slice, WorkRecord& work) {
   } else if (kind.node_sums && kind.node_sums->counted > 0) {
     // Launches since the latest read take the mean of those before.
     const NodeSums& sums = *kind.node_sums;
+    if (std::ranges::any_of(sums.kernels, &KernelProbing::is_disproved)) return;
     const auto launches = static_cast<double>(slice.launches);
     const double seconds = slice.traced.mean() * launches;
     const double share = kind.total_seconds() > 0 ? seconds / kind.total_seconds()
@@ -59,6 +60,8 @@ void add_probes(const Kind& kind, const Measured& slice, WorkRecord& work) {
     const double all = amount(counts, Group::vector) + amount(counts, Group::tensor);
     work.probes = Reading{{slice.launches, all, 0, all / launches, all / launches}, seconds, counts};
     work.probes_shared = true;
+    const double unread_share = 1 - (static_cast<double>(sums.counted) / static_cast<double>(sums.launches));
+    if (sums.lead + unread_share > 0) work.probes->margin = sums.lead + unread_share;
   }
 }
 

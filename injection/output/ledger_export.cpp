@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "common/series.hpp"
+#include "common/symbols.hpp"
 #include "model/tracing_overhead.hpp"
 #include "output/band_record.hpp"
 
@@ -12,6 +13,11 @@ namespace {
 HalfCode half_code(const CodeTraits& code) {
   if (!code.half_arithmetic) return HalfCode::no_arithmetic;
   return code.half_moves ? HalfCode::mixed : HalfCode::only_arithmetic;
+}
+
+std::string why_not_probed(const KernelProbing& probing) {
+  const bool still_waits = probing.state == KernelProbing::State::wanted;
+  return still_waits ? "never met an idle GPU, which loading its copy needs" : probing.refusal;
 }
 
 std::optional<double> overhead_of(const Kind& kind, const Band& band) {
@@ -93,7 +99,8 @@ class Exporter {
     if (kind.bands.empty()) return {};
     const Kernel& kernel = kind.kernel();
     const auto [entry, added] = kernel_ids_.try_emplace(&kernel, profile_.kernels.size());
-    if (added) profile_.kernels.push_back({kernel.symbol, half_code(kernel.code), kernel.probing.refusal});
+    if (added)
+      profile_.kernels.push_back({kernel.symbol, half_code(kernel.code), why_not_probed(kernel.probing)});
     const Tallies pooled = kind.pooled();
     const std::size_t first = profile_.work.size();
     for (const Band& band : kind.bands) add_band(kind, band, pooled);
@@ -170,6 +177,12 @@ void export_ledger(const Ledger& ledger, DeviceRecord device, Profile& profile, 
   Exporter exporter(ledger, ranges, profile, device.series);
   for (const Kind& kind : ledger.kinds()) exporter.add_launches(kind);
   for (const Graph& graph : ledger.graphs().all()) exporter.add_graph(graph);
+  for (const Kernel& kernel : ledger.kernels()) {
+    if (kernel.probing.is_disproved) {
+      profile.notes.push_back("Probes were dropped for " + without_parameters(demangle(kernel.symbol)) +
+                              ". It " + kernel.probing.refusal + ".");
+    }
+  }
   profile.devices.push_back(std::move(device));
 }
 

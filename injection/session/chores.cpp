@@ -168,7 +168,7 @@ Profile Session::describe() {
     profile.devices.back().traced_until = correlator_.traced_until(device.ledger);
   }
   for (const auto& [key, launches] : failures_) profile.failures.push_back({key.first, key.second, launches});
-  profile.notes = program_.notes;
+  profile.notes.insert(profile.notes.begin(), program_.notes.begin(), program_.notes.end());
   if (program_.counters_were_taken && misses_a_turn(profile)) {
     profile.notes.emplace_back(
         "Another process held the counters. Processes that share a GPU take turns when sampling, so a longer "

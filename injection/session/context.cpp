@@ -235,6 +235,7 @@ bool Context::drain(std::optional<double> patience) {
   const bool idle = wait_until_idle(patience ? *patience : wait_for_unknown_work + (2 * backlog()));
   if (idle && policy_) policy_->stop();
   collect_times();
+  if (idle) ledger().probed_replays().all_recorded();
   collect_probes(std::min(patience.value_or(1), 1.0));
   return idle;
 }

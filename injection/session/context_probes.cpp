@@ -38,8 +38,13 @@ void Context::when_idle(bool is_first, const std::function<void()>& load) {
   // The counters would take the clearing of the sums for a launch.
   if (is_first && policy_) policy_->stop_counting();
   const double start = now();
-  // A kernel that never ends must not cost that much each time.
-  was_too_busy_to_load_ = !wait_until_idle(was_too_busy_to_load_ ? 0 : patience);
+  // Waiting for work that is known to end loses no time. A kernel that never ends must not cost each time.
+  if (!wait_until_idle(0)) {
+    const double expected = std::clamp(2 * backlog(), 0.0, std::max(services_.budget.left(start), 0.0));
+    was_too_busy_to_load_ = !wait_until_idle(expected + (was_too_busy_to_load_ ? 0 : patience));
+  } else {
+    was_too_busy_to_load_ = false;
+  }
   const double idle = now();
   clock_.charge(start, idle, Delay::wait);
   if (was_too_busy_to_load_) return;
@@ -49,8 +54,8 @@ void Context::when_idle(bool is_first, const std::function<void()>& load) {
 
 void Context::own_stream_made(CUstream stream) {
   std::uint32_t id = 0;
-  if (services_.api.cuptiGetStreamIdEx(handle_, stream, 0, &id) == CUPTI_SUCCESS)
-    services_.correlator.ignore_stream(id);
+  FLOPSTAT_CHECK(services_.api, cuptiGetStreamIdEx, handle_, stream, 0, &id);
+  services_.correlator.ignore_stream(id);
 }
 
 void Context::collect_probes(double patience) {

@@ -115,6 +115,9 @@ void Session::begin_replay(const CUpti_CallbackData& data, const GraphCall& call
   // Graphs can run a million nodes a second, whose records would pile up between two ticks.
   if (tracer_.is_overdue()) tracer_.flush();
   if (tracer_.is_backed_up()) correlator_.collect();
+  if (const GraphProber* prober = context->graph_prober();
+      prober != nullptr && prober->has_probes(call.graph))
+    context->ledger().probed_replays().add(launch.correlation);
   const std::optional<RangeId> range = range_if_selected(*context);
   auto layout = range ? context->graphs().layout_of(call.graph) : nullptr;
   if (!layout || layout->graph().has_unknown_nodes) correlator_.expect_unhooked(launch.correlation, range);

@@ -40,6 +40,8 @@ struct Program {
   std::set<CUstream> streams;
   std::set<Capture> captures;
   std::map<CUgraphNode, std::vector<CUgraph>> conditional_bodies;  // the driver tells them only once
+  // The program may hold pointers to these nodes' arguments. Null among them stands for all.
+  std::set<CUgraphNode> nodes_read;
   std::atomic<int> contexts = 0;
   std::map<int, int> primary_context_holders;  // by device
   std::atomic<bool> has_green_contexts = false;

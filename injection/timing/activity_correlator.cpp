@@ -64,6 +64,7 @@ std::optional<ActivityCorrelator::Launch> ActivityCorrelator::launch_of(const Ke
   if (const std::optional<std::string_view> original = original_of(run.symbol); original && run.in_graph) {
     Kind& kind = device->second.probed_nodes(*original, run.geometry);
     ++kind.node_sums->launches;
+    device->second.ledger.probed_replays().recorded(run.correlation);
     const auto replay = replays_.find(run.correlation);
     const RangeId in = replay != replays_.end() ? replay->second.layout->range() : range.value_or(no_range);
     return Launch{&device->second.ledger, &device->second.ledger.launch_in(kind, in)};
@@ -192,7 +193,9 @@ double ActivityCorrelator::backlog(const Ledger& ledger) const {
     if (launch.ledger != &ledger) return;
     if (launch.kind == nullptr) {
       seconds += *launch.left_out_seconds;
-    } else if (const Kind& kind = launch.kind->successor(); !kind.kernel().never_counted) {
+    } else if (const Kind& kind = launch.kind->successor();
+               !kind.kernel().never_counted ||
+               (kind.kernel().never_counted == Obstacle::no_counters && !kind.kernel().code.waits)) {
       seconds += kind.last_seconds.value_or(0);
     }
   });

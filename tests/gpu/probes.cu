@@ -25,6 +25,7 @@ __global__ void next_turn(unsigned* turn) { ++*turn; }
 
 __global__ void rounds_from_a_constant(float* out) {
   own(out) = two_variable_chain(own(out), 0.5F, rounds_to_do);
+  __threadfence();
   if (blockIdx.x + threadIdx.x == 0) launches_seen += rounds_to_do;
 }
 
@@ -109,7 +110,7 @@ void loop_in_a_graph(int repeats) {
   say("fp32", 7 * repeats * chain_flops(grid_threads, 1000));
 }
 
-// As llama.cpp does: it finds a node by its kernel, changes an argument, and updates the executable.
+// It finds a node by its kernel, and changes one argument in the executable.
 void graph_edited_in_place(int repeats) {
   const DeviceArray<float> out(grid_threads);
   const Graph graph([&] { chain<<<blocks, threads, 0, cudaStreamPerThread>>>(out.data(), 0.5F, 0.5F, 1); });
@@ -125,9 +126,7 @@ void graph_edited_in_place(int repeats) {
     std::array arguments = {parameters.kernelParams[0], parameters.kernelParams[1],
                             parameters.kernelParams[2], static_cast<void*>(&rounds)};
     parameters.kernelParams = arguments.data();
-    check(cudaGraphKernelNodeSetParams(node, &parameters));
-    cudaGraphExecUpdateResultInfo result{};
-    check(cudaGraphExecUpdate(graph.runnable, graph.source, &result));
+    check(cudaGraphExecKernelNodeSetParams(graph.runnable, node, &parameters));
     graph.launch();
     flops += chain_flops(grid_threads, rounds);
   }

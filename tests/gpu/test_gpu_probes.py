@@ -61,6 +61,8 @@ def test_a_copy_shares_the_original_s_variables(scenario):
     assert run.said["result"] == sum(range(51))
     assert_exact(run)
     assert run.totals["basis"] == "exact"
+    assert run.totals["transfers"]["within_device"]["copies"] == 0
+    assert run.totals["transfers"]["to_host"]["copies"] == 1
 
 
 def test_work_that_a_constant_sets_is_counted_by_default(scenario):

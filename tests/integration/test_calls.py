@@ -52,8 +52,8 @@ def test_count_off_gives_times_alone(fake):
     assert set(run.totals["useful_flop"].values()) == set(run.totals["flop"].values()) == {None}
 
 
-def test_an_exact_count_refuses_to_go_without_counters(workspace):
-    run = workspace.run(workspace.flopstat, "--count", "exact", *OFF, "true")
+def test_an_exact_count_refuses_to_go_without_counters_and_probes(workspace):
+    run = workspace.run(workspace.flopstat, "--count", "exact", *OFF, "--probes", "off", "true")
     assert run.status != 0
     assert "--count exact needs the counters" in run.text
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 API_HEADER = (Path(__file__).parents[2] / "injection" / "cuda" / "api.hpp").read_text()
+WITHOUT_PROBES = re.sub(r"_FOR_PROBES\(X\).*?\n\n", "", API_HEADER, flags=re.DOTALL)
 RENAMED = {
     "cuCtxPopCurrent",
     "cuCtxPushCurrent",
@@ -26,7 +27,7 @@ FAILED_IN_OTHER_TESTS = {
     "cuLaunchKernel",
 }
 FUNCTIONS = sorted(
-    set(re.findall(r"X\((cu\w+)\)", API_HEADER)) - CALLED_ONLY_AFTER_A_FAILURE - FAILED_IN_OTHER_TESTS
+    set(re.findall(r"X\((cu\w+)\)", WITHOUT_PROBES)) - CALLED_ONLY_AFTER_A_FAILURE - FAILED_IN_OTHER_TESTS
 )
 
 # Replay, a failed launch, both kinds of window, and a graph.

@@ -40,6 +40,7 @@ void GraphProber::add_contents(CUgraph graph, Contents& contents) const {
 }
 
 void GraphProber::swap_kernel(CUgraphNode node, bool has_no_twin, Swapped& swapped) {
+  if (program_.nodes_read.contains(node) || program_.nodes_read.contains(nullptr)) return;
   CUDA_KERNEL_NODE_PARAMS present{};
   NodeParameters probed;
   if (api_.cuGraphKernelNodeGetParams(node, &present) != CUDA_SUCCESS || present.extra != nullptr ||
@@ -94,7 +95,7 @@ bool GraphProber::replace(CUgraphNode node, const CUDA_KERNEL_NODE_PARAMS& wante
   if (twin_will_do && !has_no_twin && !prober_.probes_all()) return false;
 
   const std::optional<CUdeviceptr> sums =
-      prober_.sums_for_nodes(device_.probed_nodes(entry.kernel->symbol, call.geometry), *copy);
+      prober_.sums_for_nodes(device_.probed_nodes(entry.kernel->symbol, call.geometry), *entry.kernel);
   if (!sums) return false;
   probed.sums = *sums;
   probed.parameters = wanted;

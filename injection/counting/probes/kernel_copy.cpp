@@ -1,10 +1,16 @@
 #include "counting/probes/kernel_copy.hpp"
 
 #include <algorithm>
+#include <limits>
 
 #include "sass/refusal.hpp"
 
 namespace flopstat {
+namespace {
+
+constexpr int unknown = std::numeric_limits<int>::min();
+
+}  // namespace
 
 KernelCopy::KernelCopy(const Api& api, const CubinStore& cubins, CUfunction original, std::string symbol)
     : api_(api), original_(original), symbol_(std::move(symbol)) {
@@ -49,7 +55,7 @@ void KernelCopy::load() {
 
 int KernelCopy::attribute(CUfunction of, CUfunction_attribute which) const {
   int value = 0;
-  return api_.cuFuncGetAttribute(&value, which, of) == CUDA_SUCCESS ? value : -1;
+  return api_.cuFuncGetAttribute(&value, which, of) == CUDA_SUCCESS ? value : unknown;
 }
 
 bool KernelCopy::can_run(const LaunchCall& call) {
@@ -66,8 +72,8 @@ bool KernelCopy::can_run(const LaunchCall& call) {
   if (code_.takes_registers && (call.cooperative || std::ranges::max(call.cluster) > 1)) return false;
   return std::ranges::all_of(settable, [&](CUfunction_attribute which) {
     const int wanted = attribute(original_, which);
-    return attribute(function_, which) == wanted ||
-           api_.cuFuncSetAttribute(function_, which, wanted) == CUDA_SUCCESS;
+    return wanted != unknown && (attribute(function_, which) == wanted ||
+                                 api_.cuFuncSetAttribute(function_, which, wanted) == CUDA_SUCCESS);
   });
 }
 

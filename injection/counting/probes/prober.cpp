@@ -54,7 +54,14 @@ void Prober::prepare(const KernelTable::Entry& entry) {
 }
 
 void Prober::load(Kernel& kernel, KernelCopy& copy) {
-  if (!sums_) host_.own_stream_made(sums_.emplace(api_).stream());
+  if (lacks_memory_) throw CudaError("there is no buffer for its sums");
+  if (!sums_) {
+    lacks_memory_ = true;  // each try would leak what it had got
+    SumsBuffer sums(api_);
+    host_.own_stream_made(sums.stream());
+    sums_.emplace(std::move(sums));
+    lacks_memory_ = false;
+  }
   copy.load();
   kernel.probing.state = State::has_copy;
   log_line("probed", copy.code().takes_registers ? ", with more registers" : "",
@@ -92,12 +99,14 @@ ProbedLaunch* Prober::probe(Kind& kind, const LaunchCall& call, Replacement& rep
   return &pending.launch;
 }
 
-std::optional<CUdeviceptr> Prober::sums_for_nodes(Kind& kind, const KernelCopy& copy) {
+std::optional<CUdeviceptr> Prober::sums_for_nodes(Kind& kind, const Kernel& kernel) {
+  const KernelCopy& copy = copies_.at(&kernel).copy;
   auto found = nodes_.find({&kind, &copy});
   if (!sums_) return std::nullopt;
   if (found == nodes_.end()) {
     if (nodes_.size() >= SumsBuffer::slots / 2 || sums_->free_slots() == 0) return std::nullopt;
     found = nodes_.emplace(std::pair(&kind, &copy), Nodes{sums_->take(), {}}).first;
+    kind.node_sums->kernels.push_back(&kernel.probing);
   }
   return sums_->address(found->second.slot);
 }
@@ -114,7 +123,8 @@ bool Prober::begin_read() {
   });
   for (auto& [key, nodes] : nodes_) {
     const NodeSums& sums = *key.first->node_sums;
-    nodes.launches_in_read = sums.launches > sums.counted ? std::optional(sums.launches) : std::nullopt;
+    const bool has_news = sums.launches > nodes.launches_read || nodes.lead > 0;
+    nodes.launches_in_read = has_news ? std::optional(sums.launches) : std::nullopt;
     if (nodes.launches_in_read) last = std::max(last.value_or(0), nodes.slot);
   }
   return last && sums_->begin_read(*last);
@@ -132,7 +142,8 @@ void Prober::end_read() {
     if (!nodes.launches_in_read) continue;
     NodeSums& sums = *key.first->node_sums;
     sums.counts += sums_->gained(nodes.slot, key.second->code().counters);
-    sums.counted = *nodes.launches_in_read;
+    sums.counted = nodes.launches_read = *nodes.launches_in_read;
+    sums.lead = nodes.lead = ledger_.probed_replays().share_without_records();
   }
   ledger_.digest();
 }

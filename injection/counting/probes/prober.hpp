@@ -25,6 +25,7 @@ class Prober {
 
     // Calls `load` if the GPU is soon idle: a load waits for all queued work, which may wait for this thread.
     virtual void when_idle(bool is_first, const std::function<void()>& load) = 0;
+    // Throws CudaError.
     virtual void own_stream_made(CUstream stream) = 0;
   };
 
@@ -45,7 +46,7 @@ class Prober {
   // Null if this launch cannot be probed. Otherwise `replacement` is to be launched in its place.
   ProbedLaunch* probe(Kind& kind, const LaunchCall& call, Replacement& replacement);
   // Where all the probed nodes of that kind add their counts, or nothing if there is no room.
-  std::optional<CUdeviceptr> sums_for_nodes(Kind& kind, const KernelCopy& copy);
+  std::optional<CUdeviceptr> sums_for_nodes(Kind& kind, const Kernel& kernel);
 
   [[nodiscard]] bool has_news() const { return !pending_.empty() || !nodes_.empty(); }
   // Files the launches that have ended. It waits that many seconds for their sums, and leaves them to a later
@@ -64,6 +65,8 @@ class Prober {
   struct Nodes {
     SumsBuffer::Slot slot;
     std::optional<std::uint64_t> launches_in_read;
+    std::uint64_t launches_read = 0;
+    double lead = 0;  // see NodeSums
   };
   struct Candidate {
     KernelCopy copy;
@@ -85,6 +88,7 @@ class Prober {
   std::list<Pending> pending_;
   std::map<std::pair<Kind*, const KernelCopy*>, Nodes> nodes_;
   bool is_reading_ = false;
+  bool lacks_memory_ = false;
 };
 
 }  // namespace flopstat
