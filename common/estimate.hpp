@@ -42,7 +42,6 @@ struct WorkEstimate {
   // What its records' times were divided by, if they are of probed launches. Without it they are upper
   // bounds.
   std::optional<double> probe_slowdown;
-  double seconds_variance = 0;  // its part of what its kind's untraced launches add
 };
 
 // One for each of the profile's work records.

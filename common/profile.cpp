@@ -55,7 +55,10 @@ Json describe(const KindRecord& kind) {
 void add_measurements(Json& line, const WorkRecord& work) {
   line["launches"] = work.launches;
   line["lost"] = work.lost;
-  if (work.untraced > 0) line["untraced"] = work.untraced;
+  if (work.untraced > 0) {
+    line["untraced"] = work.untraced;
+    line["untraced_variance"] = work.untraced_variance;
+  }
   line["time"] = describe(work.time);
   line["visits"] = work.visits;
   for (const Group group : all_of<Group>) {

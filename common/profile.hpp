@@ -107,10 +107,11 @@ struct WorkRecord {
   std::optional<double> mean_threads;  // there, if those sizes are all close to it
   bool folded = false;                 // the launches may have had different arguments
   std::uint64_t launches = 0;
-  std::uint64_t lost = 0;      // launches whose trace record never came or had no times
-  std::uint64_t untraced = 0;  // launches between two traced stretches
-  Stats time;                  // undisturbed launches, in seconds
-  std::uint64_t visits = 0;    // traced launches that followed one in another band
+  std::uint64_t lost = 0;        // launches whose trace record never came or had no times
+  std::uint64_t untraced = 0;    // launches between two traced stretches
+  double untraced_variance = 0;  // of their summed seconds
+  Stats time;                    // undisturbed launches, in seconds
+  std::uint64_t visits = 0;      // traced launches that followed one in another band
   bool time_from_counters = false;
   bool time_from_probes = false;  // of launches that probes slowed
   // Seconds a launch that tracing added: the part taken out of `time`, and the most that may be left in it.

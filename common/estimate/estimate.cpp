@@ -97,23 +97,6 @@ std::vector<WorkEstimate> estimate_from_counters(const Profile& profile, bool on
   return estimates;
 }
 
-// Untraced launches take the durations of recent traced ones, which are fewer than all.
-void add_variance_of_times(const Profile& profile, std::span<WorkEstimate> estimates) {
-  constexpr double traced_for_each_recent = 4;
-  std::map<std::uint64_t, std::pair<Stats, double>> kinds;  // their traced times, and untraced launches
-  if (std::ranges::none_of(profile.work, [](const WorkRecord& work) { return work.untraced > 0; })) return;
-  for (const WorkRecord& work : profile.work) {
-    if (!work.time_from_probes) kinds[work.kind].first.merge(work.time);
-    kinds[work.kind].second += static_cast<double>(work.untraced);
-  }
-  for (std::size_t index = 0; index < estimates.size(); ++index) {
-    const auto& [time, untraced] = kinds[profile.work[index].kind];
-    const double samples = std::max(time.size() / traced_for_each_recent, 1.0);
-    estimates[index].seconds_variance = static_cast<double>(profile.work[index].untraced) * time.deviation() *
-                                        time.deviation() * (1 + (untraced / samples));
-  }
-}
-
 }  // namespace
 
 std::string_view name(Basis basis) {
@@ -123,7 +106,6 @@ std::string_view name(Basis basis) {
 
 std::vector<WorkEstimate> estimate_work(const Profile& profile, bool on_shared_gpu) {
   std::vector<WorkEstimate> estimates = estimate_from_counters(profile, on_shared_gpu);
-  add_variance_of_times(profile, estimates);
   apply_probes(profile, estimates);
   apply_calls(profile, estimates);
   return estimates;

@@ -6,6 +6,7 @@ void Measured::add(const Measured& other) {
   launches += other.launches;
   lost += other.lost;
   untraced += other.untraced;
+  untraced_variance += other.untraced_variance;
   visits += other.visits;
   traced.merge(other.traced);
   from_counters.merge(other.from_counters);

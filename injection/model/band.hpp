@@ -15,7 +15,8 @@ struct Measured {
   std::uint64_t launches = 0;
   std::uint64_t lost = 0;
   std::uint64_t untraced = 0;  // between two traced stretches
-  std::uint64_t visits = 0;    // traced launches that followed one in another band
+  double untraced_variance = 0;
+  std::uint64_t visits = 0;  // traced launches that followed one in another band
   Stats traced;
   Stats from_counters;  // durations read by hardware passes, for work that was never traced
   Tallies tallies;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "common/likeness.hpp"
 
@@ -139,6 +140,24 @@ std::optional<double> Kind::add_between_stretches(double start, RangeId in) {
   });
   band.timeline.add(start, band.traced.mean());
   return band.traced.mean();
+}
+
+void Kind::end_untraced_batch() {
+  const Stats batch = std::exchange(untraced_batch, {});
+  Kind& whole = successor();
+  const auto all_launches = [&] {
+    double launches = 0;
+    for (const Band& band : whole.bands) launches += static_cast<double>(band.launches);
+    return launches;
+  };
+  const double before = untraced_mean ? *untraced_mean : whole.total_seconds() / all_launches();
+  untraced_mean = batch.mean();
+  const double gap = batch.size() * (batch.mean() - before);
+  const auto is_in_range = [&](const Band& band) {
+    return band.slices.empty() ? range == no_range : band.slices.contains(range);
+  };
+  if (const auto band = std::ranges::find_if(whole.bands, is_in_range); band != whole.bands.end())
+    band->update(range, [&](Measured& sum) { sum.untraced_variance += gap * gap / 2; });
 }
 
 double Kind::add_sample(double start, Sample sample, RangeId in) {

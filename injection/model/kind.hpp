@@ -126,7 +126,9 @@ struct Kind {
   std::optional<double> last_seconds;
   Needs needs;
   RecentBands recent;
-  std::uint8_t traces_asked = 0;  // of unprobed launches, up to a few
+  Stats untraced_batch;                 // the durations given since the last digest
+  std::optional<double> untraced_mean;  // of the batch before
+  std::uint8_t traces_asked = 0;        // of unprobed launches, up to a few
   bool needs_stale = false;
   Schedule schedule;
   KindProbing probing;
@@ -159,6 +161,8 @@ struct Kind {
   Band& add_untraced(RangeId in = no_range, bool lost = false);
   // For a launch between two traced stretches. Nothing if no like launch has been timed yet.
   std::optional<double> add_between_stretches(double start, RangeId in);
+  // Of a part too. A batch is as unsure as its mean differs from the one before.
+  void end_untraced_batch();
   void add_lost() { successor().add_untraced(range, true); }
   // Returns the duration that the launch is taken to have.
   double add_sample(double start, Sample sample, RangeId in);

@@ -187,6 +187,8 @@ bool Ledger::add_untraced(Kind& kind, double launched) {
   Kind& target = kind.successor();
   const std::optional<double> seconds = target.add_between_stretches(start, kind.range);
   if (!seconds) return false;
+  if (kind.untraced_batch.count == 0) with_untraced_.push_back(&kind);
+  kind.untraced_batch.add(*seconds);
   untraced_until_ = start + *seconds;
   busy_.add_alone(start, *seconds);
   gpu_seconds_ += *seconds;
@@ -242,6 +244,8 @@ void Ledger::touch(Kind& kind, bool new_evidence) {
 }
 
 void Ledger::digest() {
+  for (Kind* kind : with_untraced_) kind->end_untraced_batch();
+  with_untraced_.clear();
   for (Kind* kind : to_review_) review_ignored_arguments(kind->successor());
   for (Kind* kind : touched_) {
     kind->needs_stale = false;

@@ -96,6 +96,7 @@ class Ledger {
   ProbedReplays probed_replays_;
   std::vector<Kind*> touched_;
   std::vector<Kind*> to_review_;
+  std::vector<Kind*> with_untraced_;
   BusyTime busy_;
   Timeline paused_;
   double gpu_seconds_ = 0;

@@ -80,8 +80,12 @@ Needs needs_beside_probes(const Kind& kind, const Tallies& pooled) {
   const bool is_checked =
       pooled.contains(instruction_pass) && pooled.at(instruction_pass).operations.count > 1;
   if (kind.kernel().probing.state == KernelProbing::State::has_copy &&
-      kind.kernel().kinds <= kinds_to_check && !is_checked)
-    needs.to_confirm = just(instruction_pass);
+      kind.kernel().kinds <= kinds_to_check && !is_checked) {
+    // Only work that keeps coming is worth a change of epoch for that.
+    constexpr std::uint64_t often = 256;
+    (needs.for_bytes == 0 && kind.schedule.launches >= often ? needs.for_bytes : needs.to_confirm) =
+        just(instruction_pass);
+  }
   return needs;
 }
 

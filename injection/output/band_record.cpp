@@ -50,7 +50,9 @@ void add_probes(const Kind& kind, const Measured& slice, WorkRecord& work) {
   } else if (kind.node_sums && kind.node_sums->counted > 0) {
     // Launches since the latest read take the mean of those before.
     const NodeSums& sums = *kind.node_sums;
-    if (std::ranges::any_of(sums.kernels, &KernelProbing::is_disproved)) return;
+    constexpr double largest_useful_lead = 0.5;
+    if (sums.lead > largest_useful_lead || std::ranges::any_of(sums.kernels, &KernelProbing::is_disproved))
+      return;
     const auto launches = static_cast<double>(slice.launches);
     const double seconds = slice.traced.mean() * launches;
     const double share = kind.total_seconds() > 0 ? seconds / kind.total_seconds()
@@ -77,6 +79,7 @@ WorkRecord describe(const Kind& kind, const Band& band, const Measured& slice, c
   work.launches = slice.launches;
   work.lost = slice.lost;
   work.untraced = slice.untraced;
+  work.untraced_variance = slice.untraced_variance;
   work.time = traced ? slice.traced : slice.from_counters;
   work.visits = slice.visits;
   work.time_from_counters = !traced && band.from_counters.count > 0;

@@ -71,7 +71,7 @@ Context::Context(Services services, CUcontext handle, Device& device)
 }
 
 void Context::before_launch(const LaunchCall& call, KernelTable::Entry& entry, OpenCall* open_call,
-                            std::uint32_t correlation, Decision& decision) {
+                            Decision& decision) {
   Program& program = services_.program;
   const auto [range, range_wanted] = program.ranges.place(ledger().parts());
   if (!device_.wanted || !entry.wanted || !range_wanted || !program.selection.wants_next_launch()) {
@@ -93,8 +93,7 @@ void Context::before_launch(const LaunchCall& call, KernelTable::Entry& entry, O
   if (policy_ && !policy_->passes_through(*work.kind)) decision.action = choose_action(call, entry, work);
   decision.is_traced = traces(*decision.kind, decision.action);
   if (decision.action != Action::trace || !decision.is_traced) return;
-  if (entry.kernel->probing.state == KernelProbing::State::has_copy)
-    probe(call, entry, correlation, decision);
+  if (entry.kernel->probing.state == KernelProbing::State::has_copy) probe(call, entry, decision);
   if (decision.probed == nullptr && decision.kind->traces_asked < enough_traces)
     ++decision.kind->traces_asked;
 }

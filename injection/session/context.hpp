@@ -51,7 +51,7 @@ class Context final : private Gpu, private Prober::Host {
 
   // `open_call` is the library call that makes the launch, if any.
   void before_launch(const LaunchCall& call, KernelTable::Entry& entry, OpenCall* open_call,
-                     std::uint32_t correlation, Decision& decision);
+                     Decision& decision);
   void capture(const LaunchCall& call, const KernelTable::Entry& entry, OpenCall& open_call);
   Decision before_replay(const GraphCall& call, const GraphLayout& layout);
   void after_launch(const Decision& decision, std::uint32_t correlation, bool succeeded);
@@ -104,11 +104,11 @@ class Context final : private Gpu, private Prober::Host {
 
   void when_idle(bool is_first, const std::function<void()>& load) override;
   void own_stream_made(CUstream stream) override;
+  void own_copy_made(std::size_t bytes) override;
 
   Action choose_action(const LaunchCall& call, const KernelTable::Entry& entry, KernelTable::Work work);
   bool traces(Kind& filed_under, Action action);
-  void probe(const LaunchCall& call, const KernelTable::Entry& entry, std::uint32_t correlation,
-             Decision& decision);
+  void probe(const LaunchCall& call, const KernelTable::Entry& entry, Decision& decision);
   bool unroll(const GraphCall& call, const GraphLayout& layout, std::span<const GraphNode* const> nodes);
   CUresult wait_for_work(double timeout);
   CUresult poll_until(double deadline);

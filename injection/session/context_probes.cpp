@@ -4,8 +4,7 @@
 
 namespace flopstat {
 
-void Context::probe(const LaunchCall& call, const KernelTable::Entry& entry, std::uint32_t correlation,
-                    Decision& decision) {
+void Context::probe(const LaunchCall& call, const KernelTable::Entry& entry, Decision& decision) {
   Program& program = services_.program;
   if (prober_ && prober_->probes_all() && prober_->is_out_of_slots()) {
     // Far more have been launched than a queue holds, so most have ended.
@@ -28,9 +27,6 @@ void Context::probe(const LaunchCall& call, const KernelTable::Entry& entry, std
     if (of_stream != handle_ && !is_part_of_this) return;
   }
   decision.probed = prober_->probe(*decision.kind, call, decision.replacement);
-  const KernelCopy* copy = prober_->copy_of(*entry.kernel);
-  if (copy != nullptr && !copy->code().constants.empty())
-    services_.correlator.ignore_copies(correlation, copy->code().constants.size());
 }
 
 void Context::when_idle(bool is_first, const std::function<void()>& load) {
@@ -57,6 +53,8 @@ void Context::own_stream_made(CUstream stream) {
   FLOPSTAT_CHECK(services_.api, cuptiGetStreamIdEx, handle_, stream, 0, &id);
   services_.correlator.ignore_stream(id);
 }
+
+void Context::own_copy_made(std::size_t bytes) { services_.correlator.ignore_copy(bytes); }
 
 void Context::collect_probes(double patience) {
   // Asking after a stream would end a capture.

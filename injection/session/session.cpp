@@ -81,7 +81,7 @@ void Session::begin_launch(const CUpti_CallbackData& data, const LaunchCall& cal
   if (context == nullptr || contexts_.size() > 1) stop_counting(context);
   if (context != nullptr) {
     Context::Decision& decision = launch.decision;
-    context->before_launch(call, *kernel, launch.open_call, launch.correlation, decision);
+    context->before_launch(call, *kernel, launch.open_call, decision);
     launch.context = context;
     if (decision.action != Action::count)
       correlator_.expect(launch.correlation,

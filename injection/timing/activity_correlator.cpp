@@ -21,6 +21,11 @@ std::optional<std::string_view> original_of(std::string_view symbol) {
   return symbol.substr(0, symbol.size() - sass::probed_suffix.size());
 }
 
+bool file_untraced(const ActivityCorrelator::Launch& launch) {
+  return launch.untraced_at != 0 &&
+         launch.ledger->add_untraced(*launch.kind, static_cast<double>(launch.untraced_at) * 1e-9);
+}
+
 void add_lost(const ActivityCorrelator::Launch& launch) {
   launch.kind->add_lost();
   if (launch.probed != nullptr) launch.probed->state = ProbedLaunch::State::lost;
@@ -31,12 +36,6 @@ void add_lost(const ActivityCorrelator::Launch& launch) {
 void ActivityCorrelator::expect(std::uint32_t correlation, Launch launch) {
   if (in_flight_.size() == too_many) give_up();
   in_flight_.add(correlation) = launch;
-}
-
-void ActivityCorrelator::ignore_copies(std::uint32_t correlation, std::size_t copies) {
-  constexpr std::size_t deeper_than_any_queue = 1U << 13U;
-  if (own_copies_.size() == deeper_than_any_queue) own_copies_.erase(own_copies_.begin());
-  own_copies_[correlation] = copies;
 }
 
 void ActivityCorrelator::expect_replay(std::uint32_t correlation, Ledger& ledger,
@@ -122,10 +121,10 @@ void ActivityCorrelator::file_run(const KernelRun& run) {
 
 void ActivityCorrelator::file_copy(const Copy& copy) {
   if (own_streams_.contains(copy.stream) || !selection_.wants_copy(copy.correlation)) return;
-  if (auto own = own_copies_.upper_bound(copy.correlation);
-      copy.route == Route::within_device && own != own_copies_.begin()) {
-    --own;
-    if (copy.correlation - own->first <= own->second) return;
+  const auto own = own_copies_.find(static_cast<std::size_t>(copy.bytes));
+  if (copy.route == Route::within_device && own != own_copies_.end()) {
+    if (--own->second == 0) own_copies_.erase(own);
+    return;
   }
   Transfers& sum = transfers_[copy.device][copy.route];
   // One without a time is taken to be as fast as those before it.
@@ -143,13 +142,15 @@ std::optional<EnumArray<Route, Transfers>> ActivityCorrelator::transfers(int dev
 void ActivityCorrelator::collect() {
   for (Records& records : tracer_.take_records()) {
     stream_order_.take_out_waits(records.runs);
-    for (const KernelRun& run : records.runs) file_run(run);
+    for (const KernelRun& run : records.runs) {
+      // In order, so that they take the durations of the stretch just before them.
+      in_flight_.offer_before(run.correlation, file_untraced);
+      file_run(run);
+    }
     for (const Copy& copy : records.copies) file_copy(copy);
   }
-  in_flight_.take_if([](const Launch& launch) {
-    return launch.untraced_at != 0 &&
-           launch.ledger->add_untraced(*launch.kind, static_cast<double>(launch.untraced_at) * 1e-9);
-  });
+  in_flight_.offer_before(
+      in_flight_.first_where([](const Launch& launch) { return launch.untraced_at == 0; }), file_untraced);
   in_flight_.compact();
   for (auto& [ordinal, device] : devices_) device.ledger.digest();
 }
@@ -162,6 +163,7 @@ bool ActivityCorrelator::is_held_up() const {
 }
 
 void ActivityCorrelator::give_up() {
+  in_flight_.offer_before(UINT32_MAX, file_untraced);
   in_flight_.for_each([&](const Launch& launch) {
     if (launch.kind != nullptr) add_lost(launch);
     gave_up_ = true;

@@ -40,9 +40,9 @@ class ActivityCorrelator {
     replays_.erase(correlation);
   }
 
-  // For flopstat's own copies: all on a stream, or those made inside a call.
+  // For flopstat's own copies: all on a stream, or one of that size within a device.
   void ignore_stream(std::uint32_t stream) { own_streams_.insert(stream); }
-  void ignore_copies(std::uint32_t correlation, std::size_t copies);
+  void ignore_copy(std::size_t bytes) { ++own_copies_[bytes]; }
 
   // For a trial run that was undone.
   void discard(std::uint32_t correlation) {
@@ -96,7 +96,7 @@ class ActivityCorrelator {
   std::map<std::uint32_t, std::optional<RangeId>> unhooked_;
   std::map<int, EnumArray<Route, Transfers>> transfers_;  // by device
   std::set<std::uint32_t> own_streams_;
-  std::map<std::uint32_t, std::size_t> own_copies_;  // by the call that they were made in
+  std::map<std::size_t, std::size_t> own_copies_;  // by size; which of several is left out changes no sum
   StreamOrder stream_order_;
   bool gave_up_ = false;
 };

@@ -37,19 +37,31 @@ class InFlight {
     return std::exchange(entry->launch, std::nullopt);
   }
 
-  // Takes each launch for which `test` is true.
-  template <class Test>
-  void take_if(const Test& test) {
-    for (Entry& entry : entries_) {
-      if (entry.launch && test(*entry.launch)) entry.launch.reset();
+  // Shows each launch before that call, once until `compact`, and takes those for which `use` is true.
+  template <class Use>
+  void offer_before(std::uint32_t correlation, const Use& use) {
+    for (; offered_ < entries_.size() && entries_[offered_].correlation < correlation; ++offered_) {
+      std::optional<Launch>& launch = entries_[offered_].launch;
+      if (launch && use(*launch)) launch.reset();
     }
+  }
+
+  // Of the first launch for which `test` is true, or else beyond any.
+  template <class Test>
+  [[nodiscard]] std::uint32_t first_where(const Test& test) const {
+    const auto found =
+        std::ranges::find_if(entries_, [&](const Entry& each) { return each.launch && test(*each.launch); });
+    return found == entries_.end() ? UINT32_MAX : found->correlation;
   }
 
   void compact() {
     std::erase_if(entries_, [](const Entry& entry) { return !entry.launch; });
-    next_ = 0;
+    next_ = offered_ = 0;
   }
-  void clear() { entries_.clear(); }
+  void clear() {
+    entries_.clear();
+    offered_ = 0;
+  }
 
   // Gaps included.
   [[nodiscard]] std::size_t size() const { return entries_.size(); }
@@ -72,6 +84,7 @@ class InFlight {
   }
 
   std::vector<Entry> entries_;
+  std::size_t offered_ = 0;
   std::size_t next_ = 0;  // after the one last taken
 };
 

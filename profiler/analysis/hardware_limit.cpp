@@ -31,8 +31,7 @@ void withdraw(WorkEstimate& estimate, Precision precision) {
     estimate = {.seconds = estimate.seconds,
                 .obstacle = Obstacle::impossible,
                 .useful = estimate.useful,
-                .probe_slowdown = estimate.probe_slowdown,
-                .seconds_variance = estimate.seconds_variance};
+                .probe_slowdown = estimate.probe_slowdown};
 }
 
 void check_alone(const WorkRecord& work, WorkEstimate& estimate, const Operations& limits) {

@@ -84,6 +84,7 @@ WorkRecord read_measurements(const Json& line) {
   work.launches = field<std::uint64_t>(line, "launches");
   work.lost = field<std::uint64_t>(line, "lost");
   work.untraced = optional_field<std::uint64_t>(line, "untraced").value_or(0);
+  work.untraced_variance = optional_field<double>(line, "untraced_variance").value_or(0);
   work.time = read_stats(member(line, "time"));
   work.visits = optional_field<std::uint64_t>(line, "visits").value_or(0);
   for (const Group group : all_of<Group>) {

@@ -31,7 +31,7 @@ Figures times_of(const WorkRecord& work, const WorkEstimate& estimate, const Ker
   figures.launches = work.launches;
   figures.lost = work.lost;
   figures.untraced = work.untraced;
-  figures.seconds_variance = estimate.seconds_variance;
+  figures.seconds_variance = work.untraced_variance;
   figures.time = undisturbed(work.time, estimate.probe_slowdown.value_or(1));
   figures.seconds = estimate.seconds.value_or(0);
   figures.overhead_possible = work.overhead_possible * static_cast<double>(work.launches);

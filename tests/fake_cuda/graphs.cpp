@@ -217,6 +217,9 @@ CUresult cuGraphKernelNodeGetAttribute(CUgraphNode /*node*/, CUkernelNodeAttrID 
 }
 
 CUresult cuGraphKernelNodeGetParams(CUgraphNode node, CUDA_KERNEL_NODE_PARAMS* values) {
+  cuGraphKernelNodeGetParams_v2_params parameters{node, values};
+  if (fake::calls_entered == 0)
+    call(CUPTI_DRIVER_TRACE_CBID_cuGraphKernelNodeGetParams_v2, &parameters, succeeding([] {}));
   DRIVER_CALL;
   if (node->destroyed) fake::die("a node of a destroyed graph was used");
   if (node->shown == nullptr) node->shown = new CUgraphNode_st::Arguments{node->run.work, node->run.sums};

@@ -75,7 +75,8 @@ def test_and_one_that_is_disabled(probed):
 def test_arguments_that_the_program_read_from_a_node_outlast_the_instantiation(probed):
     graph = captured("ffma=10", end="end_capture keep=1 hold=1")
     run = probed("stream", *graph, "graph", "set_node ffma=500", "graph")
-    assert (run.said["runs"], run.totals["flop"]["fp32"]) == (2, 1020)
+    # The node has a copy only from when the program sets it.
+    assert (run.said["runs"], run.totals["flop"]["fp32"], run.reasons("steady")) == (2, 1000, ["no_counters"])
 
 
 def test_a_node_that_reads_constants_is_left_alone(probed):

@@ -1,6 +1,7 @@
 #include "counting/probes/kernel_copy.hpp"
 
 #include <algorithm>
+#include <array>
 #include <limits>
 
 #include "sass/refusal.hpp"
@@ -77,9 +78,11 @@ bool KernelCopy::can_run(const LaunchCall& call) {
   });
 }
 
-bool KernelCopy::update_constants(CUstream stream) const {
+bool KernelCopy::update_constants(CUstream stream, const std::function<void(std::size_t)>& copied) const {
   return std::ranges::all_of(constants_, [&](const Constant& each) {
-    return api_.cuMemcpyDtoDAsync(each.copy, each.original, each.bytes, stream) == CUDA_SUCCESS;
+    if (api_.cuMemcpyDtoDAsync(each.copy, each.original, each.bytes, stream) != CUDA_SUCCESS) return false;
+    copied(each.bytes);
+    return true;
   });
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <array>
+#include <functional>
 #include <vector>
 
 #include "cuda/launch_call.hpp"
@@ -25,8 +25,8 @@ class KernelCopy {
   void load();
   // Gives the copy the original's present attributes. False if it might still fail where that one runs.
   bool can_run(const LaunchCall& call);
-  // Queues copies of the original's __constant__ variables. False if that fails.
-  [[nodiscard]] bool update_constants(CUstream stream) const;
+  // Queues copies of the original's __constant__ variables, and tells the size of each. False if that fails.
+  [[nodiscard]] bool update_constants(CUstream stream, const std::function<void(std::size_t)>& copied) const;
   // Points to each of the call's arguments and then to `sums`. False if it has not given them all.
   bool list_arguments(const LaunchCall& call, CUdeviceptr* sums, std::vector<void*>& list) const;
 

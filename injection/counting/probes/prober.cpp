@@ -90,7 +90,8 @@ ProbedLaunch* Prober::probe(Kind& kind, const LaunchCall& call, Replacement& rep
       refuse(kind.kernel(), "leaves no register free");
     return nullptr;
   }
-  if (!copy->update_constants(call.stream)) return nullptr;
+  if (!copy->update_constants(call.stream, [&](std::size_t bytes) { host_.own_copy_made(bytes); }))
+    return nullptr;
   Pending& pending = pending_.emplace_back(Pending{{&kind}, sums_->take(), copy});
   arguments.sums = sums_->address(pending.slot);
   replacement = {copy->function(), arguments.list.data()};

@@ -27,6 +27,7 @@ class Prober {
     virtual void when_idle(bool is_first, const std::function<void()>& load) = 0;
     // Throws CudaError.
     virtual void own_stream_made(CUstream stream) = 0;
+    virtual void own_copy_made(std::size_t bytes) = 0;
   };
 
   Prober(const Api& api, Program& program, Ledger& ledger, Host& host, bool probes_all)
