@@ -7,7 +7,7 @@ add_library(flopstat_common STATIC
   cp-demangle.o
   chips.cpp
   counters.cpp
-  estimate/band_estimate.cpp
+  estimate/bucket_estimate.cpp
   estimate/call_estimate.cpp
   estimate/estimate.cpp
   estimate/graph_estimate.cpp
@@ -32,7 +32,7 @@ add_library(flopstat_common STATIC
   settings.cpp
   size_sample.cpp
   symbols.cpp
-  tally.cpp
+  counter_sums.cpp
   typed_text.cpp)
 target_include_directories(flopstat_common PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(flopstat_common PUBLIC nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})

@@ -35,7 +35,7 @@ struct UsefulWork {
 struct WorkEstimate {
   std::optional<double> seconds;
   EnumArray<Group, Estimate> groups;
-  Obstacle obstacle = Obstacle::too_rare;  // if a group is uncounted
+  SkipReason skip_reason = SkipReason::too_rare;  // if a group is uncounted
   std::optional<UsefulWork> useful;
   bool from_call = false;  // the FLOPs in `groups` are those, since the counters did not give them
   bool from_probes = false;

@@ -30,7 +30,7 @@ inline double slack_for(bool either_is_from_counters) {
 inline constexpr double reach_of_a_twin = 1.5;
 
 // A patched launch is taken to have lasted as long as the one before. That is no guide where durations hop
-// about: where a kind's launches so often begin a new visit to one of its bands.
+// about: where a launch group's launches so often begin a new visit to one of its buckets.
 inline bool erratic(std::uint64_t visits, std::uint64_t timed_launches) {
   return visits > 4 && 4 * visits > timed_launches;
 }

@@ -30,24 +30,27 @@ Json describe(const Reading& reading, std::optional<Group> group) {
   return object;
 }
 
-Json describe(const Tally& tally) {
+Json describe(const CounterSums& counter_sums) {
   Json counts = Json::object();
   for (const Counter counter : all_of<Counter>) {
-    if (tally.counts[counter] != 0) counts[name(counter)] = number(tally.counts[counter]);
+    if (counter_sums.counts[counter] != 0) counts[name(counter)] = number(counter_sums.counts[counter]);
   }
-  Json object = {{"operations", describe(tally.operations)},
+  Json object = {{"operations", describe(counter_sums.operations)},
                  {"counts", counts},
-                 {"explained_activity", tally.explained_activity},
-                 {"seconds", tally.seconds}};
-  if (std::isfinite(tally.l2_bytes.sum)) object["l2_bytes"] = describe(tally.l2_bytes);
+                 {"explained_activity", counter_sums.explained_activity},
+                 {"seconds", counter_sums.seconds}};
+  if (std::isfinite(counter_sums.l2_bytes.sum)) object["l2_bytes"] = describe(counter_sums.l2_bytes);
   return object;
 }
 
-Json describe(const KindRecord& kind) {
-  Json line = {{"type", "kind"}, {"kind", kind.kind}, {"key", kind.key}, {"bins", kind.bins}};
-  if (kind.tally) line["tally"] = describe(*kind.tally);
-  for (const auto& [range, tally] : kind.by_range) {
-    line["by_range"].emplace_back(describe(tally))["range"] = range;
+Json describe(const LaunchGroupRecord& launch_group) {
+  Json line = {{"type", "kind"},
+               {"kind", launch_group.launch_group},
+               {"key", launch_group.key},
+               {"bins", launch_group.bins}};
+  if (launch_group.counter_sums) line["tally"] = describe(*launch_group.counter_sums);
+  for (const auto& [range, counter_sums] : launch_group.by_range) {
+    line["by_range"].emplace_back(describe(counter_sums))["range"] = range;
   }
   return line;
 }
@@ -80,9 +83,10 @@ Json describe(const CallRecord& call) {
 }
 
 Json describe(const WorkRecord& work) {
-  Json line = {{"type", "work"}, {"device", work.device}, {"kernel", work.kernel}, {"kind", work.kind}};
+  Json line = {
+      {"type", "work"}, {"device", work.device}, {"kernel", work.kernel}, {"kind", work.launch_group}};
   if (!work.range.empty()) line["range"] = work.range;
-  if (work.band) line["band"] = *work.band;
+  if (work.bucket) line["band"] = *work.bucket;
   if (work.node) {
     line["graph"] = work.node->graph;
     line["twin"] = or_null(work.node->twin);
@@ -95,7 +99,7 @@ Json describe(const WorkRecord& work) {
   }
   if (work.mean_threads) line["mean_threads"] = number(*work.mean_threads);
   if (work.call) line["call"] = describe(*work.call);
-  line["folded"] = work.folded;
+  line["folded"] = work.is_overflow;
   add_measurements(line, work);
   line["time_from_counters"] = work.time_from_counters;
   if (work.time_from_probes) line["time_from_probes"] = true;
@@ -104,12 +108,12 @@ Json describe(const WorkRecord& work) {
   line["overhead_removed"] = number(work.overhead_removed);
   line["overhead_possible"] = number(work.overhead_possible);
   if (work.node || !work.readings[Group::vector] || !work.readings[Group::tensor])
-    line["obstacle"] = name(work.obstacle);
+    line["obstacle"] = name(work.skip_reason);
   return line;
 }
 
 Json describe_graph(const WorkRecord& replays) {
-  Json line = {{"type", "graph"}, {"graph", replays.kind}};
+  Json line = {{"type", "graph"}, {"graph", replays.launch_group}};
   add_measurements(line, replays);
   return line;
 }
@@ -210,14 +214,14 @@ Json describe(const ProcessRecord& process, std::size_t records) {
 
 }  // namespace
 
-std::string_view name(Obstacle obstacle) {
-  constexpr EnumArray<Obstacle, std::string_view> names{
+std::string_view name(SkipReason skip_reason) {
+  constexpr EnumArray<SkipReason, std::string_view> names{
       {"too_rare",     "counting_off",     "no_counters",   "budget",       "communication",
        "waits",        "launches_kernels", "timed",         "too_long",     "gpu_busy",
        "graph",        "graph_changed",    "legacy_launch", "impossible",   "unmatched",
        "unrepeatable", "not_unrolled",     "replay_off",    "repeating",    "prints",
        "many_streams", "host_memory",      "shared_memory", "large_memory", "no_checkpoint"}};
-  return names[obstacle];
+  return names[skip_reason];
 }
 
 std::string_view name(HalfCode half) {
@@ -280,7 +284,7 @@ std::string serialize(const Profile& profile) {
   }
   for (const WorkRecord& work : profile.work) append(describe(work));
   for (const WorkRecord& replays : profile.graphs) append(describe_graph(replays));
-  for (const KindRecord& kind : profile.kinds) append(describe(kind));
+  for (const LaunchGroupRecord& launch_group : profile.launch_groups) append(describe(launch_group));
   for (const FailureRecord& failure : profile.failures) {
     append({{"type", "failure"},
             {"symbol", failure.symbol},

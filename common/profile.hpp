@@ -9,14 +9,14 @@
 #include <string_view>
 #include <vector>
 
-#include "common/tally.hpp"
+#include "common/counter_sums.hpp"
 
 namespace flopstat {
 
 inline constexpr int profile_format = 1;
 
-// Why a kind of work has no counts.
-enum class Obstacle : std::uint8_t {
+// Why a launch group has no counts.
+enum class SkipReason : std::uint8_t {
   too_rare,
   counting_off,
   no_counters,
@@ -46,7 +46,7 @@ enum class Obstacle : std::uint8_t {
   no_checkpoint,
   count_
 };
-std::string_view name(Obstacle obstacle);
+std::string_view name(SkipReason skip_reason);
 
 // What a kernel's half-precision instructions are. The counters also count constant loads and conversions.
 enum class HalfCode : std::uint8_t { mixed, no_arithmetic, only_arithmetic, count_ };
@@ -74,8 +74,8 @@ struct Reading {
 
 // Where some work stands in a CUDA graph.
 struct GraphPlace {
-  std::uint64_t graph = 0;            // the `kind` of its records in Profile::graphs, if it has any
-  std::optional<std::uint64_t> twin;  // the kind of the ordinary launches with the same arguments
+  std::uint64_t graph = 0;            // the `launch_group` of its records in Profile::graphs, if it has any
+  std::optional<std::uint64_t> twin;  // the launch group of the ordinary launches with the same arguments
 };
 
 // What tells one library call from another.
@@ -96,22 +96,22 @@ struct CallRecord {
   bool shared = false;  // these are means over launches that differ, so only their sum over them all is exact
 };
 
-// The launches of one kind of work that took about the same time. A kind has one record for each such band,
-// or for each NVTX range within it.
+// The launches of one launch group that took about the same time. A launch group has one record for each such
+// bucket, or for each NVTX range within it.
 struct WorkRecord {
   std::size_t device = 0;  // index into Profile::devices
   std::size_t kernel = 0;  // index into Profile::kernels
-  std::uint64_t kind = 0;
+  std::uint64_t launch_group = 0;
   std::string range;                   // the NVTX ranges, outermost first, joined by " / "; empty for none
   std::optional<Geometry> geometry;    // absent where rare sizes were folded together
   std::optional<double> mean_threads;  // there, if those sizes are all close to it
-  bool folded = false;                 // the launches may have had different arguments
+  bool is_overflow = false;            // the launches may have had different arguments
   std::uint64_t launches = 0;
   std::uint64_t lost = 0;        // launches whose trace record never came or had no times
   std::uint64_t untraced = 0;    // launches between two traced stretches
   double untraced_variance = 0;  // of their summed seconds
   Stats time;                    // undisturbed launches, in seconds
-  std::uint64_t visits = 0;      // traced launches that followed one in another band
+  std::uint64_t visits = 0;      // traced launches that followed one in another bucket
   bool time_from_counters = false;
   bool time_from_probes = false;  // of launches that probes slowed
   // Seconds a launch that tracing added: the part taken out of `time`, and the most that may be left in it.
@@ -119,23 +119,23 @@ struct WorkRecord {
   double overhead_possible = 0;
   EnumArray<Group, std::optional<Reading>> readings;
   std::optional<Reading> probes;  // of vector and tensor arithmetic together
-  bool probes_shared = false;     // it is a share, by time, of a sum over its kind
-  Obstacle obstacle = Obstacle::too_rare;
+  bool probes_shared = false;     // it is a share, by time, of a sum over its launch group
+  SkipReason skip_reason = SkipReason::too_rare;
   std::optional<GraphPlace> node;
   std::optional<CallRecord> call;
-  std::optional<std::uint64_t> band;  // the same in all the records of a band that ranges divide
+  std::optional<std::uint64_t> bucket;  // the same in all the records of a bucket that ranges divide
 
   // Takes this many seconds a launch out of `time`.
   void remove_overhead(double seconds);
 };
 
-// What joining the runs of --count exact needs to know about a kind of work.
-struct KindRecord {
-  std::uint64_t kind = 0;
-  std::uint64_t key = 0;       // the hash of its arguments; if it is folded, their sum over its launches
-  std::optional<Tally> tally;  // in a counting run
-  std::vector<double> bins;    // its seconds in each bin of the series
-  std::map<std::string, Tally> by_range;  // the parts of `tally`, if any is in a range
+// What joining the runs of --count exact needs to know about a launch group.
+struct LaunchGroupRecord {
+  std::uint64_t launch_group = 0;
+  std::uint64_t key = 0;  // the hash of its arguments; if it is folded, their sum over its launches
+  std::optional<CounterSums> counter_sums;      // in a counting run
+  std::vector<double> bins;                     // its seconds in each bin of the series
+  std::map<std::string, CounterSums> by_range;  // the parts of `counter_sums`, if any is in a range
 };
 
 struct KernelRecord {
@@ -253,7 +253,7 @@ struct Profile {
   std::vector<WorkRecord> work;
   // Whole replays, timed as the sum of their nodes, which are in `work`. They have no kernel or geometry.
   std::vector<WorkRecord> graphs;
-  std::vector<KindRecord> kinds;  // only until the runs of --count exact are joined
+  std::vector<LaunchGroupRecord> launch_groups;  // only until the runs of --count exact are joined
   std::vector<FailureRecord> failures;
   std::vector<std::string> notes;  // sentences for the user
 };

@@ -28,10 +28,10 @@ add_folder(cuda
   SOURCES api launch_call)
 target_compile_definitions(injection_cuda PRIVATE FLOPSTAT_CUPTI_FOLDER="${CUPTI_LIBRARY_DIR}")
 add_folder(model
-  SOURCES band call graph graph_layout ignored_arguments kind ledger needs probing range_book size_needs timeline
+  SOURCES duration_bucket call graph graph_layout ignored_arguments launch_group device_stats needs probing range_book size_needs timeline
           tracing_overhead)
 add_folder(output MAY_INCLUDE host model
-  SOURCES band_record ledger_export output)
+  SOURCES bucket_record stats_export output)
 add_folder(telemetry MAY_INCLUDE host
   SOURCES telemetry)
 add_folder(state MAY_INCLUDE cuda host model
@@ -43,8 +43,8 @@ add_folder(counting/calls MAY_INCLUDE model
   SOURCES blas cublas cublas_lt cudnn cudnn_descriptor cudnn_graph cufft cusolver cusparse data_type
           open_call routine tensor)
 add_folder(counting/counters MAY_INCLUDE counting cuda host model state
-  SOURCES counter_config counting_run graph_sampler launch_policy node_sampler range_profiler replay_hazards
-          replay_policy replay_trial sampler unroller windows)
+  SOURCES config_image counting_run graph_sampler launch_policy node_sampler range_profiler replay_hazards
+          replay_policy replay_trial sampler unroller counted_batches)
 add_folder(counting/probes MAY_INCLUDE cuda host model state
   SOURCES graph_prober kernel_copy prober sums_buffer)
 add_folder(session

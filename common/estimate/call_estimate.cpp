@@ -90,10 +90,10 @@ void apply_calls(const Profile& profile, std::span<WorkEstimate> estimates) {
       share_out({&member, 1});
       continue;
     }
-    const bool folded = work.call->shape.routine.empty();
+    const bool is_overflow = work.call->shape.routine.empty();
     shared[{work.device, work.call->shape, work.range,
             work.node ? std::optional(work.node->graph) : std::nullopt,
-            folded ? std::optional(std::pair(work.kernel, work.call->precision)) : std::nullopt}]
+            is_overflow ? std::optional(std::pair(work.kernel, work.call->precision)) : std::nullopt}]
         .push_back(member);
   }
   for (const auto& [sharers, members] : shared) share_out(members);

@@ -50,11 +50,11 @@ auto shape_of(const WorkRecord& work) {
   return std::tuple(work.kernel, work.geometry, work.call ? std::optional(work.call->shape) : std::nullopt);
 }
 
-std::vector<WorkEstimate> estimate_bands(const Profile& profile, bool on_shared_gpu) {
-  std::map<std::uint64_t, Records> kinds;
+std::vector<WorkEstimate> estimate_buckets(const Profile& profile, bool on_shared_gpu) {
+  std::map<std::uint64_t, Records> launch_groups;
   std::map<decltype(shape_of({})), Records> shapes;
   for (const WorkRecord& work : profile.work) {
-    kinds[work.kind].push_back(&work);
+    launch_groups[work.launch_group].push_back(&work);
     shapes[shape_of(work)].push_back(&work);
   }
 
@@ -65,15 +65,16 @@ std::vector<WorkEstimate> estimate_bands(const Profile& profile, bool on_shared_
     const WorkRecord& work = profile.work[index];
     WorkEstimate& result = estimates[index];
     kernels[work.kernel].push_back(&result);
-    const Records& kind = kinds[work.kind];
-    const Kin kin{.kind = kind, .shape = shapes[shape_of(work)], .on_shared_gpu = on_shared_gpu};
-    if (work.time.count > 0) result.seconds = seconds_of(work, kind);
-    result.obstacle = work.obstacle;
+    const Records& launch_group = launch_groups[work.launch_group];
+    const Kin kin{
+        .launch_group = launch_group, .shape = shapes[shape_of(work)], .on_shared_gpu = on_shared_gpu};
+    if (work.time.count > 0) result.seconds = seconds_of(work, launch_group);
+    result.skip_reason = work.skip_reason;
     if (work.node) {
-      estimate_node(work, kin, work.node->twin ? kinds[*work.node->twin] : none, result);
+      estimate_node(work, kin, work.node->twin ? launch_groups[*work.node->twin] : none, result);
       guess_from_call(work, result);
     } else {
-      for (const Group group : all_of<Group>) result.groups[group] = estimate_band(work, kin, group);
+      for (const Group group : all_of<Group>) result.groups[group] = estimate_bucket(work, kin, group);
     }
   }
   estimate_from_sizes(profile, estimates);
@@ -88,10 +89,10 @@ std::vector<WorkEstimate> estimate_bands(const Profile& profile, bool on_shared_
 
 std::vector<WorkEstimate> estimate_from_counters(const Profile& profile, bool on_shared_gpu) {
   if (std::ranges::all_of(profile.work, [](const WorkRecord& work) { return work.range.empty(); }))
-    return estimate_bands(profile, on_shared_gpu);
-  const WholeBands bands(profile);
-  std::vector<WorkEstimate> estimates =
-      share_among_ranges(profile.work, bands, estimate_bands(bands.profile, on_shared_gpu), on_shared_gpu);
+    return estimate_buckets(profile, on_shared_gpu);
+  const WholeBuckets buckets(profile);
+  std::vector<WorkEstimate> estimates = share_among_ranges(
+      profile.work, buckets, estimate_buckets(buckets.profile, on_shared_gpu), on_shared_gpu);
   for (std::size_t index = 0; index < estimates.size(); ++index)
     drop_phantom_halves(profile.kernels[profile.work[index].kernel], estimates[index]);
   return estimates;

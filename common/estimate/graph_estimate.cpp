@@ -32,13 +32,13 @@ Estimate total_of(const Records& graph, Group group) {
   Estimate total{.basis = Basis::sampled};
   double seconds = 0;
   double unmeasured = 0;
-  for (const WorkRecord* band : graph) {
-    const Estimate part = estimate_band(*band, {graph, {}, true}, group);
+  for (const WorkRecord* bucket : graph) {
+    const Estimate part = estimate_bucket(*bucket, {graph, {}, true}, group);
     if (part.basis == Basis::uncounted) return {};
     total.counts += part.counts;
     total.error += part.error;
-    seconds += seconds_of(*band, graph);
-    if (!counted_near(*band, graph, group, reach_of_a_twin)) unmeasured += seconds_of(*band, graph);
+    seconds += seconds_of(*bucket, graph);
+    if (!counted_near(*bucket, graph, group, reach_of_a_twin)) unmeasured += seconds_of(*bucket, graph);
   }
   return unmeasured <= most_unmeasured * seconds ? total : Estimate{};
 }
@@ -114,20 +114,22 @@ void reconcile(const Estimate& total, std::vector<Node> nodes, Group group) {
 void estimate_node(const WorkRecord& node, const Kin& kin, const Records& twin, WorkEstimate& result) {
   for (const Group group : all_of<Group>) {
     Records same_work = twin;
-    if (any_counted(kin.kind, group)) same_work.insert(same_work.end(), kin.kind.begin(), kin.kind.end());
+    if (any_counted(kin.launch_group, group))
+      same_work.insert(same_work.end(), kin.launch_group.begin(), kin.launch_group.end());
     const bool counted = any_counted(same_work, group);
     if (node.readings[group] || counted_near(node, counted ? same_work : kin.shape, group,
                                              counted ? reach_of_a_twin : reach_of_other_arguments)) {
-      result.groups[group] = estimate_band(node, {same_work, kin.shape, false, kin.on_shared_gpu}, group);
-    } else if (counted && group != Group::memory && node.time.count > 0 && node.obstacle == Obstacle::graph) {
-      result.obstacle = Obstacle::graph_changed;
+      result.groups[group] = estimate_bucket(node, {same_work, kin.shape, false, kin.on_shared_gpu}, group);
+    } else if (counted && group != Group::memory && node.time.count > 0 &&
+               node.skip_reason == SkipReason::graph) {
+      result.skip_reason = SkipReason::graph_changed;
     }
   }
 }
 
 void share_graph_totals(const Profile& profile, std::span<WorkEstimate> estimates) {
   std::map<std::uint64_t, Records> graphs;
-  for (const WorkRecord& replays : profile.graphs) graphs[replays.kind].push_back(&replays);
+  for (const WorkRecord& replays : profile.graphs) graphs[replays.launch_group].push_back(&replays);
   for (const Group group : {Group::tensor, Group::memory}) {
     std::map<std::uint64_t, std::vector<Node>> nodes;
     for (std::size_t index = 0; index < profile.work.size(); ++index) {

@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "band_estimate.hpp"
+#include "bucket_estimate.hpp"
 
 namespace flopstat {
 

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <map>
 
-#include "band_estimate.hpp"
+#include "bucket_estimate.hpp"
 #include "common/likeness.hpp"
 
 namespace flopstat {
@@ -38,11 +38,11 @@ struct Slowdown {
 };
 
 // The commonest durations are compared, since a first launch can be slow for reasons of its own.
-Slowdown slowdown_of(const Records& kind) {
+Slowdown slowdown_of(const Records& launch_group) {
   constexpr double most_from_one_launch = 2;
   const auto commonest = [&](bool probed) {
     Stats best;
-    for (const WorkRecord* work : kind) {
+    for (const WorkRecord* work : launch_group) {
       const Stats& time = work->time;
       if (work->time_from_probes == probed &&
           std::pair(time.count, -time.sum) > std::pair(best.count, -best.sum))
@@ -52,7 +52,7 @@ Slowdown slowdown_of(const Records& kind) {
   };
   const Stats probed = commonest(true);
   const Stats plain = commonest(false);
-  const Stats amounts = pool_probes(kind).amounts;
+  const Stats amounts = pool_probes(launch_group).amounts;
   if (probed.sum <= 0 || plain.sum <= 0 || !repeats(amounts)) return {};
   const double pairs = std::min(probed.size(), plain.size());
   const double each =
@@ -164,9 +164,9 @@ void count(const WorkRecord& work, const Records& same_work, std::optional<doubl
 }
 
 // A graph's nodes add to one sum, whichever range they ran in.
-void doubt_shares(const WorkRecord& work, const Records& kind, WorkEstimate& estimate) {
+void doubt_shares(const WorkRecord& work, const Records& launch_group, WorkEstimate& estimate) {
   if (!work.probes_shared ||
-      std::ranges::all_of(kind, [&](auto* other) { return other->range == work.range; }))
+      std::ranges::all_of(launch_group, [&](auto* other) { return other->range == work.range; }))
     return;
   for (const Group group : {Group::vector, Group::tensor})
     estimate.groups[group].sharing_error = amount(estimate.groups[group].counts, group);
@@ -178,12 +178,12 @@ void apply_probes(const Profile& profile, std::span<WorkEstimate> estimates) {
   if (std::ranges::none_of(profile.work,
                            [](const WorkRecord& work) { return work.probes || work.time_from_probes; }))
     return;
-  std::map<std::uint64_t, Records> kinds;
-  for (const WorkRecord& work : profile.work) kinds[work.kind].push_back(&work);
-  std::map<std::uint64_t, Slowdown> of_kinds;
+  std::map<std::uint64_t, Records> launch_groups;
+  for (const WorkRecord& work : profile.work) launch_groups[work.launch_group].push_back(&work);
+  std::map<std::uint64_t, Slowdown> of_launch_groups;
   std::map<std::size_t, Slowdown> of_kernels;
-  for (const auto& [kind, records] : kinds) {
-    const Slowdown& own = of_kinds[kind] = slowdown_of(records);
+  for (const auto& [launch_group, records] : launch_groups) {
+    const Slowdown& own = of_launch_groups[launch_group] = slowdown_of(records);
     Slowdown& all = of_kernels[records.front()->kernel];
     all = {all.probed_seconds + own.probed_seconds, all.plain_seconds + own.plain_seconds,
            all.pairs + own.pairs};
@@ -193,14 +193,16 @@ void apply_probes(const Profile& profile, std::span<WorkEstimate> estimates) {
   for (std::size_t index = 0; index < estimates.size(); ++index) {
     const WorkRecord& work = profile.work[index];
     WorkEstimate& estimate = estimates[index];
-    const std::uint64_t kind = work.node && work.node->twin ? *work.node->twin : work.kind;
-    const bool is_own = of_kinds[kind].pairs > 0;
-    const Slowdown& measured = is_own ? of_kinds[kind] : of_kernels[work.kernel];
+    const std::uint64_t launch_group = work.node && work.node->twin ? *work.node->twin : work.launch_group;
+    const bool is_own = of_launch_groups[launch_group].pairs > 0;
+    const Slowdown& measured = is_own ? of_launch_groups[launch_group] : of_kernels[work.kernel];
     const bool is_known = is_own || measured.pairs >= enough_for_a_kernel;
     const std::optional<double> slowdown = is_known ? std::optional(measured.factor()) : std::nullopt;
-    count(work, those(kinds[kind], [](const WorkRecord& other) { return other.probes.has_value(); }),
-          slowdown, estimate);
-    doubt_shares(work, kinds[work.kind], estimate);
+    count(
+        work,
+        those(launch_groups[launch_group], [](const WorkRecord& other) { return other.probes.has_value(); }),
+        slowdown, estimate);
+    doubt_shares(work, launch_groups[work.launch_group], estimate);
     if (!work.time_from_probes || !estimate.seconds) continue;
     *estimate.seconds /= slowdown.value_or(1);
     estimate.probe_slowdown = slowdown;

@@ -9,14 +9,14 @@
 namespace flopstat {
 namespace {
 
-void merge(WorkRecord& band, const WorkRecord& slice) {
-  band.launches += slice.launches;
-  band.lost += slice.lost;
-  band.untraced += slice.untraced;
-  band.time.merge(slice.time);
-  band.visits += slice.visits;
+void merge(WorkRecord& bucket, const WorkRecord& slice) {
+  bucket.launches += slice.launches;
+  bucket.lost += slice.lost;
+  bucket.untraced += slice.untraced;
+  bucket.time.merge(slice.time);
+  bucket.visits += slice.visits;
   for (const Group group : all_of<Group>) {
-    std::optional<Reading>& sum = band.readings[group];
+    std::optional<Reading>& sum = bucket.readings[group];
     if (const auto& reading = slice.readings[group]) (sum ? *sum : sum.emplace()).merge(*reading);
   }
 }
@@ -30,11 +30,11 @@ bool counts_agree(const Records& records) {
   return steady(pool(records, Group::vector).amounts) && steady(pool(records, Group::tensor).amounts);
 }
 
-// A kind's launches in one range.
+// A launch group's launches in one range.
 struct RangeWork {
   Records records;
   std::vector<WorkRecord> alone;  // the same, without the hops in duration that other ranges caused
-  Records kind;                   // points to those; empty unless the range's own counts are to be used
+  Records launch_group;           // points to those; empty unless the range's own counts are to be used
 };
 
 // All the launches that were counted did the same, and most launches took one time. Short ones scatter, so
@@ -52,41 +52,42 @@ bool speaks_for_itself(const Records& range) {
   return counts_agree(range) && 4 * alike >= 3 * time_of(range).count;
 }
 
-using RangeKey = std::pair<std::uint64_t, std::string_view>;  // with the kind
+using RangeKey = std::pair<std::uint64_t, std::string_view>;  // with the launch group
 
 std::map<RangeKey, RangeWork> work_by_range(std::span<const WorkRecord> slices) {
-  std::map<std::uint64_t, Records> kinds;
+  std::map<std::uint64_t, Records> launch_groups;
   std::map<RangeKey, RangeWork> ranges;
   for (const WorkRecord& slice : slices) {
-    kinds[slice.kind].push_back(&slice);
-    ranges[{slice.kind, slice.range}].records.push_back(&slice);
+    launch_groups[slice.launch_group].push_back(&slice);
+    ranges[{slice.launch_group, slice.range}].records.push_back(&slice);
   }
   std::set<std::uint64_t> varying;
-  for (const auto& [kind, records] : kinds) {
-    if (!counts_agree(records)) varying.insert(kind);
+  for (const auto& [launch_group, records] : launch_groups) {
+    if (!counts_agree(records)) varying.insert(launch_group);
   }
   for (auto& [key, range] : ranges) {
-    const bool one_of_several = range.records.size() < kinds[key.first].size();
+    const bool one_of_several = range.records.size() < launch_groups[key.first].size();
     if (!varying.contains(key.first) || !one_of_several || !speaks_for_itself(range.records)) continue;
     for (const WorkRecord* slice : range.records) range.alone.emplace_back(*slice).visits = 0;
-    for (const WorkRecord& slice : range.alone) range.kind.push_back(&slice);
+    for (const WorkRecord& slice : range.alone) range.launch_group.push_back(&slice);
   }
   return ranges;
 }
 
-// Launches with no time of their own share what the band's estimate gave them.
-double seconds_of_slice(const WorkRecord& slice, const WorkRecord& band, double band_seconds) {
+// Launches with no time of their own share what the bucket's estimate gave them.
+double seconds_of_slice(const WorkRecord& slice, const WorkRecord& bucket, double bucket_seconds) {
   const auto untimed = [](const WorkRecord& work) {
     return std::max(static_cast<double>(work.launches) - work.time.size(), 0.0);
   };
-  if (untimed(band) == 0) return slice.time.sum;
-  return slice.time.sum + (std::max(band_seconds - band.time.sum, 0.0) * untimed(slice) / untimed(band));
+  if (untimed(bucket) == 0) return slice.time.sum;
+  return slice.time.sum +
+         (std::max(bucket_seconds - bucket.time.sum, 0.0) * untimed(slice) / untimed(bucket));
 }
 
-Estimate share_by_launches(Estimate estimate, const WorkRecord& slice, const WorkRecord& band) {
-  if (slice.launches == band.launches) return estimate;
+Estimate share_by_launches(Estimate estimate, const WorkRecord& slice, const WorkRecord& bucket) {
+  if (slice.launches == bucket.launches) return estimate;
   const auto launches = static_cast<double>(slice.launches);
-  const auto all = static_cast<double>(std::max<std::uint64_t>(band.launches, 1));
+  const auto all = static_cast<double>(std::max<std::uint64_t>(bucket.launches, 1));
   estimate.counts = estimate.counts / all * launches;  // in this order, whole counts stay whole
   estimate.error *= launches / all;
   estimate.sharing_error *= launches / all;
@@ -95,13 +96,13 @@ Estimate share_by_launches(Estimate estimate, const WorkRecord& slice, const Wor
 
 }  // namespace
 
-WholeBands::WholeBands(const Profile& divided)
+WholeBuckets::WholeBuckets(const Profile& divided)
     : profile{.kernels = divided.kernels, .graphs = divided.graphs} {
   std::map<std::uint64_t, std::size_t> begun;
   for (const WorkRecord& work : divided.work) {
     const std::size_t next = profile.work.size();
-    const std::size_t index = work.band ? begun.try_emplace(*work.band, next).first->second : next;
-    band_of.push_back(index);
+    const std::size_t index = work.bucket ? begun.try_emplace(*work.bucket, next).first->second : next;
+    bucket_of.push_back(index);
     if (index == next) {
       profile.work.push_back(work);
     } else {
@@ -110,17 +111,17 @@ WholeBands::WholeBands(const Profile& divided)
   }
 }
 
-std::vector<WorkEstimate> share_among_ranges(std::span<const WorkRecord> slices, const WholeBands& bands,
+std::vector<WorkEstimate> share_among_ranges(std::span<const WorkRecord> slices, const WholeBuckets& buckets,
                                              std::span<const WorkEstimate> estimates, bool on_shared_gpu) {
   const std::map<RangeKey, RangeWork> ranges = work_by_range(slices);
   std::vector<WorkEstimate> shares;
   shares.reserve(slices.size());
   for (const WorkRecord& slice : slices) {
-    const std::size_t index = bands.band_of[shares.size()];
-    const WorkRecord& band = bands.profile.work[index];
-    const Records& own = ranges.at({slice.kind, slice.range}).kind;
+    const std::size_t index = buckets.bucket_of[shares.size()];
+    const WorkRecord& bucket = buckets.profile.work[index];
+    const Records& own = ranges.at({slice.launch_group, slice.range}).launch_group;
     WorkEstimate& share = shares.emplace_back(estimates[index]);
-    if (share.seconds) share.seconds = seconds_of_slice(slice, band, *share.seconds);
+    if (share.seconds) share.seconds = seconds_of_slice(slice, bucket, *share.seconds);
     // Other ranges did other work, so their durations are no guide.
     if (const Stats time = slice.time.count > 0 ? slice.time : time_of(own); !own.empty() && time.count > 0)
       share.seconds = time.mean() * static_cast<double>(slice.launches);
@@ -129,9 +130,9 @@ std::vector<WorkEstimate> share_among_ranges(std::span<const WorkRecord> slices,
       // A graph's nodes may have been made to add up to its total.
       const bool use_own = slice.node ? estimate.basis == Basis::exact && counted_in_full(slice, group)
                                       : pool(own, group).amounts.count > 0 ||
-                                            (counted_in_full(band, group) && counted_in_full(slice, group));
-      estimate = use_own ? estimate_band(slice, {own, {}, false, on_shared_gpu}, group)
-                         : share_by_launches(estimate, slice, band);
+                                            (counted_in_full(bucket, group) && counted_in_full(slice, group));
+      estimate = use_own ? estimate_bucket(slice, {own, {}, false, on_shared_gpu}, group)
+                         : share_by_launches(estimate, slice, bucket);
     }
   }
   return shares;

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "band_estimate.hpp"
+#include "bucket_estimate.hpp"
 #include "common/size_sample.hpp"
 
 namespace flopstat {
@@ -11,11 +11,11 @@ namespace {
 // Other arguments may change the work in ways that the sample did not meet.
 constexpr double least_error = 0.02;
 // Folded launches differ by this much from their mean size.
-constexpr double least_error_if_folded = 0.07;
+constexpr double least_error_of_overflow = 0.07;
 
 // Nothing for work that has another source.
 std::optional<double> threads_of(const WorkRecord& work) {
-  if (work.call || work.node || work.obstacle == Obstacle::unrepeatable) return std::nullopt;
+  if (work.call || work.node || work.skip_reason == SkipReason::unrepeatable) return std::nullopt;
   const std::optional<double> threads = work.geometry ? threads_in(*work.geometry) : work.mean_threads;
   return threads > 0 ? threads : std::nullopt;
 }
@@ -26,12 +26,12 @@ struct SizeClass {
 };
 
 void estimate_group(const Profile& profile, std::span<WorkEstimate> estimates, Group group) {
-  std::map<std::uint64_t, Records> counted_kinds;
+  std::map<std::uint64_t, Records> counted_launch_groups;
   for (const WorkRecord& work : profile.work) {
-    if (work.readings[group]) counted_kinds[work.kind].push_back(&work);
+    if (work.readings[group]) counted_launch_groups[work.launch_group].push_back(&work);
   }
   std::map<std::pair<std::size_t, int>, SizeClass> classes;
-  for (const auto& [kind, records] : counted_kinds) {
+  for (const auto& [launch_group, records] : counted_launch_groups) {
     const WorkRecord& work = *records.front();
     const std::optional<double> threads = threads_of(work);
     const Reading pooled = pool(records, group);
@@ -44,7 +44,7 @@ void estimate_group(const Profile& profile, std::span<WorkEstimate> estimates, G
   for (std::size_t index = 0; index < estimates.size(); ++index) {
     const WorkRecord& work = profile.work[index];
     const std::optional<double> threads = threads_of(work);
-    if (!threads || counted_kinds.contains(work.kind) || work.time.count == 0) continue;
+    if (!threads || counted_launch_groups.contains(work.launch_group) || work.time.count == 0) continue;
     const auto found = classes.find({work.kernel, size_class(*threads)});
     if (found == classes.end() || !found->second.sample.could_include(*threads, work.time.mean())) continue;
     const auto& [sample, sum_a_thread] = found->second;
@@ -55,7 +55,7 @@ void estimate_group(const Profile& profile, std::span<WorkEstimate> estimates, G
     const double all_threads = *threads * static_cast<double>(work.launches);
     const Estimate by_size =
         sampled(sum_a_thread * (all_threads / static_cast<double>(sample.size())), group,
-                std::max(error, work.geometry ? least_error : least_error_if_folded), false);
+                std::max(error, work.geometry ? least_error : least_error_of_overflow), false);
     Estimate& estimate = estimates[index].groups[group];
     if (estimate.basis == Basis::uncounted || error <= least_error) estimate = by_size;
   }

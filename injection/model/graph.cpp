@@ -9,12 +9,12 @@ void Graph::give_up() {
   if (has_unknown_nodes) return;  // some of them may be the missing nodes
   for (auto& [twin, member] : members) {
     std::uint64_t filed = 0;
-    for (const Band& band : member.kind.bands) filed += band.launches;
-    for (; filed < submitted * member.nodes; ++filed) member.kind.add_untraced(latest_range, true);
+    for (const DurationBucket& bucket : member.launch_group.buckets) filed += bucket.launches;
+    for (; filed < submitted * member.nodes; ++filed) member.launch_group.add_untraced(latest_range, true);
   }
 }
 
-Graph* GraphBook::find_or_add(std::vector<Kind*> twins) {
+Graph* GraphBook::find_or_add(std::vector<LaunchGroup*> twins) {
   std::ranges::sort(twins);
   const auto bytes = std::as_bytes(std::span(twins));
   const std::size_t hash =
@@ -27,13 +27,13 @@ Graph* GraphBook::find_or_add(std::vector<Kind*> twins) {
   graph.whole.is_graph = true;
   graph.whole.overflow.kernel = &graph.whole;
   graph.replays.shape = &graph.whole.overflow;
-  for (Kind* twin : twins) {
+  for (LaunchGroup* twin : twins) {
     Graph::Member& member = graph.members[twin];
     ++member.nodes;
-    member.kind.shape = twin->shape;
-    member.kind.twin = twin;
-    member.kind.folded = twin->folded;
-    member.kind.obstacle = Obstacle::graph;
+    member.launch_group.shape = twin->shape;
+    member.launch_group.twin = twin;
+    member.launch_group.is_overflow = twin->is_overflow;
+    member.launch_group.skip_reason = SkipReason::graph;
     graph.whole.code |= twin->kernel().code;
   }
   members_ += graph.members.size();

@@ -6,20 +6,20 @@
 #include <span>
 #include <unordered_map>
 
-#include "model/kind.hpp"
+#include "model/launch_group.hpp"
 
 namespace flopstat {
 
 // All the CUDA graphs on a device whose kernel nodes do the same work.
 struct Graph {
   struct Member {
-    Kind kind;
+    LaunchGroup launch_group;
     std::uint64_t nodes = 0;
   };
 
-  Kernel whole;                           // its `never_counted` bars measuring the graph as a whole
-  Kind replays;                           // each is timed as the sum of its nodes
-  std::map<const Kind*, Member> members;  // by twin
+  Kernel whole;                                  // its `never_counted` bars measuring the graph as a whole
+  LaunchGroup replays;                           // each is timed as the sum of its nodes
+  std::map<const LaunchGroup*, Member> members;  // by twin
   std::uint64_t submitted = 0;
   std::set<RangeId> ranges;  // that it was launched in
   RangeId latest_range = no_range;
@@ -41,7 +41,7 @@ class GraphBook {
   static constexpr std::size_t max_members = 8192;
 
   // `twins` has one entry for each node. Null if there is no room.
-  Graph* find_or_add(std::vector<Kind*> twins);
+  Graph* find_or_add(std::vector<LaunchGroup*> twins);
 
   [[nodiscard]] const std::deque<Graph>& all() const { return graphs_; }
 

@@ -14,7 +14,7 @@ std::size_t look_of(std::string_view symbol, const Geometry& geometry) {
 
 }  // namespace
 
-std::optional<GraphLayout> GraphLayout::make(Ledger& ledger, std::vector<Node> nodes) {
+std::optional<GraphLayout> GraphLayout::make(DeviceStats& stats, std::vector<Node> nodes) {
   GraphLayout layout;
   layout.size_ = nodes.size();
   std::erase_if(nodes, [](const Node& node) { return node.twin == nullptr; });
@@ -24,29 +24,31 @@ std::optional<GraphLayout> GraphLayout::make(Ledger& ledger, std::vector<Node> n
   const auto all_alike = [](const std::vector<Node>& group) {
     return std::ranges::all_of(group, [&](const Node& node) { return node.twin == group.front().twin; });
   };
-  std::vector<Kind*> twins;
+  std::vector<LaunchGroup*> twins;
   for (auto& [look, group] : groups) {
     std::set<std::uint32_t> ids;
     const bool numbered =
         std::ranges::all_of(group, [&](const Node& node) { return node.id && ids.insert(*node.id).second; });
-    Kind* const stand_in =
-        numbered || all_alike(group) ? nullptr : &ledger.overflow_of(*group.front().twin->shape);
+    LaunchGroup* const stand_in =
+        numbered || all_alike(group) ? nullptr : &stats.overflow_of(*group.front().twin->shape);
     for (Node& node : group) {
       if (stand_in != nullptr) node.twin = stand_in;
       twins.push_back(node.twin);
     }
   }
-  layout.graph_ = twins.empty() ? nullptr : ledger.graphs().find_or_add(std::move(twins));
+  layout.graph_ = twins.empty() ? nullptr : stats.graphs().find_or_add(std::move(twins));
   if (layout.graph_ == nullptr) return std::nullopt;
 
   layout.graph_->has_unknown_nodes |= nodes.size() < layout.size_;
-  const auto kind_of = [&](const Node& node) { return &layout.graph_->members.at(node.twin).kind; };
+  const auto launch_group_of = [&](const Node& node) {
+    return &layout.graph_->members.at(node.twin).launch_group;
+  };
   for (const auto& [look, group] : groups) {
     Lookalikes& entry = (*layout.by_look_)[look];
     if (all_alike(group)) {
-      entry.only = kind_of(group.front());
+      entry.only = launch_group_of(group.front());
     } else {
-      for (const Node& node : group) entry.by_id[node.id.value_or(0)] = kind_of(node);
+      for (const Node& node : group) entry.by_id[node.id.value_or(0)] = launch_group_of(node);
     }
   }
   return layout;
@@ -58,12 +60,12 @@ std::shared_ptr<const GraphLayout> GraphLayout::in_range(RangeId range) const {
   return layout;
 }
 
-Kind* GraphLayout::find(std::string_view symbol, const Geometry& geometry, std::uint32_t id) const {
+LaunchGroup* GraphLayout::find(std::string_view symbol, const Geometry& geometry, std::uint32_t id) const {
   const auto group = by_look_->find(look_of(symbol, geometry));
   if (group == by_look_->end()) return nullptr;
   const auto node = group->second.by_id.find(id);
-  Kind* const kind = node == group->second.by_id.end() ? group->second.only : node->second;
-  return kind == nullptr || range_ == no_range ? kind : &kind->part(range_);
+  LaunchGroup* const launch_group = node == group->second.by_id.end() ? group->second.only : node->second;
+  return launch_group == nullptr || range_ == no_range ? launch_group : &launch_group->part(range_);
 }
 
 }  // namespace flopstat

@@ -3,7 +3,7 @@
 #include <memory>
 #include <string_view>
 
-#include "model/ledger.hpp"
+#include "model/device_stats.hpp"
 
 namespace flopstat {
 
@@ -11,13 +11,13 @@ namespace flopstat {
 class GraphLayout {
  public:
   struct Node {
-    Kind* twin;  // null if the node was not selected
+    LaunchGroup* twin;  // null if the node was not selected
     Geometry geometry;
     std::optional<std::uint32_t> id;  // absent in a child graph, whose nodes are numbered afresh
   };
 
-  // Nothing if no node was selected, or the ledger has no room for the graph.
-  static std::optional<GraphLayout> make(Ledger& ledger, std::vector<Node> nodes);
+  // Nothing if no node was selected, or the stats have no room for the graph.
+  static std::optional<GraphLayout> make(DeviceStats& stats, std::vector<Node> nodes);
 
   // The same nodes, for a replay in that NVTX range.
   [[nodiscard]] std::shared_ptr<const GraphLayout> in_range(RangeId range) const;
@@ -27,13 +27,13 @@ class GraphLayout {
   // The records that one replay gives.
   [[nodiscard]] std::size_t size() const { return size_; }
   // Null if it is none of the wanted nodes.
-  [[nodiscard]] Kind* find(std::string_view symbol, const Geometry& geometry, std::uint32_t id) const;
+  [[nodiscard]] LaunchGroup* find(std::string_view symbol, const Geometry& geometry, std::uint32_t id) const;
 
  private:
   // Nodes with one kernel and geometry.
   struct Lookalikes {
-    Kind* only = nullptr;  // if they all do the same work
-    std::unordered_map<std::uint32_t, Kind*> by_id;
+    LaunchGroup* only = nullptr;  // if they all do the same work
+    std::unordered_map<std::uint32_t, LaunchGroup*> by_id;
   };
   using ByLook = std::unordered_map<std::size_t, Lookalikes>;
 

@@ -10,37 +10,38 @@
 namespace flopstat {
 namespace {
 
-// Equal counts are strong evidence. Equal durations are weak, but free, and all that a kind seen once can
-// give.
+// Equal counts are strong evidence. Equal durations are weak, but free, and all that a launch group seen once
+// can give.
 constexpr std::size_t equal_counts_needed = 3;
 constexpr std::size_t equal_durations_needed = 16;
 
 enum class Likeness : std::uint8_t { different, unknown, same_duration, same_counts };
 
 struct Evidence {
-  Kind* kind;
-  Tallies tallies;
+  LaunchGroup* launch_group;
+  SumsByPass sums_by_pass;
 };
 
 Likeness compare(const Evidence& one, const Evidence& other) {
   // A tensor kernel's vector count can stay put while its work changes, so only its tensor count is proof.
-  const bool uses_tensor = one.kind->kernel().code.uses_tensor;
+  const bool uses_tensor = one.launch_group->kernel().code.uses_tensor;
   bool same_counts = false;
-  for (const auto& [pass, tally] : one.tallies) {
-    const auto match = other.tallies.find(pass);
-    if (match == other.tallies.end()) continue;
-    if (tally.operations.mean() != match->second.operations.mean()) return Likeness::different;
+  for (const auto& [pass, counter_sums] : one.sums_by_pass) {
+    const auto match = other.sums_by_pass.find(pass);
+    if (match == other.sums_by_pass.end()) continue;
+    if (counter_sums.operations.mean() != match->second.operations.mean()) return Likeness::different;
     same_counts |=
-        uses_tensor ? pass != instruction_pass && tally.operations.max > 0 : pass == instruction_pass;
+        uses_tensor ? pass != instruction_pass && counter_sums.operations.max > 0 : pass == instruction_pass;
   }
-  if (const auto mine = one.kind->probing.last_amount, theirs = other.kind->probing.last_amount;
+  if (const auto mine = one.launch_group->probing.last_amount,
+      theirs = other.launch_group->probing.last_amount;
       mine && theirs) {
     const bool agree = repeats({.min = std::min(*mine, *theirs), .max = std::max(*mine, *theirs)});
     if (!agree) return Likeness::different;
     same_counts |= *mine == *theirs;
   }
-  const std::optional<double> seconds = one.kind->last_seconds;
-  const std::optional<double> other_seconds = other.kind->last_seconds;
+  const std::optional<double> seconds = one.launch_group->last_seconds;
+  const std::optional<double> other_seconds = other.launch_group->last_seconds;
   if (!seconds || !other_seconds) return Likeness::unknown;
   if (similar_duration(*seconds, *other_seconds, same_counts ? counter_overhead : trace_jitter)) {
     return same_counts ? Likeness::same_counts : Likeness::same_duration;
@@ -49,23 +50,24 @@ Likeness compare(const Evidence& one, const Evidence& other) {
                                                                         : Likeness::different;
 }
 
-// The kinds that did the same work as `pivot`, or none if they are too few to learn from.
-std::vector<const Kind*> twins_of(const Evidence& pivot, const std::vector<Evidence>& all) {
-  std::vector<const Kind*> by_counts;
-  std::vector<const Kind*> by_duration;
+// The launch groups that did the same work as `pivot`, or none if they are too few to learn from.
+std::vector<const LaunchGroup*> twins_of(const Evidence& pivot, const std::vector<Evidence>& all) {
+  std::vector<const LaunchGroup*> by_counts;
+  std::vector<const LaunchGroup*> by_duration;
   for (const Evidence& other : all) {
     const Likeness likeness = compare(pivot, other);
-    if (likeness == Likeness::same_counts) by_counts.push_back(other.kind);
-    if (likeness >= Likeness::same_duration) by_duration.push_back(other.kind);
+    if (likeness == Likeness::same_counts) by_counts.push_back(other.launch_group);
+    if (likeness >= Likeness::same_duration) by_duration.push_back(other.launch_group);
   }
   if (by_duration.size() >= equal_durations_needed) return by_duration;
   if (by_counts.size() >= equal_counts_needed) return by_counts;
   return {};
 }
 
-std::vector<std::uint32_t> ignored_with(const Kind& pivot, const std::vector<const Kind*>& twins) {
+std::vector<std::uint32_t> ignored_with(const LaunchGroup& pivot,
+                                        const std::vector<const LaunchGroup*>& twins) {
   std::set<std::uint32_t> ignored(pivot.shape->ignored.begin(), pivot.shape->ignored.end());
-  for (const Kind* twin : twins) {
+  for (const LaunchGroup* twin : twins) {
     for (std::uint32_t word = 0; word < std::min(pivot.arguments.size(), twin->arguments.size()); ++word) {
       if (pivot.arguments[word] != twin->arguments[word]) ignored.insert(word);
     }
@@ -76,7 +78,7 @@ std::vector<std::uint32_t> ignored_with(const Kind& pivot, const std::vector<con
 bool merges_different_work(const std::vector<Evidence>& all, std::span<const std::uint32_t> ignored) {
   std::unordered_map<std::uint64_t, std::vector<const Evidence*>> groups;
   for (const Evidence& evidence : all) {
-    Words arguments = evidence.kind->arguments;
+    Words arguments = evidence.launch_group->arguments;
     auto& group = groups[key_of(arguments, ignored)];
     const auto differs = [&](const Evidence* other) {
       return compare(evidence, *other) == Likeness::different;
@@ -89,18 +91,20 @@ bool merges_different_work(const std::vector<Evidence>& all, std::span<const std
 
 void adopt(Shape& shape, std::vector<std::uint32_t> ignored, const std::vector<Evidence>& all) {
   shape.ignored = std::move(ignored);
-  shape.kinds.clear();
+  shape.launch_groups.clear();
   for (const Evidence& evidence : all) {
-    Kind& kind = *evidence.kind;
-    const auto [slot, added] = shape.kinds.try_emplace(key_of(kind.arguments, shape.ignored), &kind);
-    if (!added) slot->second->absorb(kind);
+    LaunchGroup& launch_group = *evidence.launch_group;
+    const auto [slot, added] =
+        shape.launch_groups.try_emplace(key_of(launch_group.arguments, shape.ignored), &launch_group);
+    if (!added) slot->second->absorb(launch_group);
   }
 }
 
-bool work_varies(const Kind& kind) {
-  const Tallies tallies = kind.pooled();
-  const auto main = tallies.find(main_pass(tallies));
-  return kind.probing.must_agree > 0 || (main != tallies.end() && !steady(main->second.operations));
+bool work_varies(const LaunchGroup& launch_group) {
+  const SumsByPass sums_by_pass = launch_group.pooled();
+  const auto main = sums_by_pass.find(main_pass(sums_by_pass));
+  return launch_group.probing.must_agree > 0 ||
+         (main != sums_by_pass.end() && !steady(main->second.operations));
 }
 
 }  // namespace
@@ -113,28 +117,28 @@ std::uint64_t key_of(Words& arguments, std::span<const std::uint32_t> ignored) {
   return std::hash<std::string_view>{}({bytes, arguments.size() * sizeof(std::uint32_t)});
 }
 
-void review_ignored_arguments(Kind& kind) {
-  Shape& shape = *kind.shape;
-  if (!shape.learning || kind.folded) return;
-  if (!shape.ignored.empty() && work_varies(kind)) {
-    // The merged kinds keep what they have gathered, but no later launch joins them.
+void review_ignored_arguments(LaunchGroup& launch_group) {
+  Shape& shape = *launch_group.shape;
+  if (!shape.learning || launch_group.is_overflow) return;
+  if (!shape.ignored.empty() && work_varies(launch_group)) {
+    // The merged launch groups keep what they have gathered, but no later launch joins them.
     shape.ignored.clear();
-    shape.kinds.clear();
+    shape.launch_groups.clear();
     shape.learning = false;
     return;
   }
-  if (shape.kinds.size() < equal_counts_needed) return;
+  if (shape.launch_groups.size() < equal_counts_needed) return;
 
   std::vector<Evidence> all;
-  all.reserve(shape.kinds.size());
-  for (const auto& [key, member] : shape.kinds) all.push_back({member, member->pooled()});
-  // The busiest kind survives a merge, with what the sampler knows about it.
+  all.reserve(shape.launch_groups.size());
+  for (const auto& [key, member] : shape.launch_groups) all.push_back({member, member->pooled()});
+  // The busiest launch group survives a merge, with what the sampler knows about it.
   std::ranges::stable_sort(all, std::greater{},
-                           [](const Evidence& each) { return each.kind->schedule.launches; });
+                           [](const Evidence& each) { return each.launch_group->schedule.launches; });
 
-  const std::vector<const Kind*> twins = twins_of({&kind, kind.pooled()}, all);
+  const std::vector<const LaunchGroup*> twins = twins_of({&launch_group, launch_group.pooled()}, all);
   if (twins.empty()) return;
-  std::vector<std::uint32_t> ignored = ignored_with(kind, twins);
+  std::vector<std::uint32_t> ignored = ignored_with(launch_group, twins);
   if (!merges_different_work(all, ignored)) adopt(shape, std::move(ignored), all);
 }
 

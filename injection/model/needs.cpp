@@ -21,46 +21,49 @@ bool lacks_samples(const Stats& counts) {
   return counts.size() < std::clamp(500 * variation * variation, fewest, most);
 }
 
-bool drifted(const Kind& kind, std::size_t pass, const Tally& pooled) {
-  const Band& current = kind.bands[kind.current];
+bool drifted(const LaunchGroup& launch_group, std::size_t pass, const CounterSums& pooled) {
+  const DurationBucket& current = launch_group.buckets[launch_group.current];
   // These give no duration of their own.
-  const bool blind = pass == instruction_pass || kind.kernel().is_graph;
-  if (blind && !steady(pooled.operations) && kind.is_erratic()) return lacks_samples(pooled.operations);
-  // They go to the band of the launch before, which must therefore be more than a spike.
-  const std::uint64_t launches = blind ? kind.stay : current.traced.count;
+  const bool blind = pass == instruction_pass || launch_group.kernel().is_graph;
+  if (blind && !steady(pooled.operations) && launch_group.is_erratic())
+    return lacks_samples(pooled.operations);
+  // They go to the bucket of the launch before, which must therefore be more than a spike.
+  const std::uint64_t launches = blind ? launch_group.stay : current.traced.count;
   if (launches < launches_of_a_drift || current.recounts >= max_recounts) return false;
-  const auto samples = [&](const Band& band) {
-    const auto found = band.tallies.find(pass);
-    return found == band.tallies.end() ? 0 : found->second.operations.count;
+  const auto samples = [&](const DurationBucket& bucket) {
+    const auto found = bucket.sums_by_pass.find(pass);
+    return found == bucket.sums_by_pass.end() ? 0 : found->second.operations.count;
   };
-  if (kind.folded || !steady(pooled.operations)) return samples(current) < samples_of_varying_work;
+  if (launch_group.is_overflow || !steady(pooled.operations))
+    return samples(current) < samples_of_varying_work;
 
   // Once one count has held at two durations, it is clocks or neighbours that move this kernel's time.
-  const auto counted_bands =
-      std::ranges::count_if(kind.bands, [&](const Band& band) { return samples(band) > 0; });
-  const double reach = counted_bands >= 2 ? 1.5 : 1.1;
-  return std::ranges::none_of(kind.bands, [&](const Band& band) {
-    return samples(band) > 0 &&
-           within_factor(band.time().mean(), current.time().mean(), reach, slack_for(band.traced.count == 0));
+  const auto counted_buckets = std::ranges::count_if(
+      launch_group.buckets, [&](const DurationBucket& bucket) { return samples(bucket) > 0; });
+  const double reach = counted_buckets >= 2 ? 1.5 : 1.1;
+  return std::ranges::none_of(launch_group.buckets, [&](const DurationBucket& bucket) {
+    return samples(bucket) > 0 && within_factor(bucket.time().mean(), current.time().mean(), reach,
+                                                slack_for(bucket.traced.count == 0));
   });
 }
 
 // The passes read for launches with the same geometry and a like duration.
-PassSet read_for_siblings(const Kind& kind) {
+PassSet read_for_siblings(const LaunchGroup& launch_group) {
   PassSet passes = 0;
-  if (!kind.last_seconds) return passes;
-  for (const auto& [key, sibling] : kind.shape->kinds) {
-    for (const Band& band : sibling->bands) {
-      if (!similar_duration(band.time().mean(), *kind.last_seconds, slack_for(band.traced.count == 0)))
+  if (!launch_group.last_seconds) return passes;
+  for (const auto& [key, sibling] : launch_group.shape->launch_groups) {
+    for (const DurationBucket& bucket : sibling->buckets) {
+      if (!similar_duration(bucket.time().mean(), *launch_group.last_seconds,
+                            slack_for(bucket.traced.count == 0)))
         continue;
-      for (const auto& [pass, tally] : band.tallies) passes |= just(pass);
+      for (const auto& [pass, counter_sums] : bucket.sums_by_pass) passes |= just(pass);
     }
   }
   return passes;
 }
 
 // Instruction counters cannot be read on a whole graph.
-Needs needs_of_graph(const Kind& replays, const Chip& chip, const Tallies& pooled) {
+Needs needs_of_graph(const LaunchGroup& replays, const Chip& chip, const SumsByPass& pooled) {
   Needs needs;
   needs.urgent = replays.kernel().code.uses_tensor;
   PassSet& passes = needs.urgent ? needs.for_flops : needs.for_bytes;
@@ -72,18 +75,18 @@ Needs needs_of_graph(const Kind& replays, const Chip& chip, const Tallies& poole
   return needs;
 }
 
-// The counters add its bytes, and check the probes on a kernel's first few kinds.
-Needs needs_beside_probes(const Kind& kind, const Tallies& pooled) {
-  constexpr std::size_t kinds_to_check = 2;
+// The counters add its bytes, and check the probes on a kernel's first few launch groups.
+Needs needs_beside_probes(const LaunchGroup& launch_group, const SumsByPass& pooled) {
+  constexpr std::size_t launch_groups_to_check = 2;
   Needs needs{.urgent = false};
-  if (!pooled.contains(memory_pass)) needs.for_bytes = just(memory_pass) & ~read_for_siblings(kind);
+  if (!pooled.contains(memory_pass)) needs.for_bytes = just(memory_pass) & ~read_for_siblings(launch_group);
   const bool is_checked =
       pooled.contains(instruction_pass) && pooled.at(instruction_pass).operations.count > 1;
-  if (kind.kernel().probing.state == KernelProbing::State::has_copy &&
-      kind.kernel().kinds <= kinds_to_check && !is_checked) {
-    // Only work that keeps coming is worth a change of epoch for that.
+  if (launch_group.kernel().probing.state == KernelProbing::State::has_copy &&
+      launch_group.kernel().launch_groups <= launch_groups_to_check && !is_checked) {
+    // Only work that keeps coming is worth a change of config for that.
     constexpr std::uint64_t often = 256;
-    (needs.for_bytes == 0 && kind.schedule.launches >= often ? needs.for_bytes : needs.to_confirm) =
+    (needs.for_bytes == 0 && launch_group.schedule.launches >= often ? needs.for_bytes : needs.to_confirm) =
         just(instruction_pass);
   }
   return needs;
@@ -91,32 +94,32 @@ Needs needs_beside_probes(const Kind& kind, const Tallies& pooled) {
 
 }  // namespace
 
-Needs needs_of(const Kind& kind, const Chip& chip) {
-  if (kind.schedule.launches < kind.shape->launches_before_counting) return {.urgent = false};
-  const Tallies pooled = kind.pooled();
-  if (kind.kernel().is_graph) return needs_of_graph(kind, chip, pooled);
-  if (kind.kernel().probing.gives_flops() && !kind.kernel().probing.lacks_integers)
-    return needs_beside_probes(kind, pooled);
+Needs needs_of(const LaunchGroup& launch_group, const Chip& chip) {
+  if (launch_group.schedule.launches < launch_group.shape->launches_before_counting) return {.urgent = false};
+  const SumsByPass pooled = launch_group.pooled();
+  if (launch_group.kernel().is_graph) return needs_of_graph(launch_group, chip, pooled);
+  if (launch_group.kernel().probing.gives_flops() && !launch_group.kernel().probing.lacks_integers)
+    return needs_beside_probes(launch_group, pooled);
   Needs needs;
   if (!pooled.contains(instruction_pass)) {
     needs.for_flops |= just(instruction_pass);
   } else if (pooled.at(instruction_pass).operations.count == 1) {
     needs.to_confirm = just(instruction_pass);
   }
-  if (kind.kernel().code.uses_tensor) {
+  if (launch_group.kernel().code.uses_tensor) {
     needs.for_flops |= missing_tensor_passes(chip, pooled);
   } else if (!pooled.contains(memory_pass)) {
     // Bytes are never exact, so a sibling's will do.
-    needs.for_bytes = just(memory_pass) & ~read_for_siblings(kind);
+    needs.for_bytes = just(memory_pass) & ~read_for_siblings(launch_group);
   }
-  needs.urgent =
-      !kind.shape->call && needs.for_flops != 0 && (needs.for_flops & ~read_for_siblings(kind)) != 0;
+  needs.urgent = !launch_group.shape->call && needs.for_flops != 0 &&
+                 (needs.for_flops & ~read_for_siblings(launch_group)) != 0;
   if (needs.for_flops != 0) return needs;
 
   const std::size_t pass = main_pass(pooled);
   needs.to_compare = just(pass);
   needs.varies = !steady(pooled.at(pass).operations);
-  if (!kind.shape->call && drifted(kind, pass, pooled.at(pass))) {
+  if (!launch_group.shape->call && drifted(launch_group, pass, pooled.at(pass))) {
     needs.for_flops = just(pass);
     needs.recount = true;
     needs.urgent = true;

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "model/kind.hpp"
+#include "model/launch_group.hpp"
 
 namespace flopstat {
 
-// What the kind lacks: first one reading of each pass, then new ones whenever its duration moves.
-Needs needs_of(const Kind& kind, const Chip& chip);
+// What the launch group lacks: first one reading of each pass, then new ones whenever its duration moves.
+Needs needs_of(const LaunchGroup& launch_group, const Chip& chip);
 
 }  // namespace flopstat

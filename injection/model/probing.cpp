@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "common/likeness.hpp"
-#include "model/kind.hpp"
+#include "model/launch_group.hpp"
 
 namespace flopstat {
 namespace {
@@ -15,9 +15,10 @@ bool is_trusted(const KernelProbing& kernel) {
   return !kernel.has_varied && kernel.repeats >= often;
 }
 
-bool is_first_in_its_range(const Kind& filed_under, const Kind& kind) {
+bool is_first_in_its_range(const LaunchGroup& filed_under, const LaunchGroup& launch_group) {
   constexpr std::size_t few_ranges = 8;
-  return &filed_under != &kind && filed_under.probing.submitted == 0 && kind.parts.size() <= few_ranges;
+  return &filed_under != &launch_group && filed_under.probing.submitted == 0 &&
+         launch_group.parts.size() <= few_ranges;
 }
 
 }  // namespace
@@ -38,20 +39,22 @@ double ProbedReplays::share_without_records() const {
              : static_cast<double>(awaited_.size()) / static_cast<double>(awaited_.size() + recorded_);
 }
 
-bool needs_every_launch(const Kind& kind) {
+bool needs_every_launch(const LaunchGroup& launch_group) {
   constexpr std::uint64_t where_in_doubt = 16;
-  const KernelProbing& kernel = kind.kernel().probing;
-  const bool in_doubt = kind.folded || kernel.has_varied || (kernel.is_steered && !is_trusted(kernel));
-  return kind.probing.agreeing < std::max(kind.probing.must_agree, in_doubt ? where_in_doubt : 0);
+  const KernelProbing& kernel = launch_group.kernel().probing;
+  const bool in_doubt =
+      launch_group.is_overflow || kernel.has_varied || (kernel.is_steered && !is_trusted(kernel));
+  return launch_group.probing.agreeing <
+         std::max(launch_group.probing.must_agree, in_doubt ? where_in_doubt : 0);
 }
 
-bool ProbeChoice::wants(Kind& filed_under, bool is_timed) {
+bool ProbeChoice::wants(LaunchGroup& filed_under, bool is_timed) {
   constexpr std::uint64_t rarest = 256;
-  Kind& kind = filed_under.successor();
-  KindProbing& probing = kind.probing;
+  LaunchGroup& launch_group = filed_under.successor();
+  GroupProbing& probing = launch_group.probing;
   ++probing.launches;
-  if (probing.submitted == 0 || is_first_in_its_range(filed_under, kind)) return true;
-  if (!is_timed && needs_every_launch(kind)) return true;
+  if (probing.submitted == 0 || is_first_in_its_range(filed_under, launch_group)) return true;
+  if (!is_timed && needs_every_launch(launch_group)) return true;
   if (!is_timed && probing.rechecks > 0) {
     --probing.rechecks;
     return true;
@@ -59,15 +62,15 @@ bool ProbeChoice::wants(Kind& filed_under, bool is_timed) {
   if (probing.launches == probing.submitted + 1) return false;  // one launch gives the undisturbed time
   random_ = (random_ * 6364136223846793005U) + 1442695040888963407U;
   const std::uint64_t one_in =
-      is_trusted(kind.kernel().probing) ? 4 * probing.launches : probing.launches / 2;
+      is_trusted(launch_group.kernel().probing) ? 4 * probing.launches : probing.launches / 2;
   return (random_ >> 33U) % std::clamp<std::uint64_t>(one_in, 2, rarest) == 0;
 }
 
-void note_probed(Kind& kind, double amount) {
+void note_probed(LaunchGroup& launch_group, double amount) {
   constexpr std::uint64_t after_a_surprise = 64;
   constexpr std::uint64_t most = 4096;
-  KindProbing& probing = kind.probing;
-  KernelProbing& kernel = kind.kernel().probing;
+  GroupProbing& probing = launch_group.probing;
+  KernelProbing& kernel = launch_group.kernel().probing;
   const std::optional<double> before = std::exchange(probing.last_amount, amount);
   ++probing.agreeing;
   if (!before) return;
@@ -78,21 +81,21 @@ void note_probed(Kind& kind, double amount) {
   // The next change may be as far off as this one was.
   probing.must_agree = std::clamp(std::max(probing.must_agree, 2 * probing.agreeing), after_a_surprise, most);
   probing.agreeing = 1;
-  kernel.has_varied |= !kind.folded && kind.shape->ignored.empty();
+  kernel.has_varied |= !launch_group.is_overflow && launch_group.shape->ignored.empty();
 }
 
-void check_against_counters(Kind& kind) {
+void check_against_counters(LaunchGroup& launch_group) {
   constexpr std::uint64_t enough_to_repeat = 3;
-  KernelProbing& kernel = kind.kernel().probing;
+  KernelProbing& kernel = launch_group.kernel().probing;
   if (kernel.state != KernelProbing::State::has_copy || kernel.is_steered || kernel.has_varied ||
-      kind.folded || kind.probing.agreeing < enough_to_repeat) {
+      launch_group.is_overflow || launch_group.probing.agreeing < enough_to_repeat) {
     return;
   }
-  const Tallies tallies = kind.pooled();
-  const auto read = tallies.find(instruction_pass);
-  const ProbeSums probed = kind.pooled_probes();
+  const SumsByPass sums_by_pass = launch_group.pooled();
+  const auto read = sums_by_pass.find(instruction_pass);
+  const ProbeSums probed = launch_group.pooled_probes();
   // A first launch often meets other data than the rest, so it takes two of each that agree exactly.
-  if (read == tallies.end() || read->second.operations.count < 2 ||
+  if (read == sums_by_pass.end() || read->second.operations.count < 2 ||
       probed.amounts.min != probed.amounts.max ||
       read->second.operations.min != read->second.operations.max) {
     return;

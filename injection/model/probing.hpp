@@ -1,4 +1,4 @@
-// What probes have shown of a kernel and of a kind, and which launches they are wanted for.
+// What probes have shown of a kernel and of a launch group, and which launches they are wanted for.
 #pragma once
 
 #include <cstdint>
@@ -12,7 +12,7 @@
 
 namespace flopstat {
 
-struct Kind;
+struct LaunchGroup;
 
 struct KernelProbing {
   enum class State : std::uint8_t {
@@ -26,9 +26,9 @@ struct KernelProbing {
   std::string refusal;          // why it is left alone, if that is worth telling; see sass::Refusal
   bool is_steered = false;      // by what it reads from memory, or may be
   bool lacks_integers = false;  // which were asked for, and only the counters give
-  bool has_varied = false;      // one of its kinds has
+  bool has_varied = false;      // one of its launch groups has
   bool is_disproved = false;    // the counters gave another count
-  std::uint32_t repeats = 0;    // launches that did the same as the one before in their kind
+  std::uint32_t repeats = 0;    // launches that did the same as the one before in their launch group
 
   [[nodiscard]] bool gives_flops() const { return state != State::left_alone; }
 };
@@ -44,7 +44,7 @@ struct ProbeSums {
   }
 };
 
-struct KindProbing {
+struct GroupProbing {
   std::uint64_t launches = 0;
   std::uint64_t submitted = 0;   // with probes
   std::uint64_t agreeing = 0;    // the latest results in a row that agree
@@ -53,7 +53,7 @@ struct KindProbing {
   std::optional<double> last_amount;
 };
 
-// A kind's probed nodes in graphs add to one sum, in all their launches.
+// A launch group's probed nodes in graphs add to one sum, in all their launches.
 struct NodeSums {
   std::uint64_t launches = 0;
   std::uint64_t counted = 0;  // those that had ended when `counts` were read
@@ -84,28 +84,28 @@ struct ProbedLaunch {
     lost,    // it has been filed without a time, and may still run
   };
 
-  Kind* kind = nullptr;
+  LaunchGroup* launch_group = nullptr;
   State state = State::running;
   double start = 0;
   double seconds = 0;
 };
 
-// Chooses a kind's first launch, every launch while its work may vary, and others at random. It does no
-// floating-point arithmetic.
+// Chooses a launch group's first launch, every launch while its work may vary, and others at random. It does
+// no floating-point arithmetic.
 class ProbeChoice {
  public:
-  // `filed_under` is from Ledger::launch_in. A program's own timing is spared all but the random ones.
-  bool wants(Kind& filed_under, bool is_timed);
+  // `filed_under` is from DeviceStats::launch_in. A program's own timing is spared all but the random ones.
+  bool wants(LaunchGroup& filed_under, bool is_timed);
 
  private:
   std::uint64_t random_ = 1;
 };
 
-// True unless the kind's launches have shown, or its code suggests, that one speaks for the others.
-bool needs_every_launch(const Kind& kind);
-// Learns from a result whether the kind's work repeats.
-void note_probed(Kind& kind, double amount);
-// Stops probing a kernel if the counters have read other counts for this kind.
-void check_against_counters(Kind& kind);
+// True unless the launch group's launches have shown, or its code suggests, that one speaks for the others.
+bool needs_every_launch(const LaunchGroup& launch_group);
+// Learns from a result whether the launch group's work repeats.
+void note_probed(LaunchGroup& launch_group, double amount);
+// Stops probing a kernel if the counters have read other counts for this launch group.
+void check_against_counters(LaunchGroup& launch_group);
 
 }  // namespace flopstat

@@ -41,8 +41,8 @@ RangeId RangeBook::child(RangeId parent, const std::string& name, std::size_t pa
     return add(parent, name);
   }
   if (node.name == folded_name) return parent;
-  const auto folded = node.children.find(folded_name);
-  return folded != node.children.end() ? folded->second : add(parent, folded_name);
+  const auto is_overflow = node.children.find(folded_name);
+  return is_overflow != node.children.end() ? is_overflow->second : add(parent, folded_name);
 }
 
 RangeId RangeBook::add(RangeId parent, const std::string& name) {

@@ -21,12 +21,12 @@ std::string range_path(std::span<const std::string> names);
 class RangeBook {
  public:
   static constexpr std::size_t max_paths = 1024;
-  // Of Ledger::parts. Past this, no name is added, so that those that have been stay whole.
+  // Of DeviceStats::parts. Past this, no name is added, so that those that have been stay whole.
   static constexpr std::size_t crowded = 8192;
 
   RangeBook();
 
-  // `parts` is how many the ledger has that this launch goes to.
+  // `parts` is how many the device has that this launch goes to.
   RangeId find_or_add(std::span<const std::string> names, std::size_t parts);
   [[nodiscard]] std::string path(RangeId range) const;
 

@@ -4,13 +4,13 @@ namespace flopstat {
 namespace {
 
 // Up to this many, each is counted for itself.
-constexpr std::size_t few_kinds = 16;
+constexpr std::size_t few_launch_groups = 16;
 constexpr double alike = 0.02;
 
 // Work that is launched this often is no passing size, and only the budget limits its counting.
-bool recurs(const Kind& kind) {
+bool recurs(const LaunchGroup& launch_group) {
   constexpr std::uint64_t often = 64;
-  return kind.shape->geometry && !kind.folded && kind.schedule.launches >= often;
+  return launch_group.shape->geometry && !launch_group.is_overflow && launch_group.schedule.launches >= often;
 }
 
 // 0.5% with a fifth of the budget used, and 3% with half.
@@ -18,7 +18,7 @@ double least_share(double budget_used) { return 0.12 * budget_used * budget_used
 
 // Where only the arguments change, threads say nothing of how the work does.
 bool predicts(const SizeSample& sample, const Kernel& kernel) {
-  return sample.relative_error() <= (kernel.shapes.size() > few_kinds ? largest_useful_error : alike);
+  return sample.relative_error() <= (kernel.shapes.size() > few_launch_groups ? largest_useful_error : alike);
 }
 
 bool is_complete(const SizeSample& sample, std::size_t pass) {
@@ -30,59 +30,62 @@ bool is_complete(const SizeSample& sample, std::size_t pass) {
 
 }  // namespace
 
-void add_to_size_class(const Kind& kind, const Sample& sample) {
-  SizeClass* const like = kind.shape->size_class;
-  const std::optional<double> seconds = kind.last_seconds ? kind.last_seconds : sample.seconds;
+void add_to_size_class(const LaunchGroup& launch_group, const Sample& sample) {
+  SizeClass* const like = launch_group.shape->size_class;
+  const std::optional<double> seconds =
+      launch_group.last_seconds ? launch_group.last_seconds : sample.seconds;
   if (like == nullptr || !seconds) return;
-  const Tallies before = kind.pooled();
-  for (const auto& [pass, tally] : sample.passes) {
+  const SumsByPass before = launch_group.pooled();
+  for (const auto& [pass, counter_sums] : sample.passes) {
     if (!before.contains(pass))
-      like->by_pass[pass].add(tally.operations.mean(), kind.shape->threads(), *seconds);
+      like->by_pass[pass].add(counter_sums.operations.mean(), launch_group.shape->threads(), *seconds);
   }
 }
 
-void spare_by_size(Kind& kind, double gpu_seconds, double share_of_budget_used) {
-  SizeClass* const like = kind.shape->size_class;
-  if (like == nullptr || kind.kernel().kinds <= few_kinds) return;
-  Needs& needs = kind.needs;
+void spare_by_size(LaunchGroup& launch_group, double gpu_seconds, double share_of_budget_used) {
+  SizeClass* const like = launch_group.shape->size_class;
+  if (like == nullptr || launch_group.kernel().launch_groups <= few_launch_groups) return;
+  Needs& needs = launch_group.needs;
   // A first launch may be replayed for its FLOPs. Whether it needs more shows once it has been timed.
-  if (!kind.last_seconds) {
+  if (!launch_group.last_seconds) {
     needs.for_bytes = 0;
     return;
   }
-  const double least_seconds = recurs(kind) ? 0 : gpu_seconds * least_share(share_of_budget_used);
+  const double least_seconds = recurs(launch_group) ? 0 : gpu_seconds * least_share(share_of_budget_used);
   // One size that is large by itself gets its own count, whatever its class says.
   constexpr double large = 0.01;
-  const double own_seconds = kind.total_seconds();
-  if (kind.shape->geometry && own_seconds >= std::max(large * gpu_seconds, least_seconds)) return;
+  const double own_seconds = launch_group.total_seconds();
+  if (launch_group.shape->geometry && own_seconds >= std::max(large * gpu_seconds, least_seconds)) return;
 
   const auto is_spared = [&](std::size_t pass) {
-    // The passes of a tensor count must all be of one kind, so its class cannot gather them.
-    if (kind.kernel().code.uses_tensor) return own_seconds < least_seconds;
+    // The passes of a tensor count must all be of one launch group, so its class cannot gather them.
+    if (launch_group.kernel().code.uses_tensor) return own_seconds < least_seconds;
     const SizeSample& sample = like->by_pass[pass];
     const double relative_cost = pass == instruction_pass ? 0.05 : 1;
     if (!is_complete(sample, pass)) return like->seconds < relative_cost * least_seconds;
-    const bool will_do = pass != instruction_pass || predicts(sample, kind.kernel());
+    const bool will_do = pass != instruction_pass || predicts(sample, launch_group.kernel());
     return own_seconds < least_seconds ||
-           (will_do && sample.could_include(kind.shape->threads(), *kind.last_seconds));
+           (will_do && sample.could_include(launch_group.shape->threads(), *launch_group.last_seconds));
   };
   if (is_spared(instruction_pass)) {
-    if (needs.for_flops != 0) kind.obstacle = Obstacle::budget;
+    if (needs.for_flops != 0) launch_group.skip_reason = SkipReason::budget;
     needs.for_flops = needs.to_confirm = 0;
   }
   if (is_spared(memory_pass)) needs.for_bytes = 0;
 }
 
-void spare_hardware_passes(Kind& kind, double gpu_seconds, double share_of_budget_used) {
+void spare_hardware_passes(LaunchGroup& launch_group, double gpu_seconds, double share_of_budget_used) {
   constexpr double dearer = 4;
-  if (recurs(kind) || kind.kernel().is_graph ||
-      kind.total_seconds() >= dearer * gpu_seconds * least_share(share_of_budget_used)) {
+  if (recurs(launch_group) || launch_group.kernel().is_graph ||
+      launch_group.total_seconds() >= dearer * gpu_seconds * least_share(share_of_budget_used)) {
     return;
   }
-  kind.needs.for_bytes = 0;
-  if (kind.needs.for_flops == 0 || !(kind.kernel().code.uses_tensor || kind.shape->call)) return;
-  kind.needs.for_flops = kind.needs.to_confirm = 0;
-  kind.obstacle = Obstacle::budget;
+  launch_group.needs.for_bytes = 0;
+  if (launch_group.needs.for_flops == 0 ||
+      !(launch_group.kernel().code.uses_tensor || launch_group.shape->call))
+    return;
+  launch_group.needs.for_flops = launch_group.needs.to_confirm = 0;
+  launch_group.skip_reason = SkipReason::budget;
 }
 
 }  // namespace flopstat

@@ -19,20 +19,22 @@ double most_tracing_overhead(const Geometry& geometry, double resident_threads) 
   return per_wave_of_blocks * std::floor(waves);
 }
 
-std::optional<double> tracing_overhead(const Kind& kind, const Band& band) {
-  const Band* witness = nullptr;
-  const auto distance = [&](const Band& other) { return std::abs(other.traced.mean() - band.traced.mean()); };
-  const auto consider = [&](const Kind& sibling) {
-    for (const Band& other : sibling.bands) {
+std::optional<double> tracing_overhead(const LaunchGroup& launch_group, const DurationBucket& bucket) {
+  const DurationBucket* witness = nullptr;
+  const auto distance = [&](const DurationBucket& other) {
+    return std::abs(other.traced.mean() - bucket.traced.mean());
+  };
+  const auto consider = [&](const LaunchGroup& sibling) {
+    for (const DurationBucket& other : sibling.buckets) {
       if (other.traced.count == 0 || other.from_counters.count == 0) continue;
-      if (&sibling != &kind && !similar_duration(other.traced.mean(), band.traced.mean())) continue;
+      if (&sibling != &launch_group && !similar_duration(other.traced.mean(), bucket.traced.mean())) continue;
       if (witness == nullptr || distance(other) < distance(*witness)) witness = &other;
     }
   };
-  consider(kind);
-  for (const auto& [key, sibling] : kind.shape->kinds) consider(*sibling);
+  consider(launch_group);
+  for (const auto& [key, sibling] : launch_group.shape->launch_groups) consider(*sibling);
   if (witness == nullptr) return std::nullopt;
-  const double most = std::min(kind.shape->most_tracing_overhead, band.traced.min / 2);
+  const double most = std::min(launch_group.shape->most_tracing_overhead, bucket.traced.min / 2);
   return std::clamp(witness->traced.mean() - witness->from_counters.mean(), 0.0, most);
 }
 

@@ -2,7 +2,7 @@
 #include <chrono>
 #include <numeric>
 
-#include "output/ledger_export.hpp"
+#include "output/stats_export.hpp"
 #include "session/session.hpp"
 
 namespace flopstat {
@@ -14,7 +14,7 @@ using namespace std::chrono_literals;
 bool misses_a_turn(const Profile& profile) {
   std::set<std::size_t> refused;
   for (const WorkRecord& work : profile.work) {
-    if (work.obstacle == Obstacle::no_counters || work.node) refused.insert(work.kernel);
+    if (work.skip_reason == SkipReason::no_counters || work.node) refused.insert(work.kernel);
   }
   for (const WorkRecord& work : profile.work) {
     if (work.readings[Group::vector] && work.readings[Group::tensor]) refused.erase(work.kernel);
@@ -64,10 +64,10 @@ void Session::review_tracing() {
   if (settings_.traces_all || settings_.count == CountMode::exact || api_.has_racy_tracing()) return;
   Stretches::Progress progress{.now = now() - budget_.paused(), .launches = program_.calls_entered};
   if (devices_.size() == 1) {
-    const Ledger& ledger = devices_.begin()->second.ledger;
-    const std::vector<double> busy = ledger.busy().bins(now());
+    const DeviceStats& stats = devices_.begin()->second.stats;
+    const std::vector<double> busy = stats.busy().bins(now());
     progress.busy_seconds = std::reduce(busy.begin(), busy.end());
-    progress.kernel_seconds = ledger.gpu_seconds();
+    progress.kernel_seconds = stats.gpu_seconds();
   }
   stretches_.review(progress);
 }
@@ -81,10 +81,10 @@ std::vector<GpuNews> Session::gpu_news() {
   const Chore chore(*this);
   if (!chore) return news;
   for (auto& [ordinal, device] : devices_) {
-    const double seconds = device.ledger.gpu_seconds();
+    const double seconds = device.stats.gpu_seconds();
     // Records of a long queue come late.
     const bool busy =
-        std::exchange(device.seen_gpu_seconds, seconds) < seconds || correlator_.backlog(device.ledger) > 0;
+        std::exchange(device.seen_gpu_seconds, seconds) < seconds || correlator_.backlog(device.stats) > 0;
     if (busy || device.is_estimated) news.push_back({device.record.uuid, busy, device.is_estimated});
   }
   return news;
@@ -163,9 +163,9 @@ Profile Session::describe() {
   profile.process.filtering = program_.selection.describe({profile.process.seconds, budget_.paused()});
   for (const auto& [ordinal, device] : devices_) {
     if (!device.wanted) continue;
-    export_ledger(device.ledger, device.record, profile, program_.ranges.book());
+    export_stats(device.stats, device.record, profile, program_.ranges.book());
     profile.devices.back().transfers = correlator_.transfers(ordinal);
-    profile.devices.back().traced_until = correlator_.traced_until(device.ledger);
+    profile.devices.back().traced_until = correlator_.traced_until(device.stats);
   }
   for (const auto& [key, launches] : failures_) profile.failures.push_back({key.first, key.second, launches});
   profile.notes.insert(profile.notes.begin(), program_.notes.begin(), program_.notes.end());

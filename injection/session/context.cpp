@@ -13,7 +13,7 @@
 namespace flopstat {
 namespace {
 
-// Of a kind's launches, before others may go untraced.
+// Of a launch group's launches, before others may go untraced.
 constexpr std::uint8_t enough_traces = 2;
 
 // Short kernels are polled closely, and long ones without holding a core. The end of a wait is seen within
@@ -42,20 +42,20 @@ Context::Context(Services services, CUcontext handle, Device& device)
     : services_(services),
       handle_(handle),
       device_(device),
-      clock_(device.ledger, services_.budget),
+      clock_(device.stats, services_.budget),
       trial_(services_.api, services_.program, handle),
       kernels_(services_.api, services_.settings, services_.program, handle, device,
                may_probe(services_, device)),
-      graphs_(services_.api, handle, kernels_, device.ledger, may_unroll(services_.settings)) {
+      graphs_(services_.api, handle, kernels_, device.stats, may_unroll(services_.settings)) {
   if (may_probe(services_, device)) {
-    Prober& prober = prober_.emplace(services_.api, services_.program, device.ledger,
+    Prober& prober = prober_.emplace(services_.api, services_.program, device.stats,
                                      static_cast<Host&>(*this), services_.settings.count == CountMode::exact);
-    device.ledger.set_has_probes();
+    device.stats.set_has_probes();
     // A launch that is left out would still add to its nodes' sums.
     if (!services_.program.selection.may_skip_launches())
       graph_prober_.emplace(services_.api, handle, services_.program, device, kernels_, prober);
   }
-  const Chip* chip = device.ledger.chip();
+  const Chip* chip = device.stats.chip();
   if (chip == nullptr) return;
   const Settings& settings = services_.settings;
   Gpu& gpu = *this;
@@ -67,13 +67,13 @@ Context::Context(Services services, CUcontext handle, Device& device)
     if (settings.count == CountMode::exact) return;
     policy_ = std::make_unique<Sampler>(settings.replay, *chip, gpu, clock_);
   }
-  unroller_.emplace(services_.api, services_.program, policy_->windows());
+  unroller_.emplace(services_.api, services_.program, policy_->batches());
 }
 
 void Context::before_launch(const LaunchCall& call, KernelTable::Entry& entry, OpenCall* open_call,
                             Decision& decision) {
   Program& program = services_.program;
-  const auto [range, range_wanted] = program.ranges.place(ledger().parts());
+  const auto [range, range_wanted] = program.ranges.place(stats().parts());
   if (!device_.wanted || !entry.wanted || !range_wanted || !program.selection.wants_next_launch()) {
     stop_counting();
     services_.stretches.trace_for_now();
@@ -88,41 +88,45 @@ void Context::before_launch(const LaunchCall& call, KernelTable::Entry& entry, O
   }
   const KernelTable::Work work =
       kernels_.work_of(entry, call, open_call != nullptr ? &open_call->call() : nullptr);
-  decision.kind = &ledger().launch_in(*work.kind, range);
-  if (open_call != nullptr) open_call->add(*entry.kernel, work.kind->shape, decision.kind->range);
-  if (policy_ && !policy_->passes_through(*work.kind)) decision.action = choose_action(call, entry, work);
-  decision.is_traced = traces(*decision.kind, decision.action);
+  decision.launch_group = &stats().launch_in(*work.launch_group, range);
+  if (open_call != nullptr)
+    open_call->add(*entry.kernel, work.launch_group->shape, decision.launch_group->range);
+  if (policy_ && !policy_->passes_through(*work.launch_group))
+    decision.action = choose_action(call, entry, work);
+  decision.is_traced = traces(*decision.launch_group, decision.action);
   if (decision.action != Action::trace || !decision.is_traced) return;
   if (entry.kernel->probing.state == KernelProbing::State::has_copy) probe(call, entry, decision);
-  if (decision.probed == nullptr && decision.kind->traces_asked < enough_traces)
-    ++decision.kind->traces_asked;
+  if (decision.probed == nullptr && decision.launch_group->traces_asked < enough_traces)
+    ++decision.launch_group->traces_asked;
 }
 
-bool Context::traces(Kind& filed_under, Action action) {
+bool Context::traces(LaunchGroup& filed_under, Action action) {
   const Program& program = services_.program;
-  const Kind& kind = filed_under.successor();
-  const bool has_copy = kind.kernel().probing.state == KernelProbing::State::has_copy;
+  const LaunchGroup& launch_group = filed_under.successor();
+  const bool has_copy = launch_group.kernel().probing.state == KernelProbing::State::has_copy;
   const bool is_needed =
-      action != Action::trace || filed_under.traces_asked < enough_traces || kind.folded ||
-      (has_copy && (kind.probing.submitted == 0 || kind.probing.rechecks > 0 || needs_every_launch(kind)));
+      action != Action::trace || filed_under.traces_asked < enough_traces || launch_group.is_overflow ||
+      (has_copy && (launch_group.probing.submitted == 0 || launch_group.probing.rechecks > 0 ||
+                    needs_every_launch(launch_group)));
   return services_.stretches.traces(is_needed, program.calls_entered == program.calls_returned);
 }
 
 Action Context::choose_action(const LaunchCall& call, const KernelTable::Entry& entry,
                               KernelTable::Work work) {
   const Program& program = services_.program;
-  const auto [kind, communicates] = work;
+  const auto [launch_group, communicates] = work;
   const ThreadStateGuard guard;
   const DelayClock::InHook hook(clock_, *this);
   call_ = call;
   argument_sizes_ = entry.argument_sizes;
-  std::optional<Obstacle> obstacle;
+  std::optional<SkipReason> skip_reason;
   // Waiting for the GPU would invalidate a capture on any stream.
-  if (!program.captures.empty()) obstacle = Obstacle::gpu_busy;
-  if (kind->kernel().code.repeats_grid_barrier && can_be_signalled(program, call)) obstacle = Obstacle::waits;
-  if (communicates) obstacle = Obstacle::communication;
+  if (!program.captures.empty()) skip_reason = SkipReason::gpu_busy;
+  if (launch_group->kernel().code.repeats_grid_barrier && can_be_signalled(program, call))
+    skip_reason = SkipReason::waits;
+  if (communicates) skip_reason = SkipReason::communication;
   try {
-    return policy_->decide(*kind, obstacle);
+    return policy_->decide(*launch_group, skip_reason);
   } catch (const std::exception&) {
     end_trial(false);  // or the program's copies would wait for ever
     throw;
@@ -137,7 +141,7 @@ void Context::capture(const LaunchCall& call, const KernelTable::Entry& entry, O
 Context::Decision Context::before_replay(const GraphCall& call, const GraphLayout& layout) {
   const DelayClock::InHook hook(clock_, *this);
   Graph& graph = layout.graph();
-  Decision decision{.kind = &graph.replays, .graph = &graph};
+  Decision decision{.launch_group = &graph.replays, .graph = &graph};
   const bool has_probes = graph_prober_ && graph_prober_->has_probes(call.graph);
   const bool can_block = services_.program.captures.empty() && !has_probes;
   const std::span<const GraphNode* const> nodes = graphs_.unrolled(call.graph);
@@ -178,7 +182,7 @@ void Context::after_launch(const Decision& decision, std::uint32_t correlation, 
     if (graph_sampler_) graph_sampler_->after_launch(*decision.graph, decision.action, succeeded);
   } else if (policy_) {
     try {
-      policy_->after_launch(*decision.kind, decision.action, succeeded);
+      policy_->after_launch(*decision.launch_group, decision.action, succeeded);
     } catch (const std::exception&) {
       if (trial_.is_undone()) launch_again(false);
       end_trial(false);
@@ -224,7 +228,7 @@ void Context::release_idle_counters() {
 }
 
 void Context::file_counts() {
-  if (policy_) policy_->windows().close();
+  if (policy_) policy_->batches().close();
 }
 
 bool Context::drain(std::optional<double> patience) {
@@ -234,7 +238,7 @@ bool Context::drain(std::optional<double> patience) {
   const bool idle = wait_until_idle(patience ? *patience : wait_for_unknown_work + (2 * backlog()));
   if (idle && policy_) policy_->stop();
   collect_times();
-  if (idle) ledger().probed_replays().all_recorded();
+  if (idle) stats().probed_replays().all_recorded();
   collect_probes(std::min(patience.value_or(1), 1.0));
   return idle;
 }
@@ -283,23 +287,23 @@ CUresult Context::poll_until(double deadline) {
 
 double Context::backlog() {
   collect_times();
-  return services_.correlator.backlog(ledger());
+  return services_.correlator.backlog(stats());
 }
 
-std::optional<Obstacle> Context::replay_hazard() {
+std::optional<SkipReason> Context::replay_hazard() {
   Words arguments;
   read_arguments(call_, argument_sizes_, arguments);
   return flopstat::replay_hazard(services_.api, services_.program, device_, call_, arguments);
 }
 
-std::optional<Obstacle> Context::begin_trial() {
+std::optional<SkipReason> Context::begin_trial() {
   Program& program = services_.program;
-  if (!program.copies.close()) return Obstacle::gpu_busy;
+  if (!program.copies.close()) return SkipReason::gpu_busy;
   // A copy may have been queued just before.
   const bool idle = wait_until_idle(0);
   if (idle && trial_.begin()) return std::nullopt;
   program.copies.open();
-  return idle ? Obstacle::no_checkpoint : Obstacle::gpu_busy;
+  return idle ? SkipReason::no_checkpoint : SkipReason::gpu_busy;
 }
 
 bool Context::launch_again(bool counted) {
@@ -330,7 +334,7 @@ void Context::free_saved_memory() {
   services_.program.memory_is_saved = false;
 }
 
-Opening Context::open_window(Epoch epoch) {
+Opening Context::open_batch(CounterConfig config) {
   Program& program = services_.program;
   // Within one process, a refusal would also spoil the holder's counts.
   if (device_.counting_context != nullptr && device_.counting_context != handle_) return Opening::taken;
@@ -343,7 +347,7 @@ Opening Context::open_window(Epoch epoch) {
       profiler_->start();
     } else {
       const ThreadWatch::CpuTimes before = ThreadWatch::census();
-      profiler_.emplace(services_.api, handle_, device_.record.chip, *ledger().chip(), epoch).start();
+      profiler_.emplace(services_.api, handle_, device_.record.chip, *stats().chip(), config).start();
       program.threads.ignore_threads_since(before);
     }
   } catch (const CountersTaken&) {
@@ -353,13 +357,13 @@ Opening Context::open_window(Epoch epoch) {
     counting_failed(error);
     return Opening::failed;
   }
-  if (epoch.replay && program.memory.bytes(MemoryType::managed) > 0) {
+  if (config.replay && program.memory.bytes(MemoryType::managed) > 0) {
     program.note("The program uses managed memory. A replayed launch is timed without its page faults.");
   }
   return Opening::opened;
 }
 
-std::optional<std::vector<Sample>> Context::close_window(std::size_t launches) {
+std::optional<std::vector<Sample>> Context::close_batch(std::size_t launches) {
   if (!profiler_) return std::nullopt;
   try {
     const CurrentContext current(services_.api, handle_);
@@ -372,7 +376,7 @@ std::optional<std::vector<Sample>> Context::close_window(std::size_t launches) {
   }
 }
 
-void Context::end_epoch() {
+void Context::end_config() {
   const CurrentContext current(services_.api, handle_);
   profiler_.reset();
   if (trial_.holds_memory() && !trial_.is_under_way()) free_saved_memory();

@@ -31,12 +31,12 @@ struct Services {
   bool with_probes;
 };
 
-// One CUDA context: sorts its launches into kinds, and does for its policy what takes CUDA or CUPTI.
+// One CUDA context: sorts its launches into launch groups, and does for its policy what takes CUDA or CUPTI.
 // Used under the session's lock.
 class Context final : private Gpu, private Prober::Host {
  public:
   struct Decision {
-    Kind* kind = nullptr;  // null if the launch was not selected
+    LaunchGroup* launch_group = nullptr;  // null if the launch was not selected
     Action action = Action::trace;
     double* left_out_seconds = nullptr;  // where to note its duration in that case
     Graph* graph = nullptr;
@@ -69,7 +69,7 @@ class Context final : private Gpu, private Prober::Host {
   void give_up_probes();
   // Null if graphs get no probes.
   GraphProber* graph_prober();
-  // Closes an open window, and keeps its epoch.
+  // Closes an open batch, and keeps its config.
   void file_counts();
   // Waits for running kernels, and gives the counters back. True if they all ended. By default it waits for
   // as long as they are expected to take, and then some.
@@ -83,7 +83,7 @@ class Context final : private Gpu, private Prober::Host {
   }
   [[nodiscard]] KernelTable& kernels() { return kernels_; }
   [[nodiscard]] GraphTable& graphs() { return graphs_; }
-  [[nodiscard]] Ledger& ledger() { return device_.ledger; }
+  [[nodiscard]] DeviceStats& stats() { return device_.stats; }
 
  private:
   double now() override { return services_.tracer.now(); }
@@ -93,21 +93,21 @@ class Context final : private Gpu, private Prober::Host {
   double watchdog_seconds() override;
   bool in_short_timed_span() override;
   bool on_own_stream() override { return services_.program.streams.contains(call_.stream); }
-  std::optional<Obstacle> replay_hazard() override;
-  std::optional<Obstacle> begin_trial() override;
+  std::optional<SkipReason> replay_hazard() override;
+  std::optional<SkipReason> begin_trial() override;
   bool undo_trial() override { return trial_.undo(); }
   bool launch_again(bool counted) override;
   void end_trial(bool has_ended) override;
-  Opening open_window(Epoch epoch) override;
-  std::optional<std::vector<Sample>> close_window(std::size_t launches) override;
-  void end_epoch() override;
+  Opening open_batch(CounterConfig config) override;
+  std::optional<std::vector<Sample>> close_batch(std::size_t launches) override;
+  void end_config() override;
 
   void when_idle(bool is_first, const std::function<void()>& load) override;
   void own_stream_made(CUstream stream) override;
   void own_copy_made(std::size_t bytes) override;
 
   Action choose_action(const LaunchCall& call, const KernelTable::Entry& entry, KernelTable::Work work);
-  bool traces(Kind& filed_under, Action action);
+  bool traces(LaunchGroup& filed_under, Action action);
   void probe(const LaunchCall& call, const KernelTable::Entry& entry, Decision& decision);
   bool unroll(const GraphCall& call, const GraphLayout& layout, std::span<const GraphNode* const> nodes);
   CUresult wait_for_work(double timeout);

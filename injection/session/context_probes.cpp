@@ -16,7 +16,7 @@ void Context::probe(const LaunchCall& call, const KernelTable::Entry& entry, Dec
     const ThreadStateGuard guard;
     return program.timers.in_short_span(moment());
   };
-  if (!prober_ || !prober_->wants(*decision.kind, program.timers.is_open() && is_timed())) return;
+  if (!prober_ || !prober_->wants(*decision.launch_group, program.timers.is_open() && is_timed())) return;
   const ThreadStateGuard guard;
   // A CUkernel runs in its stream's context, and the copy is only in this one.
   if (call.function != entry.function && program.contexts > 1) {
@@ -26,7 +26,7 @@ void Context::probe(const LaunchCall& call, const KernelTable::Entry& entry, Dec
         call.geometry.multiprocessors > 0 && program.primary_context_holders.size() == 1;
     if (of_stream != handle_ && !is_part_of_this) return;
   }
-  decision.probed = prober_->probe(*decision.kind, call, decision.replacement);
+  decision.probed = prober_->probe(*decision.launch_group, call, decision.replacement);
 }
 
 void Context::when_idle(bool is_first, const std::function<void()>& load) {

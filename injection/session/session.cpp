@@ -85,8 +85,8 @@ void Session::begin_launch(const CUpti_CallbackData& data, const LaunchCall& cal
     launch.context = context;
     if (decision.action != Action::count)
       correlator_.expect(launch.correlation,
-                         {&context->ledger(), decision.kind, decision.left_out_seconds, decision.probed,
-                          decision.is_traced ? 0 : tracer_.nanoseconds()});
+                         {&context->stats(), decision.launch_group, decision.left_out_seconds,
+                          decision.probed, decision.is_traced ? 0 : tracer_.nanoseconds()});
   }
   admit(launch, lock);
 }
@@ -117,23 +117,23 @@ void Session::begin_replay(const CUpti_CallbackData& data, const GraphCall& call
   if (tracer_.is_backed_up()) correlator_.collect();
   if (const GraphProber* prober = context->graph_prober();
       prober != nullptr && prober->has_probes(call.graph))
-    context->ledger().probed_replays().add(launch.correlation);
+    context->stats().probed_replays().add(launch.correlation);
   const std::optional<RangeId> range = range_if_selected(*context);
   auto layout = range ? context->graphs().layout_of(call.graph) : nullptr;
   if (!layout || layout->graph().has_unknown_nodes) correlator_.expect_unhooked(launch.correlation, range);
   if (range && layout) {
-    if (const RangeId filed = context->ledger().replay_in(layout->graph(), *range); filed != no_range)
+    if (const RangeId filed = context->stats().replay_in(layout->graph(), *range); filed != no_range)
       layout = layout->in_range(filed);
     launch.decision = context->before_replay(call, *layout);
     launch.context = context;
     if (launch.decision.action != Action::count)
-      correlator_.expect_replay(launch.correlation, context->ledger(), std::move(layout));
+      correlator_.expect_replay(launch.correlation, context->stats(), std::move(layout));
   }
   admit(launch, lock);
 }
 
 std::optional<RangeId> Session::range_if_selected(Context& context) {
-  const auto [range, wanted] = program_.ranges.place(context.ledger().parts());
+  const auto [range, wanted] = program_.ranges.place(context.stats().parts());
   return wanted && program_.selection.wants_next_launch() ? std::optional(range) : std::nullopt;
 }
 
@@ -156,7 +156,7 @@ void Session::admit(const Launch& launch, std::unique_lock<std::timed_mutex>& lo
   if (launch.decision.action == Action::trace) {
     ++program_.calls_entered;
   } else {
-    blocking_.begin(launch.context->ledger(), launch.decision.kind->kernel());
+    blocking_.begin(launch.context->stats(), launch.decision.launch_group->kernel());
     if (launch.decision.action == Action::count) loan_.offer();
     lock.release();
   }
@@ -177,8 +177,8 @@ void Session::end_launch(const Launch& launch, CUresult result) {
   const ThreadStateGuard guard;
   if (!succeeded) correlator_.cancel(launch.correlation);
   if (!succeeded && launch.open_call != nullptr) launch.open_call->lose_track();
-  if (launch.decision.kind == nullptr) return;
-  if (!succeeded) ++failures_[{launch.decision.kind->kernel().symbol, api_.error_name(result)}];
+  if (launch.decision.launch_group == nullptr) return;
+  if (!succeeded) ++failures_[{launch.decision.launch_group->kernel().symbol, api_.error_name(result)}];
   launch.context->after_launch(launch.decision, launch.correlation, succeeded);
 }
 
@@ -225,7 +225,7 @@ Context* Session::context_of(CUcontext handle) {
   Device& device = devices_.try_emplace(ordinal, api_, ordinal, settings_, wanted).first->second;
   budget_.charge(tracer_.now() - start, Delay::pause);
   log_line("new context on GPU ", ordinal, ": ", device.record.name, ", ", device.record.chip);
-  device.ledger.add_pause(start, tracer_.now() - start);
+  device.stats.add_pause(start, tracer_.now() - start);
   program_.threads.ignore_threads_since(before);
   if (!device.problem.empty()) program_.note("No counters: " + device.problem + ".");
   if (!device.problem.empty() && probe_check_ && !uses_probes() &&

@@ -3,7 +3,7 @@
 #include <atomic>
 #include <chrono>
 
-#include "model/ledger.hpp"
+#include "model/device_stats.hpp"
 
 namespace flopstat {
 
@@ -15,7 +15,7 @@ class BlockingLaunch {
     explicit Ending(BlockingLaunch& launch) : launch_(launch) {}
     ~Ending() {
       launch_.kernel_ = nullptr;
-      launch_.ledger_ = nullptr;
+      launch_.stats_ = nullptr;
     }
     Ending(const Ending&) = delete;
     Ending& operator=(const Ending&) = delete;
@@ -24,22 +24,22 @@ class BlockingLaunch {
     BlockingLaunch& launch_;
   };
 
-  void begin(const Ledger& ledger, const Kernel& kernel) {
+  void begin(const DeviceStats& stats, const Kernel& kernel) {
     since_ = std::chrono::steady_clock::now();
-    ledger_ = &ledger;
+    stats_ = &stats;
     kernel_ = &kernel;
   }
 
   // Null if there is none.
   [[nodiscard]] const Kernel* kernel() const { return kernel_; }
-  [[nodiscard]] bool belongs_to(const Ledger& ledger) const { return ledger_ == &ledger; }
+  [[nodiscard]] bool belongs_to(const DeviceStats& stats) const { return stats_ == &stats; }
   [[nodiscard]] std::chrono::steady_clock::duration time_so_far() const {
     return std::chrono::steady_clock::now() - since_.load();
   }
 
  private:
   std::atomic<const Kernel*> kernel_ = nullptr;
-  std::atomic<const Ledger*> ledger_ = nullptr;
+  std::atomic<const DeviceStats*> stats_ = nullptr;
   std::atomic<std::chrono::steady_clock::time_point> since_;
 };
 

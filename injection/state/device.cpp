@@ -37,12 +37,12 @@ Device::Device(const Api& api, CUdevice handle, const Settings& settings, bool s
       wanted(selected),
       reads_pageable_memory(attribute(api, handle, CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS) != 0),
       has_watchdog(attribute(api, handle, CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT) != 0),
-      ledger(
+      stats(
           look_up_chip(api, handle, settings),
           record.multiprocessors * attribute(api, handle, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR),
           settings.count == CountMode::exact && settings.counters) {
-  if (ledger.chip() == nullptr)
-    never_counted = problem.empty() ? Obstacle::counting_off : Obstacle::no_counters;
+  if (stats.chip() == nullptr)
+    never_counted = problem.empty() ? SkipReason::counting_off : SkipReason::no_counters;
   is_estimated = wanted && (settings.count == CountMode::estimate || !problem.empty());
   std::size_t bytes = 0;
   if (api.cuDeviceTotalMem(&bytes, handle) == CUDA_SUCCESS) memory_bytes = bytes;
@@ -80,34 +80,35 @@ const Chip* Device::look_up_chip(const Api& api, CUdevice handle, const Settings
   return chip;
 }
 
-Kind& Device::unhooked_kind(const char* symbol, const Geometry& geometry, Obstacle obstacle) {
-  auto& kernels = unhooked_[obstacle];
+LaunchGroup& Device::unhooked_launch_group(const char* symbol, const Geometry& geometry,
+                                           SkipReason skip_reason) {
+  auto& kernels = unhooked_[skip_reason];
   auto known = kernels.find(symbol);
   if (known == kernels.end()) {
     known = kernels
-                .emplace(symbol,
-                         &ledger.add_kernel(symbol, CodeTraits::unknown(), never_counted.value_or(obstacle)))
+                .emplace(symbol, &stats.add_kernel(symbol, CodeTraits::unknown(),
+                                                   never_counted.value_or(skip_reason)))
                 .first;
   }
   KernelProbing& probing = known->second->probing;
   if (!probing.gives_flops() && without_arithmetic.contains(symbol))
     probing.state = KernelProbing::State::no_arithmetic;
   Words no_arguments;
-  return ledger.kind_of(*known->second, geometry, no_arguments);
+  return stats.launch_group_of(*known->second, geometry, no_arguments);
 }
 
-Kind& Device::probed_nodes(std::string_view symbol, Geometry geometry) {
+LaunchGroup& Device::probed_nodes(std::string_view symbol, Geometry geometry) {
   auto known = probed_.find(symbol);
   if (known == probed_.end()) {
     known =
         probed_
-            .emplace(symbol, &ledger.add_kernel(std::string(symbol), CodeTraits::unknown(), Obstacle::graph))
+            .emplace(symbol, &stats.add_kernel(std::string(symbol), CodeTraits::unknown(), SkipReason::graph))
             .first;
   }
   Words no_arguments;
-  Kind& kind = ledger.kind_of(*known->second, geometry, no_arguments);
-  if (!kind.node_sums) kind.node_sums = std::make_unique<NodeSums>();
-  return kind;
+  LaunchGroup& launch_group = stats.launch_group_of(*known->second, geometry, no_arguments);
+  if (!launch_group.node_sums) launch_group.node_sums = std::make_unique<NodeSums>();
+  return launch_group;
 }
 
 }  // namespace flopstat

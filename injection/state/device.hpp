@@ -6,7 +6,7 @@
 
 #include "common/settings.hpp"
 #include "cuda/api.hpp"
-#include "model/ledger.hpp"
+#include "model/device_stats.hpp"
 
 namespace flopstat {
 
@@ -15,11 +15,11 @@ struct Device {
   // If it is to be counted, looks up the chip's metrics; `problem` then says why there are none.
   Device(const Api& api, CUdevice handle, const Settings& settings, bool selected);
 
-  // The kind of a kernel that ran without a launch call of its own.
-  Kind& unhooked_kind(const char* symbol, const Geometry& geometry, Obstacle obstacle);
+  // The launch group of a kernel that ran without a launch call of its own.
+  LaunchGroup& unhooked_launch_group(const char* symbol, const Geometry& geometry, SkipReason skip_reason);
 
-  // The kind of all the probed nodes that a trace record with that name and size may be from.
-  Kind& probed_nodes(std::string_view symbol, Geometry geometry);
+  // The launch group of all the probed nodes that a trace record with that name and size may be from.
+  LaunchGroup& probed_nodes(std::string_view symbol, Geometry geometry);
 
   CUdevice ordinal;
   DeviceRecord record;
@@ -29,8 +29,8 @@ struct Device {
   bool has_watchdog = false;
   std::string problem;
   bool is_estimated = false;  // from its pipes' activity, for want of counters
-  Ledger ledger;
-  std::optional<Obstacle> never_counted;
+  DeviceStats stats;
+  std::optional<SkipReason> never_counted;
   double seen_gpu_seconds = 0;  // see Session::gpu_news
   std::set<std::string, std::less<>>
       without_arithmetic;                // kernels in graphs, by the names that only they have
@@ -39,7 +39,7 @@ struct Device {
  private:
   const Chip* look_up_chip(const Api& api, CUdevice handle, const Settings& settings);
 
-  EnumArray<Obstacle, std::map<std::string, Kernel*, std::less<>>> unhooked_;
+  EnumArray<SkipReason, std::map<std::string, Kernel*, std::less<>>> unhooked_;
   std::map<std::string, Kernel*, std::less<>> probed_;
 };
 

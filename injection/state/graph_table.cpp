@@ -121,10 +121,10 @@ std::shared_ptr<const GraphLayout> GraphTable::lay_out(const Entry& entry) {
       may_wait |= twin != nullptr && twin->kernel().never_counted.has_value();
     }
   }
-  std::optional<GraphLayout> layout = GraphLayout::make(ledger_, std::move(kernels));
+  std::optional<GraphLayout> layout = GraphLayout::make(stats_, std::move(kernels));
   if (!layout) return nullptr;
   layout->graph().moves_memory |= moves_memory;
-  if (may_wait) layout->graph().whole.never_counted = Obstacle::waits;
+  if (may_wait) layout->graph().whole.never_counted = SkipReason::waits;
   return std::make_shared<const GraphLayout>(*std::move(layout));
 }
 

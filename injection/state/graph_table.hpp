@@ -13,8 +13,8 @@ namespace flopstat {
 // from, so everything is copied. One that cannot be followed is forgotten, and its kernels are only timed.
 class GraphTable {
  public:
-  GraphTable(const Api& api, CUcontext context, KernelTable& kernels, Ledger& ledger, bool for_unrolling)
-      : reader_(api, context, kernels, for_unrolling), ledger_(ledger) {}
+  GraphTable(const Api& api, CUcontext context, KernelTable& kernels, DeviceStats& stats, bool for_unrolling)
+      : reader_(api, context, kernels, for_unrolling), stats_(stats) {}
 
   void add(CUgraphExec executable, CUgraph source);
   void remove(CUgraphExec executable) { entries_.erase(executable); }
@@ -51,7 +51,7 @@ class GraphTable {
   std::shared_ptr<const GraphLayout> lay_out(const Entry& entry);
 
   NodeReader reader_;
-  Ledger& ledger_;
+  DeviceStats& stats_;
   std::unordered_map<CUgraphExec, Entry> entries_;
 };
 

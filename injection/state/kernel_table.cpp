@@ -8,10 +8,10 @@
 namespace flopstat {
 namespace {
 
-std::optional<Obstacle> obstacle_for(const char* symbol, const CodeTraits& code) {
-  if (is_communication(symbol) || code.communicates) return Obstacle::communication;
-  if (code.launches_kernels) return Obstacle::launches_kernels;
-  if (code.waits) return Obstacle::waits;
+std::optional<SkipReason> skip_reason_for(const char* symbol, const CodeTraits& code) {
+  if (is_communication(symbol) || code.communicates) return SkipReason::communication;
+  if (code.launches_kernels) return SkipReason::launches_kernels;
+  if (code.waits) return SkipReason::waits;
   return std::nullopt;
 }
 
@@ -60,7 +60,7 @@ KernelTable::Work KernelTable::work_of(const Entry& entry, const LaunchCall& cal
     program_.memory.blank_addresses(arguments_);
     append_cluster(call, arguments_);
   }
-  return {&ledger_.kind_of(*entry.kernel, call.geometry, arguments_, library_call), shares_memory};
+  return {&stats_.launch_group_of(*entry.kernel, call.geometry, arguments_, library_call), shares_memory};
 }
 
 // A node keeps no mark of its launch through cloning and nesting, except its kernel and arguments.
@@ -73,7 +73,7 @@ std::size_t KernelTable::fingerprint(const Entry& entry, const LaunchCall& call)
 
 Shape* KernelTable::capture(const Entry& entry, const LaunchCall& call, const Call& library_call) {
   constexpr std::size_t more_than_any_graph = 1U << 17U;
-  Shape& shape = *work_of(entry, call, &library_call).kind->shape;
+  Shape& shape = *work_of(entry, call, &library_call).launch_group->shape;
   if (captured_.size() == more_than_any_graph) captured_.clear();
   const auto [known, added] = captured_.try_emplace(fingerprint(entry, call), shape.call);
   if (!shape.geometry || (!added && known->second != shape.call)) known->second = nullptr;
@@ -97,7 +97,8 @@ KernelTable::Entry& KernelTable::learn(CUfunction handle, const LoadedKernel& lo
   entry.loads = code.loads;
   entry.wanted = program_.selection.wants_kernel(name);
   entry.argument_sizes.clear();
-  // The driver marks the end of the list with this error. After any other, kinds could not be told apart.
+  // The driver marks the end of the list with this error. After any other, launch groups could not be told
+  // apart.
   CUresult result = CUDA_ERROR_INVALID_HANDLE;
   std::size_t offset = 0;
   std::size_t size = 0;
@@ -112,19 +113,20 @@ KernelTable::Entry& KernelTable::learn(CUfunction handle, const LoadedKernel& lo
   if (from_math_library || is_named_as_self_contained(name) ||
       (never_waits_ && matches_kernel(*never_waits_, name)))
     traits.waits = traits.repeats_grid_barrier = false;
-  std::optional<Obstacle> obstacle = device_.never_counted;
-  if (!obstacle)
-    obstacle = result == CUDA_ERROR_INVALID_VALUE ? obstacle_for(name, traits) : Obstacle::no_counters;
+  std::optional<SkipReason> skip_reason = device_.never_counted;
+  if (!skip_reason)
+    skip_reason =
+        result == CUDA_ERROR_INVALID_VALUE ? skip_reason_for(name, traits) : SkipReason::no_counters;
   log_line("new kernel", code.loads == 0 ? ", unreadable" : "", code.traits.waits ? ", polls in a loop" : "",
-           obstacle ? ", only timed (" + std::string(flopstat::name(*obstacle)) + ")" : "", ": ", name);
-  entry.kernel = &ledger_.add_kernel(name, traits, obstacle);
+           skip_reason ? ", only timed (" + std::string(flopstat::name(*skip_reason)) + ")" : "", ": ", name);
+  entry.kernel = &stats_.add_kernel(name, traits, skip_reason);
   const bool is_readable = result == CUDA_ERROR_INVALID_VALUE && entry.kernel->symbol == name;
   if (with_probes_ && entry.wanted && is_readable && !from_math_library &&
       !is_named_as_closed_library(name) && !is_communication(name) && !traits.communicates &&
       !traits.launches_kernels) {
     entry.kernel->probing = {.state = KernelProbing::State::wanted, .lacks_integers = wants_integers_};
   }
-  if (by_symbol_.size() < Ledger::max_kernels) by_symbol_.emplace(entry.kernel->symbol, &entry);
+  if (by_symbol_.size() < DeviceStats::max_kernels) by_symbol_.emplace(entry.kernel->symbol, &entry);
   return entry;
 }
 

@@ -35,7 +35,7 @@ class KernelTable {
   };
 
   struct Work {
-    Kind* kind;
+    LaunchGroup* launch_group;
     bool communicates;  // an argument points to another process's or context's memory
   };
 
@@ -48,7 +48,7 @@ class KernelTable {
         program_(program),
         context_(context),
         device_(device),
-        ledger_(device.ledger) {}
+        stats_(device.stats) {}
 
   // Null if the handle has to be learnt, or learnt again.
   Entry* known(CUfunction handle);
@@ -73,7 +73,7 @@ class KernelTable {
   Program& program_;
   CUcontext context_;
   const Device& device_;
-  Ledger& ledger_;
+  DeviceStats& stats_;
   std::unordered_map<CUfunction, Entry> entries_;
   std::unordered_multimap<std::string_view, const Entry*> by_symbol_;
   // By fingerprint. Null where different calls made the same launch.

@@ -5,7 +5,7 @@
 #include <map>
 
 #include "common/enum_array.hpp"
-#include "model/kind.hpp"
+#include "model/launch_group.hpp"
 
 namespace flopstat {
 

@@ -95,7 +95,7 @@ void NodeReader::set_kernel(GraphNode& node, const CUDA_KERNEL_NODE_PARAMS& para
   const KernelTable::Entry& entry = kernels_.find(call.function);
   if (entry.kernel->symbol.empty()) throw CudaError("the driver does not name a kernel");
   const KernelTable::Work work = entry.wanted ? kernels_.work_of_node(entry, call) : KernelTable::Work{};
-  node.kernels = {{work.kind, call.geometry}};
+  node.kernels = {{work.launch_group, call.geometry}};
   node.may_wait = work.communicates || entry.kernel->code.repeats_grid_barrier;
   node.launch = node.plain && !work.communicates ? copy_launch(entry, call) : std::nullopt;
 }

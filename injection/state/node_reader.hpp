@@ -17,7 +17,7 @@ struct NodeLaunch {
 // A node at the top level of a graph, as it was when the graph was instantiated or last updated.
 struct GraphNode {
   struct KernelWork {
-    Kind* twin;  // null if the kernel was not selected
+    LaunchGroup* twin;  // null if the kernel was not selected
     Geometry geometry;
   };
 

@@ -23,11 +23,11 @@ std::optional<std::string_view> original_of(std::string_view symbol) {
 
 bool file_untraced(const ActivityCorrelator::Launch& launch) {
   return launch.untraced_at != 0 &&
-         launch.ledger->add_untraced(*launch.kind, static_cast<double>(launch.untraced_at) * 1e-9);
+         launch.stats->add_untraced(*launch.launch_group, static_cast<double>(launch.untraced_at) * 1e-9);
 }
 
 void add_lost(const ActivityCorrelator::Launch& launch) {
-  launch.kind->add_lost();
+  launch.launch_group->add_lost();
   if (launch.probed != nullptr) launch.probed->state = ProbedLaunch::State::lost;
 }
 
@@ -38,10 +38,10 @@ void ActivityCorrelator::expect(std::uint32_t correlation, Launch launch) {
   in_flight_.add(correlation) = launch;
 }
 
-void ActivityCorrelator::expect_replay(std::uint32_t correlation, Ledger& ledger,
+void ActivityCorrelator::expect_replay(std::uint32_t correlation, DeviceStats& stats,
                                        std::shared_ptr<const GraphLayout> layout) {
   if (replays_.size() == too_many) give_up();
-  replays_[correlation] = {&ledger, std::move(layout), tracer_.now()};
+  replays_[correlation] = {&stats, std::move(layout), tracer_.now()};
 }
 
 void ActivityCorrelator::expect_unhooked(std::uint32_t correlation, std::optional<RangeId> range) {
@@ -55,38 +55,38 @@ std::optional<ActivityCorrelator::Launch> ActivityCorrelator::launch_of(const Ke
   if (!run.in_graph) {
     if (const std::optional<Launch> expected = in_flight_.take(run.correlation)) return expected;
   }
-  if (gave_up_) return std::nullopt;  // it may be in the ledger already, as lost
+  if (gave_up_) return std::nullopt;  // it may be in the stats already, as lost
   const auto device = devices_.find(run.device);
   if (device == devices_.end()) return std::nullopt;
   const auto unhooked = unhooked_.find(run.correlation);
   const std::optional<RangeId> range = unhooked == unhooked_.end() ? no_range : unhooked->second;
   if (const std::optional<std::string_view> original = original_of(run.symbol); original && run.in_graph) {
-    Kind& kind = device->second.probed_nodes(*original, run.geometry);
-    ++kind.node_sums->launches;
-    device->second.ledger.probed_replays().recorded(run.correlation);
+    LaunchGroup& launch_group = device->second.probed_nodes(*original, run.geometry);
+    ++launch_group.node_sums->launches;
+    device->second.stats.probed_replays().recorded(run.correlation);
     const auto replay = replays_.find(run.correlation);
     const RangeId in = replay != replays_.end() ? replay->second.layout->range() : range.value_or(no_range);
-    return Launch{&device->second.ledger, &device->second.ledger.launch_in(kind, in)};
+    return Launch{&device->second.stats, &device->second.stats.launch_in(launch_group, in)};
   }
   if (!device->second.wanted || !selection_.wants_kernel(run.symbol) || !range) {
-    return Launch{&device->second.ledger, nullptr};
+    return Launch{&device->second.stats, nullptr};
   }
-  const Obstacle obstacle = run.in_graph ? Obstacle::graph : Obstacle::legacy_launch;
-  Kind& kind = device->second.unhooked_kind(run.symbol, run.geometry, obstacle);
-  return Launch{&device->second.ledger, &device->second.ledger.launch_in(kind, *range)};
+  const SkipReason skip_reason = run.in_graph ? SkipReason::graph : SkipReason::legacy_launch;
+  LaunchGroup& launch_group = device->second.unhooked_launch_group(run.symbol, run.geometry, skip_reason);
+  return Launch{&device->second.stats, &device->second.stats.launch_in(launch_group, *range)};
 }
 
 void ActivityCorrelator::file(const KernelRun& run, std::optional<Launch> launch) {
-  if (!launch || launch->ledger == nullptr) return;
+  if (!launch || launch->stats == nullptr) return;
   if (run.seconds && run.symbol != nullptr) selection_.add_time(run.correlation, run.start, *run.seconds);
-  if (launch->kind == nullptr) {
+  if (launch->launch_group == nullptr) {
     selection_.add_left_out();
     if (launch->left_out_seconds != nullptr) *launch->left_out_seconds = run.seconds.value_or(0);
   } else if (run.seconds && launch->probed != nullptr) {
-    launch->ledger->end_probed(*launch->probed, run.start, *run.seconds);
-  } else if (run.seconds && !launch->kind->kernel().code.launches_kernels) {
+    launch->stats->end_probed(*launch->probed, run.start, *run.seconds);
+  } else if (run.seconds && !launch->launch_group->kernel().code.launches_kernels) {
     // The kernels that one launches have no records, and its own ends before them.
-    launch->ledger->add_time(*launch->kind, run.start, *run.seconds);
+    launch->stats->add_time(*launch->launch_group, run.start, *run.seconds);
   } else {
     add_lost(*launch);
   }
@@ -97,15 +97,15 @@ bool ActivityCorrelator::file_node(KernelRun run, Replay& replay) {
   constexpr double clock_slack = 0.05;
   if (run.seconds > run.delivered - replay.launched + clock_slack) run.seconds.reset();
   Graph& graph = replay.layout->graph();
-  Kind* kind = replay.layout->find(run.symbol, run.geometry, run.node);
-  file(run, kind != nullptr ? Launch{replay.ledger, kind} : launch_of(run));
-  if (kind == nullptr && graph.moves_memory && is_drivers_copy(run.symbol)) return false;
-  graph.has_unknown_nodes |= kind == nullptr;
+  LaunchGroup* launch_group = replay.layout->find(run.symbol, run.geometry, run.node);
+  file(run, launch_group != nullptr ? Launch{replay.stats, launch_group} : launch_of(run));
+  if (launch_group == nullptr && graph.moves_memory && is_drivers_copy(run.symbol)) return false;
+  graph.has_unknown_nodes |= launch_group == nullptr;
 
   replay.seconds =
       replay.seconds && run.seconds ? std::optional(*replay.seconds + *run.seconds) : std::nullopt;
   if (++replay.records < replay.layout->size()) return false;
-  file({.start = replay.launched, .seconds = replay.seconds}, Launch{replay.ledger, &graph.replays});
+  file({.start = replay.launched, .seconds = replay.seconds}, Launch{replay.stats, &graph.replays});
   graph.has_news |= replay.seconds.has_value();
   return true;
 }
@@ -152,7 +152,7 @@ void ActivityCorrelator::collect() {
   in_flight_.offer_before(
       in_flight_.first_where([](const Launch& launch) { return launch.untraced_at == 0; }), file_untraced);
   in_flight_.compact();
-  for (auto& [ordinal, device] : devices_) device.ledger.digest();
+  for (auto& [ordinal, device] : devices_) device.stats.digest();
 }
 
 bool ActivityCorrelator::is_held_up() const {
@@ -165,7 +165,7 @@ bool ActivityCorrelator::is_held_up() const {
 void ActivityCorrelator::give_up() {
   in_flight_.offer_before(UINT32_MAX, file_untraced);
   in_flight_.for_each([&](const Launch& launch) {
-    if (launch.kind != nullptr) add_lost(launch);
+    if (launch.launch_group != nullptr) add_lost(launch);
     gave_up_ = true;
   });
   std::set<Graph*> graphs;
@@ -179,31 +179,31 @@ void ActivityCorrelator::give_up() {
   replays_.clear();
 }
 
-std::optional<double> ActivityCorrelator::traced_until(const Ledger& ledger) const {
+std::optional<double> ActivityCorrelator::traced_until(const DeviceStats& stats) const {
   // A counted launch has no record: its time comes with its counts.
-  bool awaited = blocking_.belongs_to(ledger) || std::ranges::any_of(replays_, [&](const auto& each) {
-                   return each.second.ledger == &ledger;
-                 });
+  bool awaited = blocking_.belongs_to(stats) ||
+                 std::ranges::any_of(replays_, [&](const auto& each) { return each.second.stats == &stats; });
   in_flight_.for_each(
-      [&](const Launch& launch) { awaited |= launch.ledger == &ledger && launch.kind != nullptr; });
-  return awaited ? std::optional(ledger.busy_until()) : std::nullopt;
+      [&](const Launch& launch) { awaited |= launch.stats == &stats && launch.launch_group != nullptr; });
+  return awaited ? std::optional(stats.busy_until()) : std::nullopt;
 }
 
-double ActivityCorrelator::backlog(const Ledger& ledger) const {
+double ActivityCorrelator::backlog(const DeviceStats& stats) const {
   double seconds = 0;
   in_flight_.for_each([&](const Launch& launch) {
-    if (launch.ledger != &ledger) return;
-    if (launch.kind == nullptr) {
+    if (launch.stats != &stats) return;
+    if (launch.launch_group == nullptr) {
       seconds += *launch.left_out_seconds;
-    } else if (const Kind& kind = launch.kind->successor();
-               !kind.kernel().never_counted ||
-               (kind.kernel().never_counted == Obstacle::no_counters && !kind.kernel().code.waits)) {
-      seconds += kind.last_seconds.value_or(0);
+    } else if (const LaunchGroup& launch_group = launch.launch_group->successor();
+               !launch_group.kernel().never_counted ||
+               (launch_group.kernel().never_counted == SkipReason::no_counters &&
+                !launch_group.kernel().code.waits)) {
+      seconds += launch_group.last_seconds.value_or(0);
     }
   });
   for (const auto& [correlation, replay] : replays_) {
     const Graph& graph = replay.layout->graph();
-    if (replay.ledger == &ledger && !graph.whole.never_counted)
+    if (replay.stats == &stats && !graph.whole.never_counted)
       seconds += graph.replays.last_seconds.value_or(0);
   }
   return seconds;

@@ -17,12 +17,12 @@ namespace flopstat {
 
 using Devices = std::map<int, Device>;  // by ordinal
 
-// Matches trace records with the launches that caused them, and files their times in each device's ledger.
+// Matches trace records with the launches that caused them, and files their times in each device's stats.
 class ActivityCorrelator {
  public:
   struct Launch {
-    Ledger* ledger;  // null if its record is not wanted at all
-    Kind* kind;      // null if the launch was not selected
+    DeviceStats* stats;         // null if its record is not wanted at all
+    LaunchGroup* launch_group;  // null if the launch was not selected
     double* left_out_seconds = nullptr;
     ProbedLaunch* probed = nullptr;
     std::int64_t untraced_at = 0;  // if it will have no record: see Tracer::nanoseconds
@@ -32,7 +32,8 @@ class ActivityCorrelator {
       : tracer_(tracer), devices_(devices), selection_(selection), blocking_(blocking) {}
 
   void expect(std::uint32_t correlation, Launch launch);
-  void expect_replay(std::uint32_t correlation, Ledger& ledger, std::shared_ptr<const GraphLayout> layout);
+  void expect_replay(std::uint32_t correlation, DeviceStats& stats,
+                     std::shared_ptr<const GraphLayout> layout);
   // For a graph's launch, or another whose kernels show only in the trace. With no range, they are left out.
   void expect_unhooked(std::uint32_t correlation, std::optional<RangeId> range);
   void cancel(std::uint32_t correlation) {
@@ -64,16 +65,16 @@ class ActivityCorrelator {
   [[nodiscard]] bool has_given_up() const { return gave_up_; }
 
   // The expected seconds of the launches without a record. Kernels that wait have no expected length.
-  [[nodiscard]] double backlog(const Ledger& ledger) const;
+  [[nodiscard]] double backlog(const DeviceStats& stats) const;
   // Up to when its kernels have their records, if a launch still lacks one.
-  [[nodiscard]] std::optional<double> traced_until(const Ledger& ledger) const;
+  [[nodiscard]] std::optional<double> traced_until(const DeviceStats& stats) const;
   // Nothing unless every copy was traced.
   [[nodiscard]] std::optional<EnumArray<Route, Transfers>> transfers(int device) const;
 
  private:
   // A launch of a graph whose nodes are known.
   struct Replay {
-    Ledger* ledger;
+    DeviceStats* stats;
     std::shared_ptr<const GraphLayout> layout;
     double launched;
     std::size_t records = 0;

@@ -32,7 +32,8 @@ void Figures::merge(const Figures& other) {
   }
   sharing_error += other.sharing_error;
   fp16_is_upper_bound |= other.fp16_is_upper_bound;
-  for (const auto& [obstacle, uncounted] : other.uncounted_seconds) uncounted_seconds[obstacle] += uncounted;
+  for (const auto& [skip_reason, uncounted] : other.uncounted_seconds)
+    uncounted_seconds[skip_reason] += uncounted;
   for (const Precision precision : all_of<Precision>) {
     seconds_at_peak[precision] += other.seconds_at_peak[precision];
     given[precision] += other.given[precision];

@@ -35,7 +35,7 @@ struct Figures {
   double sharing_error = 0;  // see Estimate
   bool sampled = false;      // some of the counted FLOPs are
   bool fp16_is_upper_bound = false;
-  std::map<Obstacle, double> uncounted_seconds;
+  std::map<SkipReason, double> uncounted_seconds;
 
   Operations useful;  // that library calls asked for
   Operations model;   // those, and what the other kernels executed

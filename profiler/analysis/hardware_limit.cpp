@@ -29,7 +29,7 @@ void withdraw(WorkEstimate& estimate, Precision precision) {
   // What spoilt one count may have spoilt the others.
   if (done_in(estimate, precision) > 0)
     estimate = {.seconds = estimate.seconds,
-                .obstacle = Obstacle::impossible,
+                .skip_reason = SkipReason::impossible,
                 .useful = estimate.useful,
                 .probe_slowdown = estimate.probe_slowdown};
 }

@@ -55,28 +55,30 @@ Reading read_reading(const Json& from, std::optional<Group> group) {
   return reading;
 }
 
-Tally read_tally(const Json& from) {
-  Tally tally{.operations = read_stats(member(from, "operations")),
-              .l2_bytes = from.find("l2_bytes") != nullptr ? read_stats(member(from, "l2_bytes")) : Stats{},
-              .explained_activity = field<double>(from, "explained_activity"),
-              .seconds = field<double>(from, "seconds")};
+CounterSums read_counter_sums(const Json& from) {
+  CounterSums counter_sums{
+      .operations = read_stats(member(from, "operations")),
+      .l2_bytes = from.find("l2_bytes") != nullptr ? read_stats(member(from, "l2_bytes")) : Stats{},
+      .explained_activity = field<double>(from, "explained_activity"),
+      .seconds = field<double>(from, "seconds")};
   for_each_member(from, "counts", [&](const Json& count) {
-    tally.counts[named<Counter>(count.key)] =
+    counter_sums.counts[named<Counter>(count.key)] =
         count.type == Json::Type::null ? unread : value_as<double>(count, count.key);
   });
-  return tally;
+  return counter_sums;
 }
 
-KindRecord read_kind(const Json& line) {
-  KindRecord kind{
+LaunchGroupRecord read_launch_group(const Json& line) {
+  LaunchGroupRecord launch_group{
       field<std::uint64_t>(line, "kind"), field<std::uint64_t>(line, "key"),
-      line.find("tally") != nullptr ? std::optional(read_tally(member(line, "tally"))) : std::nullopt,
+      line.find("tally") != nullptr ? std::optional(read_counter_sums(member(line, "tally"))) : std::nullopt,
       field<std::vector<double>>(line, "bins")};
   if (const Json* ranges = line.find("by_range")) {
-    ranges->for_each_child(
-        [&](const Json& tally) { kind.by_range[field<std::string>(tally, "range")] = read_tally(tally); });
+    ranges->for_each_child([&](const Json& counter_sums) {
+      launch_group.by_range[field<std::string>(counter_sums, "range")] = read_counter_sums(counter_sums);
+    });
   }
-  return kind;
+  return launch_group;
 }
 
 WorkRecord read_measurements(const Json& line) {
@@ -116,9 +118,9 @@ WorkRecord read_work(const Json& line, const Profile& profile) {
   WorkRecord work = read_measurements(line);
   work.device = index_field(line, "device", profile.devices.size());
   work.kernel = index_field(line, "kernel", profile.kernels.size());
-  work.kind = field<std::uint64_t>(line, "kind");
+  work.launch_group = field<std::uint64_t>(line, "kind");
   work.range = optional_field<std::string>(line, "range").value_or("");
-  work.band = optional_field<std::uint64_t>(line, "band");
+  work.bucket = optional_field<std::uint64_t>(line, "band");
   if (const auto graph = optional_field<std::uint64_t>(line, "graph"))
     work.node = {*graph, optional_field<std::uint64_t>(line, "twin")};
   if (line.find("grid") != nullptr) {
@@ -128,15 +130,15 @@ WorkRecord read_work(const Json& line, const Profile& profile) {
   }
   work.mean_threads = optional_field<double>(line, "mean_threads");
   if (const Json* call = line.find("call")) work.call = read_call(*call);
-  work.folded = field<bool>(line, "folded");
+  work.is_overflow = field<bool>(line, "folded");
   work.time_from_counters = field<bool>(line, "time_from_counters");
   work.time_from_probes = optional_field<bool>(line, "time_from_probes").value_or(false);
   if (const Json* probes = line.find("probes")) work.probes = read_reading(*probes, std::nullopt);
   work.probes_shared = optional_field<bool>(line, "probes_shared").value_or(false);
   work.overhead_removed = field<double>(line, "overhead_removed");
   work.overhead_possible = field<double>(line, "overhead_possible");
-  if (const auto obstacle = optional_field<std::string>(line, "obstacle"))
-    work.obstacle = named<Obstacle>(*obstacle);
+  if (const auto skip_reason = optional_field<std::string>(line, "obstacle"))
+    work.skip_reason = named<SkipReason>(*skip_reason);
   return work;
 }
 
@@ -259,9 +261,9 @@ void read_record(const Json& line, Profile& profile) {
   } else if (type == "work") {
     profile.work.push_back(read_work(line, profile));
   } else if (type == "graph") {
-    profile.graphs.emplace_back(read_measurements(line)).kind = field<std::uint64_t>(line, "graph");
+    profile.graphs.emplace_back(read_measurements(line)).launch_group = field<std::uint64_t>(line, "graph");
   } else if (type == "kind") {
-    profile.kinds.push_back(read_kind(line));
+    profile.launch_groups.push_back(read_launch_group(line));
   } else if (type == "failure") {
     profile.failures.push_back({field<std::string>(line, "symbol"), field<std::string>(line, "error"),
                                 field<std::uint64_t>(line, "launches")});

@@ -41,8 +41,8 @@ Figures times_of(const WorkRecord& work, const WorkEstimate& estimate, const Ker
     figures.useful[estimate.useful->precision] = estimate.useful->flop;
     figures.launches_in_calls = work.launches;
   }
-  // Where nothing could be counted, the record gives that as its obstacle.
-  if (work.obstacle == Obstacle::communication || is_communication(kernel.symbol))
+  // Where nothing could be counted, the record gives that as its skip reason.
+  if (work.skip_reason == SkipReason::communication || is_communication(kernel.symbol))
     figures.communication_seconds = figures.seconds;
   return figures;
 }
@@ -89,7 +89,7 @@ Figures figures_of(const WorkRecord& work, const WorkEstimate& estimate, const K
   if (counted(Group::vector) && counted(Group::tensor)) {
     figures.counted_seconds = figures.seconds;
   } else {
-    figures.uncounted_seconds[estimate.obstacle] = figures.seconds;
+    figures.uncounted_seconds[estimate.skip_reason] = figures.seconds;
     if (!kernel.not_probed.empty()) figures.not_probed = {kernel.not_probed};
   }
   figures.model = estimate.useful ? figures.useful : figures.done();

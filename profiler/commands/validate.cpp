@@ -55,7 +55,7 @@ class Validator {
     if (!timed.empty()) attempt(timed, [&] { compare_with_profile(references); });
   }
 
-  // Ours are counted by replay and a library's in epochs, so both ways are checked.
+  // Ours are counted by replay and a library's in configs, so both ways are checked.
   void compare_with_profile(std::span<const Reference> references) {
     const bool own = !references.front().symbol.empty();
     const int runs = own ? 8 : 24;

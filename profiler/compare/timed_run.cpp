@@ -16,12 +16,12 @@ constexpr double assumed_scatter_share = 0.005;
 constexpr double assumed_scatter_seconds = 2e-6;
 constexpr double standard_errors = 3;
 
-// A row mixes sizes, whose differences are no noise, and a record leaves out its kind's outliers. So the
-// scatter is taken over a kind.
-double variance_of_a_launch(const Stats& kind) {
-  if (kind.count == 0) return 0;
-  const double assumed = (assumed_scatter_share * kind.mean()) + assumed_scatter_seconds;
-  return (kind.spread + (assumed * assumed)) / kind.size();
+// A row mixes sizes, whose differences are no noise, and a record leaves out its launch group's outliers. So
+// the scatter is taken over a launch group.
+double variance_of_a_launch(const Stats& launch_group) {
+  if (launch_group.count == 0) return 0;
+  const double assumed = (assumed_scatter_share * launch_group.mean()) + assumed_scatter_seconds;
+  return (launch_group.spread + (assumed * assumed)) / launch_group.size();
 }
 
 using RowKey = std::tuple<std::string, std::optional<Geometry>, std::string>;
@@ -30,17 +30,18 @@ using Lanes = std::map<std::pair<std::optional<std::int64_t>, std::string>, Time
 
 void add_work(const Process& process, Grouping grouping, std::map<RowKey, TimedWork>& rows, Lanes& lanes) {
   const Profile& profile = process.profile;
-  std::map<std::uint64_t, Stats> kinds;
-  for (const WorkRecord& work : profile.work) kinds[work.kind].merge(work.time);
+  std::map<std::uint64_t, Stats> launch_groups;
+  for (const WorkRecord& work : profile.work) launch_groups[work.launch_group].merge(work.time);
   std::vector<TimedWork> by_device(profile.devices.size());
   for (std::size_t index = 0; index < profile.work.size(); ++index) {
     const WorkRecord& work = profile.work[index];
     const KernelRecord& kernel = profile.kernels[work.kernel];
     const auto launches = static_cast<double>(work.launches);
-    const TimedWork own{
-        figures_of(work, process.estimates[index], kernel, {}, std::nullopt),
-        variance_of_a_launch(kinds[work.kind]) * launches * launches / std::max(work.time.size(), 1.0),
-        work.overhead_removed * launches, work.geometry ? launches * threads_in(*work.geometry) : 0};
+    const TimedWork own{figures_of(work, process.estimates[index], kernel, {}, std::nullopt),
+                        variance_of_a_launch(launch_groups[work.launch_group]) * launches * launches /
+                            std::max(work.time.size(), 1.0),
+                        work.overhead_removed * launches,
+                        work.geometry ? launches * threads_in(*work.geometry) : 0};
     rows[{kernel.symbol, grouping == Grouping::size ? work.geometry : std::nullopt,
           grouping == Grouping::range ? work.range : ""}]
         .merge(own);

@@ -30,13 +30,14 @@ void rebuild_series(Profile& profile) {
     series = {series.bin_seconds, std::move(series.busy), std::move(series.paused), {}, {}, {}};
   }
   std::map<std::uint64_t, std::vector<WorkRecord>> records;
-  for (const WorkRecord& work : profile.work) records[work.kind].push_back(work);
-  for (const KindRecord& kind : profile.kinds) {
-    if (records[kind.kind].empty()) continue;
-    const WorkRecord& work = records[kind.kind].front();
-    const std::uint64_t source =
-        work.node && !work.readings[Group::vector] ? work.node->twin.value_or(kind.kind) : kind.kind;
-    add_to_series(profile.devices[work.device].series, kind.bins, records[source],
+  for (const WorkRecord& work : profile.work) records[work.launch_group].push_back(work);
+  for (const LaunchGroupRecord& launch_group : profile.launch_groups) {
+    if (records[launch_group.launch_group].empty()) continue;
+    const WorkRecord& work = records[launch_group.launch_group].front();
+    const std::uint64_t source = work.node && !work.readings[Group::vector]
+                                     ? work.node->twin.value_or(launch_group.launch_group)
+                                     : launch_group.launch_group;
+    add_to_series(profile.devices[work.device].series, launch_group.bins, records[source],
                   profile.kernels[work.kernel].half);
   }
 }
@@ -61,7 +62,7 @@ std::vector<std::string> notes_on(std::span<const Match> matches) {
        [](const Match& match) { return std::ranges::any_of(match.records, has_margin); });
   note("Not counted launch by launch: {}, in CUDA graphs that could not be run node by node.",
        [](const Match& match) {
-         return !match.records.empty() && match.records.front()->obstacle == Obstacle::not_unrolled;
+         return !match.records.empty() && match.records.front()->skip_reason == SkipReason::not_unrolled;
        });
   note("Left out: launches of {} that only a counting run made.",
        [](const Match& match) { return match.records.empty(); });
@@ -86,9 +87,9 @@ void join_runs(Run& timing, const CountingRuns& counting) {
   }
   for (Profile& profile : timing) {
     rebuild_series(profile);
-    profile.kinds.clear();
+    profile.launch_groups.clear();
     for (WorkRecord& work : profile.work) {
-      if (work.obstacle == Obstacle::graph) work.obstacle = Obstacle::not_unrolled;
+      if (work.skip_reason == SkipReason::graph) work.skip_reason = SkipReason::not_unrolled;
     }
   }
 }

@@ -16,29 +16,32 @@ struct Site {
   auto operator<=>(const Site&) const = default;
 };
 
-using Key = std::pair<Site, std::optional<std::uint64_t>>;  // with no arguments for folded kinds
+using Key = std::pair<Site, std::optional<std::uint64_t>>;  // with no arguments for folded launch groups
 
-// Calls `visit` with each work record that a hook saw, its kind, and its key.
+// Calls `visit` with each work record that a hook saw, its launch group, and its key.
 template <class Profiles, class Visit>
 void for_each_record(Profiles& run, const Visit& visit) {
   for (auto& profile : run) {
-    std::map<std::uint64_t, const KindRecord*> kinds;
-    for (const KindRecord& kind : profile.kinds) kinds[kind.kind] = &kind;
+    std::map<std::uint64_t, const LaunchGroupRecord*> launch_groups;
+    for (const LaunchGroupRecord& launch_group : profile.launch_groups)
+      launch_groups[launch_group.launch_group] = &launch_group;
     for (auto& work : profile.work) {
-      const bool unhooked =
-          !work.node && (work.obstacle == Obstacle::graph || work.obstacle == Obstacle::legacy_launch);
-      const auto kind = kinds.find(work.kind);
-      if (unhooked || kind == kinds.end()) continue;
+      const bool unhooked = !work.node && (work.skip_reason == SkipReason::graph ||
+                                           work.skip_reason == SkipReason::legacy_launch);
+      const auto launch_group = launch_groups.find(work.launch_group);
+      if (unhooked || launch_group == launch_groups.end()) continue;
       const Site site{profile.process.rank, profile.devices[work.device].chip,
                       profile.kernels[work.kernel].symbol, work.geometry, work.node.has_value()};
-      visit(work, *kind->second, Key{site, work.folded ? std::nullopt : std::optional(kind->second->key)});
+      visit(work, *launch_group->second,
+            Key{site, work.is_overflow ? std::nullopt : std::optional(launch_group->second->key)});
     }
   }
 }
 
 std::set<Key> keys_of(const Run& run) {
   std::set<Key> keys;
-  for_each_record(run, [&](const WorkRecord&, const KindRecord&, const Key& key) { keys.insert(key); });
+  for_each_record(run,
+                  [&](const WorkRecord&, const LaunchGroupRecord&, const Key& key) { keys.insert(key); });
   return keys;
 }
 
@@ -55,18 +58,20 @@ std::set<Key> keys_in_every_run(const Run& timing, const CountingRuns& counting)
   return shared;
 }
 
-void add(Side& side, const WorkRecord& work, const KindRecord& kind, bool first_of_kind) {
+void add(Side& side, const WorkRecord& work, const LaunchGroupRecord& launch_group,
+         bool first_of_launch_group) {
   constexpr std::size_t many = 64;
   side.launches += work.launches;
   side.time.merge(work.time);
-  if (!work.folded) side.fingerprint += kind.key * work.launches;
-  if (work.obstacle != Obstacle::unmatched) side.obstacle = work.obstacle;
+  if (!work.is_overflow) side.fingerprint += launch_group.key * work.launches;
+  if (work.skip_reason != SkipReason::unmatched) side.skip_reason = work.skip_reason;
   if (!work.range.empty()) side.ranges[work.range].launches += work.launches;
-  if (!first_of_kind) return;
-  for (const auto& [range, tally] : kind.by_range) side.ranges[range].tally.merge(tally);
-  if (work.folded) side.fingerprint += kind.key;
-  side.argument_sets += work.folded ? many : 1;
-  if (kind.tally) side.tally.merge(*kind.tally);
+  if (!first_of_launch_group) return;
+  for (const auto& [range, counter_sums] : launch_group.by_range)
+    side.ranges[range].counter_sums.merge(counter_sums);
+  if (work.is_overflow) side.fingerprint += launch_group.key;
+  side.argument_sets += work.is_overflow ? many : 1;
+  if (launch_group.counter_sums) side.counter_sums.merge(*launch_group.counter_sums);
 }
 
 // Padding can give a launch arguments in one run that it has in no other. It is then no launch more.
@@ -83,17 +88,17 @@ bool outnumbers_timing_run(const Site& site, const std::map<Key, Match>& matches
 
 }  // namespace
 
-Tallies Match::tallies() const {
-  Tallies all;
+SumsByPass Match::sums_by_pass() const {
+  SumsByPass all;
   for (const auto& [pass, side] : counted) {
-    if (side.tally.launches() > 0) all[pass] = side.tally;
+    if (side.counter_sums.launches() > 0) all[pass] = side.counter_sums;
   }
   return all;
 }
 
 bool Match::may_use_tensor() const {
   const auto deduced_none = [](const WorkRecord* work) { return work->readings[Group::tensor].has_value(); };
-  return !std::ranges::all_of(records, deduced_none) || main_pass(tallies()) != instruction_pass;
+  return !std::ranges::all_of(records, deduced_none) || main_pass(sums_by_pass()) != instruction_pass;
 }
 
 std::vector<Match> match_runs(Run& timing, const CountingRuns& counting) {
@@ -104,16 +109,17 @@ std::vector<Match> match_runs(Run& timing, const CountingRuns& counting) {
     const Site& site = key.first;
     return matches.try_emplace(key, Match{site.symbol, site.chip, site.in_graph, !key.second}).first->second;
   };
-  std::set<const KindRecord*> seen;
-  for_each_record(timing, [&](WorkRecord& work, const KindRecord& kind, const Key& key) {
+  std::set<const LaunchGroupRecord*> seen;
+  for_each_record(timing, [&](WorkRecord& work, const LaunchGroupRecord& launch_group, const Key& key) {
     Match& match = match_of(key);
     match.records.push_back(&work);
-    add(match.timed, work, kind, seen.insert(&kind).second);
+    add(match.timed, work, launch_group, seen.insert(&launch_group).second);
   });
   for (const auto& entry : counting) {
-    for_each_record(entry.second, [&](const WorkRecord& work, const KindRecord& kind, const Key& key) {
-      add(match_of(key).counted[entry.first], work, kind, seen.insert(&kind).second);
-    });
+    for_each_record(
+        entry.second, [&](const WorkRecord& work, const LaunchGroupRecord& launch_group, const Key& key) {
+          add(match_of(key).counted[entry.first], work, launch_group, seen.insert(&launch_group).second);
+        });
   }
   std::vector<Match> list;
   list.reserve(matches.size());

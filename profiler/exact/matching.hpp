@@ -14,7 +14,7 @@ using CountingRuns = std::map<std::size_t, Run>;  // by pass
 
 struct InRange {
   std::uint64_t launches = 0;
-  Tally tally;
+  CounterSums counter_sums;
 };
 
 // One run's launches of some work.
@@ -23,8 +23,8 @@ struct Side {
   std::uint64_t fingerprint = 0;  // equal in two runs if their launches had the same arguments, in any order
   std::size_t argument_sets = 0;  // at least this many
   Stats time;
-  Tally tally;
-  Obstacle obstacle = Obstacle::unmatched;
+  CounterSums counter_sums;
+  SkipReason skip_reason = SkipReason::unmatched;
   std::map<std::string, InRange> ranges;  // without the launches that were in none
 };
 
@@ -38,7 +38,7 @@ struct Match {
   std::map<std::size_t, Side> counted;  // by pass
 
   // Of the passes in which any launch was counted.
-  [[nodiscard]] Tallies tallies() const;
+  [[nodiscard]] SumsByPass sums_by_pass() const;
   // False if the code has no tensor instruction and none was seen.
   [[nodiscard]] bool may_use_tensor() const;
 };

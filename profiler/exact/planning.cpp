@@ -7,10 +7,10 @@ PassSet missing_passes(const Match& match, bool first_run) {
   const Chip* chip = find_chip(match.chip);
   if (chip == nullptr || match.records.empty()) return 0;
   if (first_run) return just(instruction_pass);
-  const Tallies tallies = match.tallies();
-  if (tallies.empty()) return 0;  // what stopped one run from counting it will stop the next
-  if (!tallies.contains(memory_pass)) return just(memory_pass);
-  return match.may_use_tensor() ? missing_tensor_passes(*chip, tallies) : 0;
+  const SumsByPass sums_by_pass = match.sums_by_pass();
+  if (sums_by_pass.empty()) return 0;  // what stopped one run from counting it will stop the next
+  if (!sums_by_pass.contains(memory_pass)) return just(memory_pass);
+  return match.may_use_tensor() ? missing_tensor_passes(*chip, sums_by_pass) : 0;
 }
 
 }  // namespace

@@ -12,8 +12,9 @@ bool counted_as_timed(const Match& match, const std::string& range) {
   return std::ranges::all_of(match.counted, [&](const auto& run) {
     const Side& side = run.second;
     const auto found = side.ranges.find(range);
-    return side.tally.launches() == 0 || (found != side.ranges.end() && found->second.launches == timed &&
-                                          found->second.tally.operations.count == timed);
+    return side.counter_sums.launches() == 0 ||
+           (found != side.ranges.end() && found->second.launches == timed &&
+            found->second.counter_sums.operations.count == timed);
   });
 }
 
@@ -64,7 +65,8 @@ std::vector<Match> divide_by_range(const Match& match) {
     Match& part = parts.emplace_back(Match{.records = records});
     part.timed.launches = match.timed.ranges.at(range).launches;
     for (const auto& [pass, side] : match.counted) {
-      if (side.tally.launches() > 0) part.counted[pass].tally = side.ranges.at(range).tally;
+      if (side.counter_sums.launches() > 0)
+        part.counted[pass].counter_sums = side.ranges.at(range).counter_sums;
     }
   }
   parts.push_back(std::move(rest));

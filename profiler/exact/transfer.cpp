@@ -25,7 +25,7 @@ struct Variation {
 };
 
 // The memory pass times launches with no tracing, and so shows what tracing added.
-void remove_tracing_overhead(const Match& match, const Tally& untraced) {
+void remove_tracing_overhead(const Match& match, const CounterSums& untraced) {
   const double overhead = match.timed.time.mean() - (untraced.seconds / untraced.launches());
   for (WorkRecord* work : match.records) {
     if (work->time.count > 0)
@@ -33,20 +33,20 @@ void remove_tracing_overhead(const Match& match, const Tally& untraced) {
   }
 }
 
-Variation variation_of(const Match& match, const Tallies& tallies, double overlap) {
+Variation variation_of(const Match& match, const SumsByPass& sums_by_pass, double overlap) {
   Variation variation;
   Stats time;
   for (const WorkRecord* work : match.records) time.merge(work->time);
   if (time.sum > 0) variation.between_launches = 2 * time.deviation() / time.mean();
-  for (const auto& [pass, tally] : tallies) {
-    const Stats& amounts = tally.operations;
+  for (const auto& [pass, counter_sums] : sums_by_pass) {
+    const Stats& amounts = counter_sums.operations;
     variation.steady &= steady(amounts);
     if (amounts.sum > 0)
       variation.between_launches =
           std::max(variation.between_launches, (amounts.max - amounts.min) / amounts.mean());
   }
-  const auto untraced = tallies.find(memory_pass);
-  if (untraced == tallies.end() || time.sum == 0) return variation;
+  const auto untraced = sums_by_pass.find(memory_pass);
+  if (untraced == sums_by_pass.end() || time.sum == 0) return variation;
   const double seconds = untraced->second.seconds / untraced->second.launches();
   if (!similar_duration(time.mean(), seconds, counter_overhead))
     variation.between_runs = std::abs((time.mean() / seconds) - 1);
@@ -59,7 +59,7 @@ Variation variation_of(const Match& match, const Tallies& tallies, double overla
 std::optional<double> margin_of(const Match& match, const Side& side, const Variation& variation) {
   const auto timed = static_cast<double>(match.timed.launches);
   const auto launched = static_cast<double>(side.launches);
-  const double gap = (std::abs(timed - launched) + launched - side.tally.launches()) / timed;
+  const double gap = (std::abs(timed - launched) + launched - side.counter_sums.launches()) / timed;
   const bool same_arguments = !match.pooled || side.fingerprint == match.timed.fingerprint;
   const bool no_effect = variation.steady && side.argument_sets >= arguments_that_prove_no_effect;
   const bool same_work = gap == 0 && same_arguments && variation.steady;
@@ -71,24 +71,24 @@ std::optional<double> margin_of(const Match& match, const Side& side, const Vari
 // What a pass read, scaled to the launches that were timed.
 Reading reading_of(const Match& match, std::size_t pass, Group group, const Variation& variation) {
   const Side& side = match.counted.at(pass);
-  const double scale = static_cast<double>(match.timed.launches) / side.tally.launches();
-  return {group == Group::memory ? side.tally.l2_bytes : side.tally.operations, 0,
-          only(side.tally.counts, group) * scale, margin_of(match, side, variation)};
+  const double scale = static_cast<double>(match.timed.launches) / side.counter_sums.launches();
+  return {group == Group::memory ? side.counter_sums.l2_bytes : side.counter_sums.operations, 0,
+          only(side.counter_sums.counts, group) * scale, margin_of(match, side, variation)};
 }
 
-EnumArray<Group, std::optional<Reading>> readings_of(const Match& match, const Tallies& tallies,
+EnumArray<Group, std::optional<Reading>> readings_of(const Match& match, const SumsByPass& sums_by_pass,
                                                      const Variation& variation) {
   EnumArray<Group, std::optional<Reading>> readings;
-  if (tallies.contains(instruction_pass))
+  if (sums_by_pass.contains(instruction_pass))
     readings[Group::vector] = reading_of(match, instruction_pass, Group::vector, variation);
-  if (!tallies.contains(memory_pass)) return readings;
+  if (!sums_by_pass.contains(memory_pass)) return readings;
   readings[Group::memory] = reading_of(match, memory_pass, Group::memory, variation);
   const Chip* chip = find_chip(match.chip);
-  if (chip == nullptr || !match.may_use_tensor() || missing_tensor_passes(*chip, tallies) != 0)
+  if (chip == nullptr || !match.may_use_tensor() || missing_tensor_passes(*chip, sums_by_pass) != 0)
     return readings;
-  const std::size_t main = std::max(main_pass(tallies), memory_pass);
+  const std::size_t main = std::max(main_pass(sums_by_pass), memory_pass);
   Reading tensor = reading_of(match, main, Group::tensor, variation);
-  for (const auto& [pass, tally] : tallies) {
+  for (const auto& [pass, counter_sums] : sums_by_pass) {
     if (pass == instruction_pass || pass == main) continue;
     const Reading other = reading_of(match, pass, Group::tensor, variation);
     tensor.counts += other.counts;
@@ -102,12 +102,12 @@ EnumArray<Group, std::optional<Reading>> readings_of(const Match& match, const T
 Reading reading_of_part(const Match& part, const Reading& total, Group group, std::size_t main_tensor_pass) {
   const std::size_t main =
       EnumArray<Group, std::size_t>{{instruction_pass, main_tensor_pass, memory_pass}}[group];
-  const Tally& tally = part.counted.at(main).tally;
-  Reading reading{.amounts = group == Group::memory ? tally.l2_bytes : tally.operations,
+  const CounterSums& counter_sums = part.counted.at(main).counter_sums;
+  Reading reading{.amounts = group == Group::memory ? counter_sums.l2_bytes : counter_sums.operations,
                   .margin = total.margin};
   for (const auto& [pass, side] : part.counted) {
     if (pass == main || (group == Group::tensor && pass != instruction_pass))
-      reading.counts += only(side.tally.counts, group);
+      reading.counts += only(side.counter_sums.counts, group);
   }
   return reading;
 }
@@ -130,26 +130,27 @@ void share_among(const std::vector<Match>& parts, Reading total, Group group, st
   share_out(rest, total, group, variation.steady);
 }
 
-Obstacle obstacle_of(const Match& match) {
-  if (match.timed.obstacle != Obstacle::unmatched && match.timed.obstacle != Obstacle::graph)
-    return match.timed.obstacle;
+SkipReason skip_reason_of(const Match& match) {
+  if (match.timed.skip_reason != SkipReason::unmatched && match.timed.skip_reason != SkipReason::graph)
+    return match.timed.skip_reason;
   for (const auto& [pass, side] : match.counted) {
-    if (side.tally.launches() > 0) continue;
-    if (side.obstacle == Obstacle::graph) return Obstacle::not_unrolled;
-    return side.obstacle == Obstacle::unmatched ? Obstacle::no_counters : side.obstacle;  // its window failed
+    if (side.counter_sums.launches() > 0) continue;
+    if (side.skip_reason == SkipReason::graph) return SkipReason::not_unrolled;
+    return side.skip_reason == SkipReason::unmatched ? SkipReason::no_counters
+                                                     : side.skip_reason;  // its window failed
   }
-  return Obstacle::unmatched;
+  return SkipReason::unmatched;
 }
 
 }  // namespace
 
 void transfer_counts(const Match& match, double overlap) {
   if (match.timed.launches == 0) return;
-  const Tallies tallies = match.tallies();
-  if (tallies.contains(memory_pass)) remove_tracing_overhead(match, tallies.at(memory_pass));
-  const Variation variation = variation_of(match, tallies, overlap);
-  Obstacle obstacle = obstacle_of(match);
-  const auto readings = readings_of(match, tallies, variation);
+  const SumsByPass sums_by_pass = match.sums_by_pass();
+  if (sums_by_pass.contains(memory_pass)) remove_tracing_overhead(match, sums_by_pass.at(memory_pass));
+  const Variation variation = variation_of(match, sums_by_pass, overlap);
+  SkipReason skip_reason = skip_reason_of(match);
+  const auto readings = readings_of(match, sums_by_pass, variation);
   if (match.may_use_tensor()) {
     for (WorkRecord* work : match.records) work->readings[Group::tensor].reset();
   }
@@ -158,12 +159,12 @@ void transfer_counts(const Match& match, double overlap) {
     const std::optional<Reading>& total = readings[group];
     if (!total) continue;
     if (variation.other_work || total->margin > widest_margin) {
-      obstacle = Obstacle::unrepeatable;
+      skip_reason = SkipReason::unrepeatable;
     } else {
-      share_among(parts, *total, group, std::max(main_pass(tallies), memory_pass), variation);
+      share_among(parts, *total, group, std::max(main_pass(sums_by_pass), memory_pass), variation);
     }
   }
-  for (WorkRecord* work : match.records) work->obstacle = obstacle;
+  for (WorkRecord* work : match.records) work->skip_reason = skip_reason;
 }
 
 }  // namespace flopstat

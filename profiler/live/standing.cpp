@@ -20,31 +20,32 @@ Done done_in(const Figures& figures) {
           .fp16_is_upper_bound = figures.fp16_is_upper_bound};
 }
 
-// A band has no name that lasts, but it keeps its place in the order, and can only grow.
-bool continues(const GpuStanding::Band& earlier, const GpuStanding::Band& later) {
+// A bucket has no name that lasts, but it keeps its place in the order, and can only grow.
+bool continues(const GpuStanding::DurationBucket& earlier, const GpuStanding::DurationBucket& later) {
   constexpr double rounding = 1e-9;
   return earlier.done.launches <= later.done.launches && earlier.time.count <= later.time.count &&
          (earlier.time.count == 0 ||
           (later.time.min <= earlier.time.min + rounding && earlier.time.max <= later.time.max + rounding));
 }
 
-Done sum_of(const GpuStanding::Bands& bands) {
+Done sum_of(const GpuStanding::Buckets& buckets) {
   Done all;
-  for (const GpuStanding::Band& band : bands) all.add(band.done);
+  for (const GpuStanding::DurationBucket& bucket : buckets) all.add(bucket.done);
   return all;
 }
 
 // A new sample revises the counts of earlier launches too, which is no new work. So the new launches are
-// taken at what a launch of their band is now known to do.
-Done work_since(const GpuStanding::Bands& before, const GpuStanding::Bands& after) {
+// taken at what a launch of their bucket is now known to do.
+Done work_since(const GpuStanding::Buckets& before, const GpuStanding::Buckets& after) {
   Done change;
   auto earlier = before.begin();
-  for (const GpuStanding::Band& band : after) {
-    const double known = earlier != before.end() && continues(*earlier, band) ? earlier++->done.launches : 0;
-    if (band.done.launches > known) change.add(band.done, 1 - (known / band.done.launches));
+  for (const GpuStanding::DurationBucket& bucket : after) {
+    const double known =
+        earlier != before.end() && continues(*earlier, bucket) ? earlier++->done.launches : 0;
+    if (bucket.done.launches > known) change.add(bucket.done, 1 - (known / bucket.done.launches));
   }
   if (earlier == before.end()) return change;
-  // Kinds were merged, and only the mean of the whole shape is left.
+  // Launch groups were merged, and only the mean of the whole shape is left.
   const Done all = sum_of(after);
   const double launches = all.launches - sum_of(before).launches;
   Done at_mean;
@@ -70,7 +71,7 @@ double Done::known_seconds(Precision precision) const {
 
 Done GpuStanding::total() const {
   Done all;
-  for (const auto& [key, bands] : shapes) all.add(sum_of(bands));
+  for (const auto& [key, buckets] : shapes) all.add(sum_of(buckets));
   return all;
 }
 
@@ -85,11 +86,11 @@ std::vector<GpuStanding> standings_of(const Process& process, Symbols& symbols) 
   for (std::size_t index = 0; index < profile.work.size(); ++index) {
     const WorkRecord& work = profile.work[index];
     const KernelRecord& kernel = profile.kernels[work.kernel];
-    GpuStanding::Band band{done_in(figures_of(work, process.estimates[index], kernel, {}, std::nullopt)),
-                           work.time};
-    band.time.min += work.overhead_removed;
-    band.time.max += work.overhead_removed;
-    gpus[work.device].shapes[{*symbols.insert(kernel.symbol).first, work.geometry}].push_back(band);
+    GpuStanding::DurationBucket bucket{
+        done_in(figures_of(work, process.estimates[index], kernel, {}, std::nullopt)), work.time};
+    bucket.time.min += work.overhead_removed;
+    bucket.time.max += work.overhead_removed;
+    gpus[work.device].shapes[{*symbols.insert(kernel.symbol).first, work.geometry}].push_back(bucket);
   }
   return gpus;
 }
@@ -109,9 +110,9 @@ Progress progress_between(const GpuStanding& before, const GpuStanding& after) {
                     .busy_seconds = std::max(after.busy_seconds - before.busy_seconds, 0.0)};
   progress.seconds =
       std::max(after.horizon() - before.horizon() - progress.paused_seconds, progress.busy_seconds);
-  for (const auto& [key, bands] : after.shapes) {
+  for (const auto& [key, buckets] : after.shapes) {
     const auto earlier = before.shapes.find(key);
-    const Done done = earlier == before.shapes.end() ? sum_of(bands) : work_since(earlier->second, bands);
+    const Done done = earlier == before.shapes.end() ? sum_of(buckets) : work_since(earlier->second, buckets);
     if (done.launches > 0) progress.kernels[key.first].add(done);
   }
   const Vitals& first = before.device.vitals;

@@ -29,17 +29,17 @@ using Symbols = std::set<std::string, std::less<>>;
 
 struct GpuStanding {
   // One work record.
-  struct Band {
+  struct DurationBucket {
     Done done;
     Stats time;  // as traced
   };
-  using Bands = std::vector<Band>;
+  using Buckets = std::vector<DurationBucket>;
 
   DeviceRecord device;  // without its series
   double seconds = 0;   // see ProcessRecord for these two
   double paused_seconds = 0;
   double busy_seconds = 0;
-  std::map<std::pair<std::string_view, std::optional<Geometry>>, Bands> shapes;  // by symbol and size
+  std::map<std::pair<std::string_view, std::optional<Geometry>>, Buckets> shapes;  // by symbol and size
 
   // The second up to which all its work is known.
   [[nodiscard]] double horizon() const { return device.traced_until.value_or(seconds); }

@@ -94,8 +94,8 @@ std::vector<std::string> remarks(const Report& report) {
         percent(100 * (1 - (static_cast<double>(totals.untraced) / static_cast<double>(totals.launches)))),
         percent(std::max(100 * totals.seconds_error() / totals.seconds, 0.1))));
   }
-  for (const auto& [obstacle, seconds] : report.totals.uncounted_seconds) {
-    const Obstacle reason = obstacle;
+  for (const auto& [skip_reason, seconds] : report.totals.uncounted_seconds) {
+    const SkipReason reason = skip_reason;
     const std::string share =
         seconds > 0 ? fmt::format(" ({} of time)", percent(100 * seconds / report.totals.seconds)) : "";
     const auto affected = [&](const Figures& figures) { return figures.uncounted_seconds.contains(reason); };

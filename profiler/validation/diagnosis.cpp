@@ -15,9 +15,10 @@ std::string cause(const Report& report, std::string_view otherwise) {
 
 Finding of_counters(const Report& report, const Check& check) {
   if (!check.counted) {
-    const auto& obstacles = report.totals.uncounted_seconds;
-    const Obstacle obstacle = obstacles.empty() ? Obstacle::no_counters : obstacles.begin()->first;
-    return {"counters", false, cause(report, explain(obstacle))};
+    const auto& skip_reasons = report.totals.uncounted_seconds;
+    const SkipReason skip_reason =
+        skip_reasons.empty() ? SkipReason::no_counters : skip_reasons.begin()->first;
+    return {"counters", false, cause(report, explain(skip_reason))};
   }
   if (check.counted == check.analytic)
     return {"counters", true,

@@ -6,7 +6,7 @@
 #include <regex>
 #include <set>
 
-#include "counting/counters/counter_config.hpp"
+#include "counting/counters/config_image.hpp"
 
 namespace flopstat {
 namespace {
@@ -67,14 +67,14 @@ class ChipTable : public testing::TestWithParam<std::string> {
 TEST_P(ChipTable, EachPassIsOnePass) {
   ASSERT_LT(chip.passes.size(), 32U);
   const auto passes_for = [&](const Chip& table, std::size_t pass) {
-    return CounterConfig(real_api(), GetParam(), table, just(pass)).hardware_passes();
+    return ConfigImage(real_api(), GetParam(), table, just(pass)).hardware_passes();
   };
   for (std::size_t pass = 0; pass < chip.passes.size(); ++pass)
     EXPECT_EQ(passes_for(chip, pass), 1U) << "pass " << pass;
   for (const std::size_t pass : {instruction_pass, memory_pass})
     EXPECT_EQ(passes_for(*find_chip(GetParam(), Instructions::all), pass), 1U)
         << "with all instructions, pass " << pass;
-  EXPECT_GE(CounterConfig(real_api(), GetParam(), chip, all_passes(chip)).hardware_passes(), 2U);
+  EXPECT_GE(ConfigImage(real_api(), GetParam(), chip, all_passes(chip)).hardware_passes(), 2U);
 }
 
 // A metric is read itself, or as its dense and sparse parts, or as the sum of narrower ones.

@@ -16,9 +16,10 @@ class EstimateTest : public testing::Test {
     profile.work.reserve(10);
   }
 
-  WorkRecord& add(std::uint64_t kind, std::uint64_t launches, double seconds, std::uint32_t blocks = 1) {
+  WorkRecord& add(std::uint64_t launch_group, std::uint64_t launches, double seconds,
+                  std::uint32_t blocks = 1) {
     WorkRecord& work = profile.work.emplace_back();
-    work.kind = kind;
+    work.launch_group = launch_group;
     work.geometry = Geometry{{blocks, 1, 1}, {32, 1, 1}, 0};
     work.launches = launches;
     for (std::uint64_t launch = 0; launch < launches; ++launch) work.time.add(seconds);
@@ -54,7 +55,7 @@ TEST_F(EstimateTest, EveryLaunchCountedIsExactAndFewerIsSampled) {
   EXPECT_EQ(vector_of(1).counts[ffma], 70);
 }
 
-TEST_F(EstimateTest, AColdLaunchKeepsItsKindsCountWithAnError) {
+TEST_F(EstimateTest, AColdLaunchKeepsItsLaunchGroupsCountWithAnError) {
   count(add(0, 99, 1e-3), ffma, 5);
   add(0, 1, 4e-3);
   EXPECT_EQ(vector_of(1).counts[ffma], 5);
@@ -68,7 +69,7 @@ TEST_F(EstimateTest, WorkBetweenTwoDifferentCountsIsScaledByDuration) {
   EXPECT_NEAR(vector_of(2).counts[ffma], 4000, 1e-6);
 }
 
-TEST_F(EstimateTest, OtherArgumentsTakeTheCountedKindNearestInDuration) {
+TEST_F(EstimateTest, OtherArgumentsTakeTheCountedLaunchGroupNearestInDuration) {
   count(add(0, 10, 1e-3), ffma, 100);
   count(add(1, 10, 8e-3), ffma, 4000);
   add(2, 1, 1.02e-3);
@@ -98,10 +99,10 @@ TEST_F(EstimateTest, ARangeKeepsItsOwnCountsThoughItsShortLaunchesScatter) {
   for (const auto& [range, work, seconds] :
        {std::tuple("few", 10.0, 2e-6), std::tuple("many", 100.0, 4e-6)}) {
     for (const double scatter : {0.0, 0.9e-6}) {
-      WorkRecord& band = add(0, 25, seconds + scatter);
-      band.range = range;
-      band.visits = 12;
-      count(band, ffma, work);
+      WorkRecord& bucket = add(0, 25, seconds + scatter);
+      bucket.range = range;
+      bucket.visits = 12;
+      count(bucket, ffma, work);
     }
   }
   EXPECT_EQ(vector_of(0).counts[ffma] + vector_of(1).counts[ffma], 500);

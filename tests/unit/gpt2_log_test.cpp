@@ -142,7 +142,7 @@ TEST(Gpt2Log, ASmallBudgetIsKeptAndItsGapsAreMarked) {
   EXPECT_LT(simulation.spent(), 1.1);
   EXPECT_GT(report.totals.counted_fraction(), 0.4);
   EXPECT_LT(report.totals.counted_fraction(), 1);
-  EXPECT_TRUE(report.totals.uncounted_seconds.contains(Obstacle::budget));
+  EXPECT_TRUE(report.totals.uncounted_seconds.contains(SkipReason::budget));
 }
 
 }  // namespace

@@ -7,22 +7,22 @@
 namespace flopstat {
 namespace {
 
-GpuStanding::Band band(double busy, double flops, double each = 1e-3) {
-  GpuStanding::Band made{{.launches = busy / each, .seconds = busy}};
+GpuStanding::DurationBucket bucket(double busy, double flops, double each = 1e-3) {
+  GpuStanding::DurationBucket made{{.launches = busy / each, .seconds = busy}};
   made.done.operations[Precision::fp32] = flops;
   made.time.add(each);
   return made;
 }
 
-GpuStanding reading(double seconds, const GpuStanding::Bands& bands) {
+GpuStanding reading(double seconds, const GpuStanding::Buckets& buckets) {
   GpuStanding standing{.seconds = seconds};
-  standing.shapes[{"kernel", std::nullopt}] = bands;
+  standing.shapes[{"kernel", std::nullopt}] = buckets;
   standing.busy_seconds = standing.total().seconds;
   return standing;
 }
 
 GpuStanding reading(double seconds, double busy, double flops) {
-  return reading(seconds, {band(busy, flops)});
+  return reading(seconds, {bucket(busy, flops)});
 }
 
 GpuStanding traced_until(double second, GpuStanding standing) {
@@ -57,14 +57,14 @@ TEST(Pace, TheRateIsOfTheLastTwoSeconds) {
 
 TEST(Pace, AKernelThatSlowsDownShowsItsNewRate) {
   Pace pace(reading(100, 100, 10'000));
-  pace.add(reading(102, {band(2, 50, 4e-3), band(100, 10'000)}));
+  pace.add(reading(102, {bucket(2, 50, 4e-3), bucket(100, 10'000)}));
   EXPECT_EQ(rate(pace), 25);
-  pace.add(reading(104, {band(4, 100, 4e-3), band(100, 10'000)}));
+  pace.add(reading(104, {bucket(4, 100, 4e-3), bucket(100, 10'000)}));
   EXPECT_EQ(rate(pace), 25);
 }
 
-TEST(Pace, KindsThatAreMergedAreNoNewWork) {
-  Pace pace(reading(100, {band(50, 5000), band(50, 5000)}));
+TEST(Pace, LaunchGroupsThatAreMergedAreNoNewWork) {
+  Pace pace(reading(100, {bucket(50, 5000), bucket(50, 5000)}));
   pace.add(reading(102, 102, 10'200));
   EXPECT_EQ(rate(pace), 100);
 }

@@ -6,8 +6,8 @@
 #include <random>
 
 #include "common/estimate.hpp"
-#include "model/ledger.hpp"
-#include "output/ledger_export.hpp"
+#include "model/device_stats.hpp"
+#include "output/stats_export.hpp"
 
 namespace flopstat {
 namespace {
@@ -38,11 +38,11 @@ struct Program {
 
 Outcome run(const Program& program) {
   constexpr std::size_t lag = 200;
-  Ledger ledger(nullptr, 1e5);
-  Kernel& kernel = ledger.add_kernel("kernel", {}, Obstacle::no_counters);
+  DeviceStats stats(nullptr, 1e5);
+  Kernel& kernel = stats.add_kernel("kernel", {}, SkipReason::no_counters);
   kernel.probing = {.state = KernelProbing::State::has_copy, .is_steered = program.is_steered};
   Words arguments;
-  Kind& kind = ledger.kind_of(kernel, {{1, 1, 1}, {32, 1, 1}}, arguments);
+  LaunchGroup& launch_group = stats.launch_group_of(kernel, {{1, 1, 1}, {32, 1, 1}}, arguments);
   ProbeChoice choice;
   std::mt19937 random(program.seed);
   std::normal_distribution<double> noise(1, std::max(program.jitter, 1e-12));
@@ -52,23 +52,24 @@ Outcome run(const Program& program) {
     const double fmas = std::round(program.fmas(launch, random));
     const double seconds = (program.launch_seconds + (fmas * seconds_an_fma)) * noise(random);
     const double start = 2 * outcome.true_seconds;
-    const bool probed = choice.wants(kind, false);
-    kind.probing.submitted += probed ? 1 : 0;
-    results.emplace_back([=, &ledger, &kind] {
+    const bool probed = choice.wants(launch_group, false);
+    launch_group.probing.submitted += probed ? 1 : 0;
+    results.emplace_back([=, &stats, &launch_group] {
       Counts counts;
       counts[Counter::ffma] = fmas;
-      if (probed) ledger.add_probed({&kind, ProbedLaunch::State::ended, start, seconds * slowdown}, counts);
-      if (!probed) ledger.add_time(kind, start, seconds);
+      if (probed)
+        stats.add_probed({&launch_group, ProbedLaunch::State::ended, start, seconds * slowdown}, counts);
+      if (!probed) stats.add_time(launch_group, start, seconds);
     });
     outcome.truth += 2 * fmas;
     outcome.true_seconds += seconds;
     for (; results.size() > (launch + 1 < program.launches ? lag : 0); results.pop_front()) results.front()();
   }
-  outcome.probed = kind.probing.submitted;
+  outcome.probed = launch_group.probing.submitted;
 
   Profile profile;
   profile.process.seconds = 2 * outcome.true_seconds;
-  export_ledger(ledger, {}, profile, {});
+  export_stats(stats, {}, profile, {});
   const std::vector<WorkEstimate> estimates = estimate_work(profile);
   for (std::size_t index = 0; index < estimates.size(); ++index) {
     const WorkEstimate& estimate = estimates[index];

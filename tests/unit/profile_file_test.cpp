@@ -23,7 +23,7 @@ Profile example() {
   work.launches = 9;
   work.time.add(0.125);
   work.overhead_removed = 1e-6;
-  work.obstacle = Obstacle::prints;
+  work.skip_reason = SkipReason::prints;
   work.readings[Group::vector].emplace(Stats{.count = 1}).counts[Counter::ffma] = 9007199254740991;
   work.readings[Group::memory].emplace(Stats{.count = 1}).counts[Counter::dram_read] = std::nan("");
   profile.failures.push_back({"kernel", "CUDA_ERROR_INVALID_VALUE", 2});

@@ -35,7 +35,7 @@ TEST(Sampler, ALongLoopIsCountedOnlyAFewTimes) {
   }
 }
 
-TEST(Sampler, TwoDozenLaunchesGetThroughEveryEpoch) {
+TEST(Sampler, TwoDozenLaunchesGetThroughEveryConfig) {
   for (const Counter type : {tensor_bf16, tensor_fp8, tensor_fp64, tensor_int8}) {
     Simulation simulation(false);
     simulation.launch(tensor_launch(type), 24);
@@ -48,7 +48,7 @@ TEST(Sampler, TwoDozenLaunchesGetThroughEveryEpoch) {
 TEST(Sampler, TensorPassesStopOnceTheActivityIsExplained) {
   Simulation simulation(false);
   simulation.launch(tensor_launch(tensor_bf16), 100);
-  EXPECT_EQ(simulation.epochs(), 2);
+  EXPECT_EQ(simulation.configs(), 2);
 }
 
 TEST(Sampler, ASweepStaysInReplay) {
@@ -57,7 +57,7 @@ TEST(Sampler, ASweepStaysInReplay) {
     for (int kernel = 0; kernel < 100; ++kernel)
       simulation.launch(named(fma_launch(kernel), kernel), launches_each);
     EXPECT_EQ(simulation.report().totals.flop_basis(), Basis::exact);
-    EXPECT_EQ(simulation.epochs(), 1);
+    EXPECT_EQ(simulation.configs(), 1);
   }
 }
 
@@ -74,13 +74,13 @@ TEST(Sampler, ReplayStopsAfterASecondOfRepeatingKernels) {
   simulation.launch(named(fma_launch(1), 99));
   const Report report = simulation.report();
   EXPECT_EQ(report.rows.back().figures.flop_basis(), Basis::uncounted);
-  EXPECT_TRUE(report.rows.back().figures.uncounted_seconds.contains(Obstacle::repeating));
+  EXPECT_TRUE(report.rows.back().figures.uncounted_seconds.contains(SkipReason::repeating));
 }
 
 TEST(Sampler, ReplayEndsWithTheBudget) {
   Simulation simulation(true, {2, 0});
   for (int kernel = 0; kernel < 500; ++kernel) simulation.launch(named(fma_launch(1), kernel));
-  EXPECT_TRUE(simulation.report().totals.uncounted_seconds.contains(Obstacle::budget));
+  EXPECT_TRUE(simulation.report().totals.uncounted_seconds.contains(SkipReason::budget));
   EXPECT_NEAR(simulation.spent(), 2, 0.1);
 }
 
@@ -97,7 +97,7 @@ TEST(Sampler, AKernelTooLongForTheBudgetWaitsUntilTheRunHasEarnedIt) {
 TEST(Sampler, ALongKernelThatIsLaunchedOnceTakesOnlyItsOwnTime) {
   Simulation simulation(true);
   simulation.launch(fma_launch(1, 2));
-  EXPECT_TRUE(simulation.report().totals.uncounted_seconds.contains(Obstacle::too_long));
+  EXPECT_TRUE(simulation.report().totals.uncounted_seconds.contains(SkipReason::too_long));
   EXPECT_LT(simulation.seconds(), 2.05);
 }
 

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "analysis/report_builder.hpp"
-#include "output/ledger_export.hpp"
+#include "output/stats_export.hpp"
 
 namespace flopstat::test {
 namespace {
@@ -41,15 +41,15 @@ Launch fma_launch(double ffma, double seconds) {
 Simulation::Simulation(bool replayable, BudgetLimit limit)
     : chip_(*find_chip("GH100")),
       replayable_(replayable),
-      ledger_(&chip_, h100_resident_threads),
+      stats_(&chip_, h100_resident_threads),
       budget_(limit),
       sampler_(ReplayMode::automatic, chip_, *this, delays_) {}
 
-Kind& Simulation::kind_of(const Launch& launch) {
+LaunchGroup& Simulation::launch_group_of(const Launch& launch) {
   Kernel*& kernel = kernels_[launch.kernel];
-  if (kernel == nullptr) kernel = &ledger_.add_kernel(launch.kernel, launch.code);
+  if (kernel == nullptr) kernel = &stats_.add_kernel(launch.kernel, launch.code);
   Words arguments = launch.arguments;
-  return ledger_.kind_of(*kernel, launch.geometry, arguments);
+  return stats_.launch_group_of(*kernel, launch.geometry, arguments);
 }
 
 void Simulation::tick() {
@@ -62,19 +62,20 @@ void Simulation::tick() {
 void Simulation::launch(const Launch& launch, int times) {
   for (int time = 0; time < times; ++time) {
     tick();
-    Kind& kind = kind_of(launch);
-    const Action action = sampler_.passes_through(kind) ? Action::trace : sampler_.decide(kind, {});
-    ASSERT_EQ(window_open_, action == Action::count);
-    if (window_open_) {
-      run_counted(launch, epoch_.value_or(Epoch{}));
+    LaunchGroup& launch_group = launch_group_of(launch);
+    const Action action =
+        sampler_.passes_through(launch_group) ? Action::trace : sampler_.decide(launch_group, {});
+    ASSERT_EQ(batch_open_, action == Action::count);
+    if (batch_open_) {
+      run_counted(launch, config_.value_or(CounterConfig{}));
     } else if (action == Action::trial) {
-      undelivered_.push_back({&kind, clock_, launch.seconds});
+      undelivered_.push_back({&launch_group, clock_, launch.seconds});
       on_trial_ = &launch;
       trial_end_ = clock_ + launch.seconds;
     } else {
-      run_traced(kind, launch);
+      run_traced(launch_group, launch);
     }
-    if (action != Action::trace) sampler_.after_launch(kind, action, true);
+    if (action != Action::trace) sampler_.after_launch(launch_group, action, true);
     clock_ = std::max(clock_, trial_end_);
     truth_ += launch.counts;
     true_seconds_ += launch.seconds;
@@ -85,11 +86,11 @@ void Simulation::launch_graph(std::span<const Launch> nodes, int times) {
   std::vector<GraphLayout::Node> twins;
   Launch whole{.seconds = 0};
   for (const Launch& node : nodes) {
-    twins.push_back({&kind_of(node), node.geometry, static_cast<std::uint32_t>(twins.size())});
+    twins.push_back({&launch_group_of(node), node.geometry, static_cast<std::uint32_t>(twins.size())});
     whole.counts += node.counts;
     whole.seconds += node.seconds;
   }
-  const GraphLayout layout = GraphLayout::make(ledger_, twins).value_or(GraphLayout());
+  const GraphLayout layout = GraphLayout::make(stats_, twins).value_or(GraphLayout());
   for (int time = 0; time < times; ++time) {
     tick();
     sampler_.stop_counting();
@@ -100,7 +101,7 @@ void Simulation::launch_graph(std::span<const Launch> nodes, int times) {
     ++layout.graph().submitted;
     const Action action = graph_sampler_.decide(layout.graph(), [&] { sampler_.stop(); });
     if (action == Action::count) {
-      run_counted(whole, epoch_.value_or(Epoch{}));
+      run_counted(whole, config_.value_or(CounterConfig{}));
       samples_.back().seconds.reset();
     } else {
       undelivered_.push_back({&layout.graph().replays, clock_, whole.seconds});
@@ -113,21 +114,21 @@ void Simulation::launch_graph(std::span<const Launch> nodes, int times) {
   }
 }
 
-void Simulation::run_traced(Kind& kind, const Launch& launch) {
-  undelivered_.push_back({&kind, clock_, launch.seconds});
+void Simulation::run_traced(LaunchGroup& launch_group, const Launch& launch) {
+  undelivered_.push_back({&launch_group, clock_, launch.seconds});
   clock_ += launch.seconds;
 }
 
-void Simulation::run_counted(const Launch& launch, Epoch epoch) {
+void Simulation::run_counted(const Launch& launch, CounterConfig config) {
   ++counted_launches_;
-  const bool patched = (epoch.passes & just(instruction_pass)) != 0;
-  const int hardware_passes = std::popcount(epoch.passes) - (patched ? 1 : 0);
+  const bool patched = (config.passes & just(instruction_pass)) != 0;
+  const int hardware_passes = std::popcount(config.passes) - (patched ? 1 : 0);
   clock_ += (patched ? 1e-4 + (11 * launch.seconds) : 0) + (hardware_passes * (1e-3 + launch.seconds));
-  if (epoch.replay) clock_ += 0.01 + (0.011 * std::popcount(epoch.passes));
+  if (config.replay) clock_ += 0.01 + (0.011 * std::popcount(config.passes));
   const std::map<std::string, double> values = metric_values(chip_, launch);
   const auto value_of = [&](const std::string& name) { return values.at(name); };
-  samples_.push_back(make_sample(chip_, epoch.passes, value_of).value_or(Sample{}));
-  EXPECT_LE(samples_.size(), epoch.capacity());
+  samples_.push_back(make_sample(chip_, config.passes, value_of).value_or(Sample{}));
+  EXPECT_LE(samples_.size(), config.capacity());
 }
 
 bool Simulation::wait_until_idle(double timeout) {
@@ -139,7 +140,7 @@ bool Simulation::wait_until_idle(double timeout) {
 bool Simulation::launch_again(bool counted) {
   EXPECT_TRUE(counted);
   undelivered_.pop_back();
-  run_counted(*on_trial_, epoch_.value_or(Epoch{}));
+  run_counted(*on_trial_, config_.value_or(CounterConfig{}));
   return true;
 }
 
@@ -153,36 +154,36 @@ double Simulation::backlog() {
 void Simulation::collect_times() {
   if (persistent_ == Persistent::on_this_thread) return;
   for (const Traced& run : std::exchange(undelivered_, {}))
-    ledger_.add_time(*run.kind, run.start, run.seconds);
-  ledger_.digest();
+    stats_.add_time(*run.launch_group, run.start, run.seconds);
+  stats_.digest();
 }
 
-std::optional<Obstacle> Simulation::replay_hazard() {
-  return replayable_ ? std::nullopt : std::optional(Obstacle::many_streams);
+std::optional<SkipReason> Simulation::replay_hazard() {
+  return replayable_ ? std::nullopt : std::optional(SkipReason::many_streams);
 }
 
-Opening Simulation::open_window(Epoch epoch) {
-  EXPECT_TRUE(!epoch_ || epoch_ == epoch) << "a profiler object takes one config";
-  EXPECT_TRUE(epoch.replay || std::has_single_bit(epoch.passes));
-  if (!epoch_) {
-    ++epochs_;
+Opening Simulation::open_batch(CounterConfig config) {
+  EXPECT_TRUE(!config_ || config_ == config) << "a profiler object takes one config";
+  EXPECT_TRUE(config.replay || std::has_single_bit(config.passes));
+  if (!config_) {
+    ++configs_;
     clock_ += 0.2;
   }
-  if (!epoch.replay) clock_ += epoch.passes == just(instruction_pass) ? 0.002 : 0.044;
-  epoch_ = epoch;
-  window_open_ = true;
+  if (!config.replay) clock_ += config.passes == just(instruction_pass) ? 0.002 : 0.044;
+  config_ = config;
+  batch_open_ = true;
   return Opening::opened;
 }
 
-std::optional<std::vector<Sample>> Simulation::close_window(std::size_t launches) {
+std::optional<std::vector<Sample>> Simulation::close_batch(std::size_t launches) {
   EXPECT_EQ(launches, samples_.size());
-  window_open_ = false;
+  batch_open_ = false;
   return std::exchange(samples_, {});
 }
 
-void Simulation::end_epoch() {
+void Simulation::end_config() {
   clock_ += 0.02;
-  epoch_.reset();
+  config_.reset();
 }
 
 Report Simulation::report(Grouping grouping) {
@@ -191,7 +192,7 @@ Report Simulation::report(Grouping grouping) {
   Profile profile;
   profile.process.seconds = clock_;
   profile.process.complete = true;
-  export_ledger(ledger_, {}, profile);
+  export_stats(stats_, {}, profile);
   records_ = profile.work.size();
   const Job job;
   ReportBuilder builder(job, grouping);

@@ -45,13 +45,13 @@ class Simulation final : private Gpu {
   [[nodiscard]] double true_seconds() const { return true_seconds_; }
   [[nodiscard]] double spent() const { return budget_.spent(); }
   [[nodiscard]] double seconds() const { return clock_; }
-  [[nodiscard]] int epochs() const { return epochs_; }
+  [[nodiscard]] int configs() const { return configs_; }
   [[nodiscard]] int counted_launches() const { return counted_launches_; }
   [[nodiscard]] std::size_t records() const { return records_; }
 
  private:
   struct Traced {
-    Kind* kind;
+    LaunchGroup* launch_group;
     double start;
     double seconds;
   };
@@ -63,27 +63,27 @@ class Simulation final : private Gpu {
   double watchdog_seconds() override { return std::numeric_limits<double>::infinity(); }
   bool in_short_timed_span() override { return false; }
   bool on_own_stream() override { return own_stream_; }
-  std::optional<Obstacle> replay_hazard() override;
-  std::optional<Obstacle> begin_trial() override { return std::nullopt; }
+  std::optional<SkipReason> replay_hazard() override;
+  std::optional<SkipReason> begin_trial() override { return std::nullopt; }
   bool undo_trial() override { return true; }
   bool launch_again(bool counted) override;
   void end_trial(bool /*has_ended*/) override {}
-  Opening open_window(Epoch epoch) override;
-  std::optional<std::vector<Sample>> close_window(std::size_t launches) override;
-  void end_epoch() override;
+  Opening open_batch(CounterConfig config) override;
+  std::optional<std::vector<Sample>> close_batch(std::size_t launches) override;
+  void end_config() override;
 
-  Kind& kind_of(const Launch& launch);
+  LaunchGroup& launch_group_of(const Launch& launch);
   void tick();
-  void run_traced(Kind& kind, const Launch& launch);
-  void run_counted(const Launch& launch, Epoch epoch);
+  void run_traced(LaunchGroup& launch_group, const Launch& launch);
+  void run_counted(const Launch& launch, CounterConfig config);
 
   const Chip& chip_;
   bool replayable_;
   bool own_stream_ = false;
   Persistent persistent_ = Persistent::none;
-  Ledger ledger_;
+  DeviceStats stats_;
   Budget budget_;
-  DelayClock delays_{ledger_, budget_};
+  DelayClock delays_{stats_, budget_};
   Sampler sampler_;
   GraphSampler graph_sampler_{*this, delays_};
   std::map<std::string, Kernel*> kernels_;
@@ -91,13 +91,13 @@ class Simulation final : private Gpu {
   const Launch* on_trial_ = nullptr;
   double trial_end_ = 0;
   double next_tick_ = 0;
-  std::optional<Epoch> epoch_;
-  bool window_open_ = false;
+  std::optional<CounterConfig> config_;
+  bool batch_open_ = false;
   std::vector<Traced> undelivered_;
   std::vector<Sample> samples_;
   Counts truth_;
   double true_seconds_ = 0;
-  int epochs_ = 0;
+  int configs_ = 0;
   int counted_launches_ = 0;
   std::size_t records_ = 0;
 };

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "model/kind.hpp"
+#include "model/launch_group.hpp"
 
 namespace flopstat {
 

@@ -11,15 +11,15 @@ class CountingRun final : public LaunchPolicy {
   CountingRun(const ExactPlan& plan, const Chip& chip, Gpu& gpu, DelayClock& clock)
       : LaunchPolicy(gpu, clock), plan_(plan), has_pass_(plan.pass < chip.passes.size()) {}
 
-  bool passes_through(Kind& /*kind*/) override { return !has_pass_; }
-  Action decide(Kind& kind, std::optional<Obstacle> obstacle) override;
-  void after_launch(Kind& kind, Action action, bool succeeded) override;
+  bool passes_through(LaunchGroup& /*launch_group*/) override { return !has_pass_; }
+  Action decide(LaunchGroup& launch_group, std::optional<SkipReason> skip_reason) override;
+  void after_launch(LaunchGroup& launch_group, Action action, bool succeeded) override;
   std::optional<std::size_t> pass_for_nodes(Graph& /*graph*/) override {
-    return has_pass_ && !windows_.unavailable() && wait_for_idle() ? std::optional(plan_.pass) : std::nullopt;
+    return has_pass_ && !batches_.unavailable() && wait_for_idle() ? std::optional(plan_.pass) : std::nullopt;
   }
 
  private:
-  std::optional<Obstacle> open_for(const Kernel& kernel);
+  std::optional<SkipReason> open_for(const Kernel& kernel);
   bool wait_for_idle();
 
   const ExactPlan& plan_;

@@ -4,7 +4,7 @@
 
 #include "counting/budget.hpp"
 #include "counting/counters/gpu.hpp"
-#include "model/ledger.hpp"
+#include "model/device_stats.hpp"
 
 namespace flopstat {
 
@@ -32,9 +32,9 @@ class DelayClock {
     Gpu& gpu_;
   };
 
-  DelayClock(Ledger& ledger, Budget& budget) : ledger_(ledger), budget_(budget) {}
+  DelayClock(DeviceStats& stats, Budget& budget) : stats_(stats), budget_(budget) {}
 
-  [[nodiscard]] Ledger& ledger() const { return ledger_; }
+  [[nodiscard]] DeviceStats& stats() const { return stats_; }
   [[nodiscard]] Budget& budget() const { return budget_; }
   // The sum of this context's idle pauses.
   [[nodiscard]] double idle() const { return idle_; }
@@ -65,10 +65,10 @@ class DelayClock {
     if (seconds <= 0) return;
     budget_.charge(seconds, delay);
     if (delay == Delay::idle_pause) idle_ += seconds;
-    if (delay != Delay::wait) ledger_.add_pause(from, seconds);
+    if (delay != Delay::wait) stats_.add_pause(from, seconds);
   }
 
-  Ledger& ledger_;
+  DeviceStats& stats_;
   Budget& budget_;
   std::optional<double> charged_until_;  // absent outside a hook
   std::optional<bool> gpu_is_idle_;

@@ -8,17 +8,17 @@ namespace flopstat {
 class GraphSampler {
  public:
   GraphSampler(Gpu& gpu, DelayClock& clock)
-      : gpu_(gpu), ledger_(clock.ledger()), budget_(clock.budget()), windows_(gpu, clock) {}
+      : gpu_(gpu), stats_(clock.stats()), budget_(clock.budget()), batches_(gpu, clock) {}
 
-  // `free_counters` must end any other epoch on the context.
+  // `free_counters` must end any other config on the context.
   Action decide(Graph& graph, const std::function<void()>& free_counters);
   void after_launch(Graph& graph, Action action, bool succeeded);
 
  private:
   Gpu& gpu_;
-  Ledger& ledger_;
+  DeviceStats& stats_;
   Budget& budget_;
-  Windows windows_;  // its own, so that a failure here does not stop the counting of ordinary launches
+  CountedBatches batches_;  // its own, so that a failure here does not stop the counting of ordinary launches
   double launch_start_ = 0;
 };
 

@@ -3,26 +3,26 @@
 namespace flopstat {
 
 void LaunchPolicy::stop_counting() {
-  windows_.close();
-  if (!windows_.replaying()) return;
-  if (replays_after_trials() && !windows_.poll()) {
-    windows_.end_epoch_when_idle();
+  batches_.close();
+  if (!batches_.replaying()) return;
+  if (replays_after_trials() && !batches_.poll()) {
+    batches_.end_config_when_idle();
   } else {
-    windows_.end_epoch();
+    batches_.end_config();
   }
 }
 
 void LaunchPolicy::release_idle_counters() {
-  constexpr double stale_window_seconds = 0.5;
-  if (windows_.has_leftovers()) windows_.poll();
-  if (!windows_.epoch()) return;
+  constexpr double stale_batch_seconds = 0.5;
+  if (batches_.has_leftovers()) batches_.poll();
+  if (!batches_.config()) return;
   const double now = gpu_.now();
-  const double unused = now - windows_.last_used();
-  if (unused > stale_window_seconds) windows_.close();
-  if (unused < windows_.backoff().longest_unused() || now < next_release_) return;
+  const double unused = now - batches_.last_used();
+  if (unused > stale_batch_seconds) batches_.close();
+  if (unused < batches_.backoff().longest_unused() || now < next_release_) return;
   next_release_ = now + unused;
   // Giving the counters back waits for the GPU.
-  if (windows_.wait_for_idle()) windows_.end_epoch();
+  if (batches_.wait_for_idle()) batches_.end_config();
 }
 
 }  // namespace flopstat

@@ -8,38 +8,38 @@ namespace flopstat {
 // Unless the action is `trace`, call after_launch before anything else is launched in the process.
 class LaunchPolicy {
  public:
-  LaunchPolicy(Gpu& gpu, DelayClock& clock) : gpu_(gpu), windows_(gpu, clock) {}
+  LaunchPolicy(Gpu& gpu, DelayClock& clock) : gpu_(gpu), batches_(gpu, clock) {}
   LaunchPolicy(const LaunchPolicy&) = delete;
   LaunchPolicy& operator=(const LaunchPolicy&) = delete;
   virtual ~LaunchPolicy() = default;
 
   // Notes the launch. True if it is only traced; otherwise call `decide`.
   // Does no floating-point arithmetic, so it is safe where the program has enabled traps.
-  virtual bool passes_through(Kind& kind) = 0;
-  // `obstacle` bars this launch from being counted.
-  virtual Action decide(Kind& kind, std::optional<Obstacle> obstacle) = 0;
-  // `kind` is what the launch is filed under: see Ledger::launch_in.
-  virtual void after_launch(Kind& kind, Action action, bool succeeded) = 0;
+  virtual bool passes_through(LaunchGroup& launch_group) = 0;
+  // `skip_reason` bars this launch from being counted.
+  virtual Action decide(LaunchGroup& launch_group, std::optional<SkipReason> skip_reason) = 0;
+  // `launch_group` is what the launch is filed under: see DeviceStats::launch_in.
+  virtual void after_launch(LaunchGroup& launch_group, Action action, bool succeeded) = 0;
   // For a graph that can be run node by node: the pass in which to count this launch of it, if any. The GPU
   // is then idle.
   virtual std::optional<std::size_t> pass_for_nodes(Graph& /*graph*/) { return std::nullopt; }
 
   // Makes launches that the policy does not see safe, and traced.
   void stop_counting();
-  [[nodiscard]] bool is_in_the_way() const { return windows_.is_open() || windows_.replaying(); }
-  // Closes a window that the program has left open, and gives back counters that are no longer used.
+  [[nodiscard]] bool is_in_the_way() const { return batches_.is_open() || batches_.replaying(); }
+  // Closes a batch that the program has left open, and gives back counters that are no longer used.
   virtual void release_idle_counters();
   // Gives the counters back. The GPU must be idle.
-  void stop() { windows_.end_epoch(); }
+  void stop() { batches_.end_config(); }
 
-  [[nodiscard]] Windows& windows() { return windows_; }
+  [[nodiscard]] CountedBatches& batches() { return batches_; }
 
  protected:
-  // Later launches are then undisturbed, so ending the epoch can wait. See Gpu::end_epoch.
+  // Later launches are then undisturbed, so ending the config can wait. See Gpu::end_config.
   [[nodiscard]] virtual bool replays_after_trials() const { return false; }
 
   Gpu& gpu_;
-  Windows windows_;
+  CountedBatches batches_;
 
  private:
   double next_release_ = 0;

@@ -1,14 +1,14 @@
 #pragma once
 
-#include "counting/counters/windows.hpp"
+#include "counting/counters/counted_batches.hpp"
 
 namespace flopstat {
 
 // Decides which launches of a graph to run node by node, for nodes that no ordinary launch speaks for.
 class NodeSampler {
  public:
-  NodeSampler(const Chip& chip, Gpu& gpu, Windows& windows, Ledger& ledger, Budget& budget)
-      : chip_(chip), gpu_(gpu), windows_(windows), ledger_(ledger), budget_(budget) {}
+  NodeSampler(const Chip& chip, Gpu& gpu, CountedBatches& batches, DeviceStats& stats, Budget& budget)
+      : chip_(chip), gpu_(gpu), batches_(batches), stats_(stats), budget_(budget) {}
 
   // See LaunchPolicy::pass_for_nodes.
   std::optional<std::size_t> pass_for(Graph& graph);
@@ -20,8 +20,8 @@ class NodeSampler {
 
   const Chip& chip_;
   Gpu& gpu_;
-  Windows& windows_;
-  Ledger& ledger_;
+  CountedBatches& batches_;
+  DeviceStats& stats_;
   Budget& budget_;
 };
 

@@ -3,10 +3,10 @@
 namespace flopstat {
 
 RangeProfiler::RangeProfiler(const Api& api, CUcontext context, const std::string& chip_name,
-                             const Chip& chip, Epoch epoch)
-    : api_(api), epoch_(epoch), config_(api, chip_name, chip, epoch.passes) {
-  // Without replay, a config of several passes moves on by one in each window, whatever is asked.
-  if (!epoch.replay && config_.hardware_passes() != 1) {
+                             const Chip& chip, CounterConfig config)
+    : api_(api), config_(config), image_(api, chip_name, chip, config.passes) {
+  // Without replay, a config of several passes moves on by one in each batch, whatever is asked.
+  if (!config.replay && image_.hardware_passes() != 1) {
     throw CudaError("this CUPTI needs more passes for " + chip_name + " than flopstat's table has");
   }
 
@@ -21,10 +21,10 @@ RangeProfiler::RangeProfiler(const Api& api, CUcontext context, const std::strin
 
   FLOPSTAT_PARAMS(CUpti_RangeProfiler_GetCounterDataSize_Params, size);
   size.pRangeProfilerObject = object_.get();
-  size.pMetricNames = config_.metric_names().data();
-  size.numMetrics = config_.metric_names().size();
-  size.maxNumOfRanges = epoch.capacity();
-  size.maxNumRangeTreeNodes = static_cast<std::uint32_t>(epoch.capacity());
+  size.pMetricNames = image_.metric_names().data();
+  size.numMetrics = image_.metric_names().size();
+  size.maxNumOfRanges = config.capacity();
+  size.maxNumRangeTreeNodes = static_cast<std::uint32_t>(config.capacity());
   FLOPSTAT_CHECK(api_, cuptiRangeProfilerGetCounterDataSize, &size);
   data_.resize(size.counterDataSize);
 }
@@ -35,7 +35,7 @@ void RangeProfiler::start() {
   FLOPSTAT_PARAMS(CUpti_RangeProfiler_Start_Params, start);
   start.pRangeProfilerObject = object_.get();
   FLOPSTAT_CHECK(api_, cuptiRangeProfilerStart, &start);
-  if (!epoch_.whole_graph) return;
+  if (!config_.whole_graph) return;
   FLOPSTAT_PARAMS(CUpti_RangeProfiler_PushRange_Params, push);
   push.pRangeProfilerObject = object_.get();
   push.pRangeName = "graph";
@@ -43,7 +43,7 @@ void RangeProfiler::start() {
 }
 
 std::vector<Sample> RangeProfiler::stop(std::size_t launches) {
-  if (epoch_.whole_graph) {
+  if (config_.whole_graph) {
     FLOPSTAT_PARAMS(CUpti_RangeProfiler_PopRange_Params, pop);
     pop.pRangeProfilerObject = object_.get();
     FLOPSTAT_CHECK(api_, cuptiRangeProfilerPopRange, &pop);
@@ -51,7 +51,7 @@ std::vector<Sample> RangeProfiler::stop(std::size_t launches) {
   FLOPSTAT_PARAMS(CUpti_RangeProfiler_Stop_Params, stop);
   stop.pRangeProfilerObject = object_.get();
   FLOPSTAT_CHECK(api_, cuptiRangeProfilerStop, &stop);
-  if (epoch_.whole_graph && launches == 0) return {};  // the launch failed, and the range is empty
+  if (config_.whole_graph && launches == 0) return {};  // the launch failed, and the range is empty
 
   FLOPSTAT_PARAMS(CUpti_RangeProfiler_DecodeData_Params, decode);
   decode.pRangeProfilerObject = object_.get();
@@ -69,9 +69,9 @@ std::vector<Sample> RangeProfiler::stop(std::size_t launches) {
 
   std::vector<Sample> samples;
   samples.reserve(launches);
-  for (std::size_t range = 0; range < launches; ++range) samples.push_back(config_.evaluate(data_, range));
+  for (std::size_t range = 0; range < launches; ++range) samples.push_back(image_.evaluate(data_, range));
   // The range also spans the gaps between a graph's nodes.
-  if (epoch_.whole_graph) samples.front().seconds.reset();
+  if (config_.whole_graph) samples.front().seconds.reset();
   return samples;
 }
 
@@ -86,13 +86,13 @@ void RangeProfiler::clear_data() {
 void RangeProfiler::configure() {
   FLOPSTAT_PARAMS(CUpti_RangeProfiler_SetConfig_Params, config);
   config.pRangeProfilerObject = object_.get();
-  config.configSize = config_.image().size();
-  config.pConfig = config_.image().data();
+  config.configSize = image_.bytes().size();
+  config.pConfig = image_.bytes().data();
   config.counterDataImageSize = data_.size();
   config.pCounterDataImage = data_.data();
-  config.range = epoch_.whole_graph ? CUPTI_UserRange : CUPTI_AutoRange;
-  config.replayMode = epoch_.replay ? CUPTI_KernelReplay : CUPTI_UserReplay;
-  config.maxRangesPerPass = epoch_.capacity();
+  config.range = config_.whole_graph ? CUPTI_UserRange : CUPTI_AutoRange;
+  config.replayMode = config_.replay ? CUPTI_KernelReplay : CUPTI_UserReplay;
+  config.maxRangesPerPass = config_.capacity();
   config.numNestingLevels = 1;
   config.minNestingLevel = 1;
   config.targetNestingLevel = 1;

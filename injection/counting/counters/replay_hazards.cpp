@@ -46,16 +46,17 @@ bool can_be_signalled(const Program& program, const LaunchCall& call) {
   return program.memory.is_shared() || has_host_visible_memory(program) || !has_one_stream(program, call);
 }
 
-std::optional<Obstacle> replay_hazard(const Api& api, const Program& program, const Device& device,
-                                      const LaunchCall& call, const Words& arguments) {
+std::optional<SkipReason> replay_hazard(const Api& api, const Program& program, const Device& device,
+                                        const LaunchCall& call, const Words& arguments) {
   const MemoryMap& memory = program.memory;
-  if (memory.is_shared()) return Obstacle::shared_memory;
-  if (!has_one_stream(program, call)) return Obstacle::many_streams;
+  if (memory.is_shared()) return SkipReason::shared_memory;
+  if (!has_one_stream(program, call)) return SkipReason::many_streams;
   if (memory.total_bytes() > std::min(most_bytes_replayed, device.memory_bytes / 2))
-    return Obstacle::large_memory;
-  if (has_host_visible_memory(program) && program.threads.others_have_run()) return Obstacle::host_memory;
-  if (device.reads_pageable_memory && points_to_pageable_memory(api, arguments)) return Obstacle::host_memory;
-  return has_rdma_device() ? std::optional(Obstacle::shared_memory) : std::nullopt;
+    return SkipReason::large_memory;
+  if (has_host_visible_memory(program) && program.threads.others_have_run()) return SkipReason::host_memory;
+  if (device.reads_pageable_memory && points_to_pageable_memory(api, arguments))
+    return SkipReason::host_memory;
+  return has_rdma_device() ? std::optional(SkipReason::shared_memory) : std::nullopt;
 }
 
 }  // namespace flopstat

@@ -11,7 +11,7 @@ namespace flopstat {
 bool can_be_signalled(const Program& program, const LaunchCall& call);
 
 // `arguments` still hold their addresses.
-std::optional<Obstacle> replay_hazard(const Api& api, const Program& program, const Device& device,
-                                      const LaunchCall& call, const Words& arguments);
+std::optional<SkipReason> replay_hazard(const Api& api, const Program& program, const Device& device,
+                                        const LaunchCall& call, const Words& arguments);
 
 }  // namespace flopstat

@@ -10,99 +10,99 @@ namespace {
 constexpr double seconds_before_giving_up = 1;
 constexpr std::uint64_t launches_per_discovery_when_repeating = 3;
 
-// Leaving replay and coming back costs an epoch, so a sweep's warm-up and timed launches stay in it.
+// Leaving replay and coming back costs a config, so a sweep's warm-up and timed launches stay in it.
 constexpr int repeats_worth_staying = 2;
 constexpr double longest_repeat_worth_staying = 0.005;
-// Reading every tensor pass costs a third of an epoch more than reading none.
+// Reading every tensor pass costs a third of a config more than reading none.
 constexpr int tensor_free_worth_staying = 3;
 
-double main_operations(const Kind& kind) {
-  const Tallies tallies = kind.pooled();
-  const auto main = tallies.find(main_pass(tallies));
-  return main == tallies.end() ? -1 : main->second.operations.mean();
+double main_operations(const LaunchGroup& launch_group) {
+  const SumsByPass sums_by_pass = launch_group.pooled();
+  const auto main = sums_by_pass.find(main_pass(sums_by_pass));
+  return main == sums_by_pass.end() ? -1 : main->second.operations.mean();
 }
 
 }  // namespace
 
-Action ReplayPolicy::decide(Kind& kind, std::uint64_t launches) {
-  first_launch_ = kind.schedule.launches == 1;
-  if (first_launch_ || kind.opens_doubtful_range()) {
+Action ReplayPolicy::decide(LaunchGroup& launch_group, std::uint64_t launches) {
+  first_launch_ = launch_group.schedule.launches == 1;
+  if (first_launch_ || launch_group.opens_doubtful_range()) {
     repeats_in_a_row_ = 0;
-  } else if (!windows_.replaying() || ++repeats_in_a_row_ > repeats_worth_staying ||
-             kind.last_seconds > longest_repeat_worth_staying || gpu_.in_short_timed_span()) {
+  } else if (!batches_.replaying() || ++repeats_in_a_row_ > repeats_worth_staying ||
+             launch_group.last_seconds > longest_repeat_worth_staying || gpu_.in_short_timed_span()) {
     return Action::trace;
   }
-  if (const std::optional<Obstacle> found = obstacle(kind, launches)) {
+  if (const std::optional<SkipReason> found = skip_reason(launch_group, launches)) {
     if (!first_launch_) return Action::trace;
-    kind.obstacle = *found;
-    log_line("not replayed (", name(*found), "): ", kind.kernel().symbol);
+    launch_group.skip_reason = *found;
+    log_line("not replayed (", name(*found), "): ", launch_group.kernel().symbol);
     return Action::trace;
   }
   if (has_trials()) return Action::trial;
-  return windows_.open(epoch_for(kind.kernel())) ? Action::count : Action::trace;
+  return batches_.open(config_for(launch_group.kernel())) ? Action::count : Action::trace;
 }
 
-bool ReplayPolicy::judge_trial(Kind& kind, bool succeeded) {
+bool ReplayPolicy::judge_trial(LaunchGroup& launch_group, bool succeeded) {
   // Hardware passes take a few times the kernel's length, beside the instruction pass.
-  const double patience = windows_.longest_to_patch() * cost::worst_slowdown /
+  const double patience = batches_.longest_to_patch() * cost::worst_slowdown /
                           (cost::worst_slowdown + static_cast<double>(chip_.passes.size()));
-  const bool ended = windows_.hold(patience);
-  const Epoch epoch = epoch_for(kind.kernel());
+  const bool ended = batches_.hold(patience);
+  const CounterConfig config = config_for(launch_group.kernel());
   // Nothing is undone until the counters are sure.
-  const bool has_counters = succeeded && ended && (windows_.epoch() == epoch || windows_.open(epoch));
-  windows_.close();
-  const bool undone = has_counters && !windows_.unavailable() && gpu_.undo_trial();
-  if (undone && windows_.open(epoch)) return true;
+  const bool has_counters = succeeded && ended && (batches_.config() == config || batches_.open(config));
+  batches_.close();
+  const bool undone = has_counters && !batches_.unavailable() && gpu_.undo_trial();
+  if (undone && batches_.open(config)) return true;
   if (undone) gpu_.launch_again(false);
   gpu_.end_trial(ended);
-  if (!ended) windows_.end_epoch_when_idle();
-  if (succeeded) defer(kind, ended ? Obstacle::no_counters : Obstacle::too_long);
+  if (!ended) batches_.end_config_when_idle();
+  if (succeeded) defer(launch_group, ended ? SkipReason::no_counters : SkipReason::too_long);
   return false;
 }
 
-void ReplayPolicy::replayed(Kind& kind) {
-  // A kind that merged, or that counted the same as another of its shape, differed only in a seed or the
-  // like.
-  if (!first_launch_ || kind.merged_into != nullptr) return;
-  const double counted = main_operations(kind);
-  const bool seen_before = std::ranges::any_of(kind.shape->kinds, [&](const auto& entry) {
-    return entry.second != &kind && main_operations(*entry.second) == counted;
+void ReplayPolicy::replayed(LaunchGroup& launch_group) {
+  // A launch group that merged, or that counted the same as another of its shape, differed only in a seed or
+  // the like.
+  if (!first_launch_ || launch_group.merged_into != nullptr) return;
+  const double counted = main_operations(launch_group);
+  const bool seen_before = std::ranges::any_of(launch_group.shape->launch_groups, [&](const auto& entry) {
+    return entry.second != &launch_group && main_operations(*entry.second) == counted;
   });
   if (!seen_before) ++discoveries_;
 }
 
-std::optional<Obstacle> ReplayPolicy::obstacle(const Kind& kind, std::uint64_t launches) {
-  if (mode_ == ReplayMode::never) return Obstacle::replay_off;
-  if (budget_.left(gpu_.now()) < (windows_.replaying() ? 0 : cost::epoch)) return Obstacle::budget;
-  if (windows_.unavailable()) return Obstacle::no_counters;
+std::optional<SkipReason> ReplayPolicy::skip_reason(const LaunchGroup& launch_group, std::uint64_t launches) {
+  if (mode_ == ReplayMode::never) return SkipReason::replay_off;
+  if (budget_.left(gpu_.now()) < (batches_.replaying() ? 0 : cost::config)) return SkipReason::budget;
+  if (batches_.unavailable()) return SkipReason::no_counters;
   if (mode_ == ReplayMode::automatic) {
     // A framework's kernels come again, and its first ones only fill memory.
-    is_framework_ |= kind.kernel().symbol.starts_with("_ZN2at6native");
-    if (kind.needs.is_extra && is_framework_) return Obstacle::repeating;
-    if (kind.needs.is_extra &&
-        budget_.for_extras().left(gpu_.now()) < (windows_.replaying() ? 0 : cost::epoch))
-      return Obstacle::budget;
+    is_framework_ |= launch_group.kernel().symbol.starts_with("_ZN2at6native");
+    if (launch_group.needs.is_extra && is_framework_) return SkipReason::repeating;
+    if (launch_group.needs.is_extra &&
+        budget_.for_extras().left(gpu_.now()) < (batches_.replaying() ? 0 : cost::config))
+      return SkipReason::budget;
     // Each pass of a replay would print again.
-    if (kind.kernel().code.calls_out) return Obstacle::prints;
-    if (windows_.replay_seconds() > seconds_before_giving_up &&
+    if (launch_group.kernel().code.calls_out) return SkipReason::prints;
+    if (batches_.replay_seconds() > seconds_before_giving_up &&
         launches > launches_per_discovery_when_repeating * (discoveries_ + 1)) {
-      return Obstacle::repeating;
+      return SkipReason::repeating;
     }
-    if (kind.last_seconds > windows_.longest_to_patch()) return Obstacle::too_long;
-    if (gpu_.in_short_timed_span()) windows_.poll();  // so that the time of the next check is taken out
-    if (const std::optional<Obstacle> hazard = gpu_.replay_hazard()) return hazard;
+    if (launch_group.last_seconds > batches_.longest_to_patch()) return SkipReason::too_long;
+    if (gpu_.in_short_timed_span()) batches_.poll();  // so that the time of the next check is taken out
+    if (const std::optional<SkipReason> hazard = gpu_.replay_hazard()) return hazard;
   }
-  if (!windows_.wait_for_idle()) return Obstacle::gpu_busy;
+  if (!batches_.wait_for_idle()) return SkipReason::gpu_busy;
   if (!has_trials()) return std::nullopt;
-  windows_.close();
+  batches_.close();
   return gpu_.begin_trial();
 }
 
-Epoch ReplayPolicy::epoch_for(const Kernel& kernel) {
-  const Epoch full{all_passes(chip_), true};
-  const Epoch lean{just(instruction_pass) | just(memory_pass), true};
+CounterConfig ReplayPolicy::config_for(const Kernel& kernel) {
+  const CounterConfig full{all_passes(chip_), true};
+  const CounterConfig lean{just(instruction_pass) | just(memory_pass), true};
   tensor_free_in_a_row_ = kernel.code.uses_tensor ? 0 : tensor_free_in_a_row_ + 1;
-  const bool stay = windows_.epoch() == full && tensor_free_in_a_row_ <= tensor_free_worth_staying;
+  const bool stay = batches_.config() == full && tensor_free_in_a_row_ <= tensor_free_worth_staying;
   return kernel.code.uses_tensor || stay ? full : lean;
 }
 

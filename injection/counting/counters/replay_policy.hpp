@@ -9,27 +9,27 @@ namespace flopstat {
 // it is safe and while they keep showing new work.
 class ReplayPolicy {
  public:
-  ReplayPolicy(ReplayMode mode, const Chip& chip, Gpu& gpu, Windows& windows, const Budget& budget)
-      : mode_(mode), chip_(chip), gpu_(gpu), windows_(windows), budget_(budget) {}
+  ReplayPolicy(ReplayMode mode, const Chip& chip, Gpu& gpu, CountedBatches& batches, const Budget& budget)
+      : mode_(mode), chip_(chip), gpu_(gpu), batches_(batches), budget_(budget) {}
 
-  // Begins a trial run, or opens a replay window, if this launch should have one. `launches` counts all the
+  // Begins a trial run, or opens a replay batch, if this launch should have one. `launches` counts all the
   // context's launches.
-  Action decide(Kind& kind, std::uint64_t launches);
-  // Call just after the trial run's launch. True if the launch is to be repeated, in the window that is open.
-  bool judge_trial(Kind& kind, bool succeeded);
-  // Call once the replayed launch is in the ledger.
-  void replayed(Kind& kind);
+  Action decide(LaunchGroup& launch_group, std::uint64_t launches);
+  // Call just after the trial run's launch. True if the launch is to be repeated, in the batch that is open.
+  bool judge_trial(LaunchGroup& launch_group, bool succeeded);
+  // Call once the replayed launch is in the stats.
+  void replayed(LaunchGroup& launch_group);
 
   [[nodiscard]] bool has_trials() const { return mode_ == ReplayMode::automatic; }
 
  private:
-  std::optional<Obstacle> obstacle(const Kind& kind, std::uint64_t launches);
-  Epoch epoch_for(const Kernel& kernel);
+  std::optional<SkipReason> skip_reason(const LaunchGroup& launch_group, std::uint64_t launches);
+  CounterConfig config_for(const Kernel& kernel);
 
   ReplayMode mode_;
   const Chip& chip_;
   Gpu& gpu_;
-  Windows& windows_;
+  CountedBatches& batches_;
   const Budget& budget_;
   bool is_framework_ = false;
   bool first_launch_ = false;

@@ -22,19 +22,19 @@ bool Unroller::begin(const GraphCall& call, const GraphLayout& layout,
       break;
     ++launched;
   }
-  windows_.close();
+  batches_.close();
   if (ran_uncounted_) wait_for_idle();
   switch_on_from(launched);  // the graph runs what we could not
   return launched > 0;
 }
 
-// A node that was not selected has no kind, and runs uncounted.
-bool Unroller::run(const NodeLaunch& launch, Kind* kind, CUstream stream, std::size_t pass) {
-  if (kind == nullptr) {
-    windows_.close();
+// A node that was not selected has no launch group, and runs uncounted.
+bool Unroller::run(const NodeLaunch& launch, LaunchGroup* launch_group, CUstream stream, std::size_t pass) {
+  if (launch_group == nullptr) {
+    batches_.close();
     ran_uncounted_ = true;
-  } else if (windows_.is_open() || (wait_for_idle() && windows_.open({.passes = just(pass)}))) {
-    windows_.begin_launch();
+  } else if (batches_.is_open() || (wait_for_idle() && batches_.open({.passes = just(pass)}))) {
+    batches_.begin_launch();
   } else {
     return false;
   }
@@ -47,14 +47,14 @@ bool Unroller::run(const NodeLaunch& launch, Kind* kind, CUstream stream, std::s
                         .stream = stream,
                         .arguments = arguments.data()};
   const bool launched = repeat_launch(api_, call) == CUDA_SUCCESS;
-  if (kind != nullptr) windows_.end_launch(*kind, launched);
+  if (launch_group != nullptr) batches_.end_launch(*launch_group, launched);
   return launched;
 }
 
 // A counted node has ended by now. Another may be long, but waits for nothing.
 bool Unroller::wait_for_idle() {
   constexpr double patience = 10;
-  return std::exchange(ran_uncounted_, false) ? windows_.hold(patience) : windows_.wait_for_idle();
+  return std::exchange(ran_uncounted_, false) ? batches_.hold(patience) : batches_.wait_for_idle();
 }
 
 void Unroller::switch_on_from(std::size_t first) {

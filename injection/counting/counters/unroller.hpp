@@ -1,6 +1,6 @@
 #pragma once
 
-#include "counting/counters/windows.hpp"
+#include "counting/counters/counted_batches.hpp"
 #include "model/graph_layout.hpp"
 #include "state/node_reader.hpp"
 
@@ -10,8 +10,8 @@ namespace flopstat {
 // off for the program's own launch of the graph.
 class Unroller {
  public:
-  Unroller(const Api& api, Program& program, Windows& windows)
-      : api_(api), program_(program), windows_(windows) {}
+  Unroller(const Api& api, Program& program, CountedBatches& batches)
+      : api_(api), program_(program), batches_(batches) {}
 
   // Call before the graph's launch, on an idle GPU: launches of one graph run one after another, whatever
   // their streams. If it returns true, call `end` after the launch.
@@ -20,13 +20,13 @@ class Unroller {
   void end() { switch_on_from(0); }
 
  private:
-  bool run(const NodeLaunch& launch, Kind* kind, CUstream stream, std::size_t pass);
+  bool run(const NodeLaunch& launch, LaunchGroup* launch_group, CUstream stream, std::size_t pass);
   bool wait_for_idle();
   void switch_on_from(std::size_t first);
 
   const Api& api_;
   Program& program_;
-  Windows& windows_;
+  CountedBatches& batches_;
   CUgraphExec graph_ = nullptr;
   std::vector<CUgraphNode> switched_off_;
   bool ran_uncounted_ = false;

@@ -89,9 +89,9 @@ bool GraphProber::replace(CUgraphNode node, const CUDA_KERNEL_NODE_PARAMS& wante
                         .arguments = wanted.kernelParams,
                         .extra = wanted.extra};
   if (!copy->list_arguments(call, &probed.sums, probed.list) || !copy->can_run(call)) return false;
-  const Kind& twin = kernels_.work_of_node(entry, call).kind->successor();
-  const bool twin_will_do = twin.probing.submitted > 0 && !twin.folded && !entry.kernel->probing.is_steered &&
-                            !needs_every_launch(twin);
+  const LaunchGroup& twin = kernels_.work_of_node(entry, call).launch_group->successor();
+  const bool twin_will_do = twin.probing.submitted > 0 && !twin.is_overflow &&
+                            !entry.kernel->probing.is_steered && !needs_every_launch(twin);
   if (twin_will_do && !has_no_twin && !prober_.probes_all()) return false;
 
   const std::optional<CUdeviceptr> sums =

@@ -72,42 +72,43 @@ KernelCopy* Prober::copy_of(const Kernel& kernel) {
   return kernel.probing.state == State::has_copy ? &copies_.at(&kernel).copy : nullptr;
 }
 
-bool Prober::wants(Kind& kind, bool is_timed) {
+bool Prober::wants(LaunchGroup& launch_group, bool is_timed) {
   constexpr std::size_t kept_for_first_launches = SumsBuffer::slots / 4;
-  if (kind.kernel().probing.state != State::has_copy || !sums_) return false;
+  if (launch_group.kernel().probing.state != State::has_copy || !sums_) return false;
   if (probes_all_) return sums_->free_slots() > 0;
-  if (!choice_.wants(kind, is_timed)) return false;
-  return sums_->free_slots() > (kind.successor().probing.submitted == 0 ? 0 : kept_for_first_launches);
+  if (!choice_.wants(launch_group, is_timed)) return false;
+  return sums_->free_slots() >
+         (launch_group.successor().probing.submitted == 0 ? 0 : kept_for_first_launches);
 }
 
-ProbedLaunch* Prober::probe(Kind& kind, const LaunchCall& call, Replacement& replacement) {
-  KernelCopy* const copy = copy_of(kind.kernel());
+ProbedLaunch* Prober::probe(LaunchGroup& launch_group, const LaunchCall& call, Replacement& replacement) {
+  KernelCopy* const copy = copy_of(launch_group.kernel());
   OwnArguments& arguments = this_threads_arguments;
   if (copy == nullptr || !sums_ || !copy->list_arguments(call, &arguments.sums, arguments.list))
     return nullptr;
   if (!copy->can_run(call)) {
-    if (kind.kernel().probing.repeats == 0 && copy->code().takes_registers)
-      refuse(kind.kernel(), "leaves no register free");
+    if (launch_group.kernel().probing.repeats == 0 && copy->code().takes_registers)
+      refuse(launch_group.kernel(), "leaves no register free");
     return nullptr;
   }
   if (!copy->update_constants(call.stream, [&](std::size_t bytes) { host_.own_copy_made(bytes); }))
     return nullptr;
-  Pending& pending = pending_.emplace_back(Pending{{&kind}, sums_->take(), copy});
+  Pending& pending = pending_.emplace_back(Pending{{&launch_group}, sums_->take(), copy});
   arguments.sums = sums_->address(pending.slot);
   replacement = {copy->function(), arguments.list.data()};
-  ++kind.successor().probing.submitted;
-  if (&kind != &kind.successor()) ++kind.probing.submitted;
+  ++launch_group.successor().probing.submitted;
+  if (&launch_group != &launch_group.successor()) ++launch_group.probing.submitted;
   return &pending.launch;
 }
 
-std::optional<CUdeviceptr> Prober::sums_for_nodes(Kind& kind, const Kernel& kernel) {
+std::optional<CUdeviceptr> Prober::sums_for_nodes(LaunchGroup& launch_group, const Kernel& kernel) {
   const KernelCopy& copy = copies_.at(&kernel).copy;
-  auto found = nodes_.find({&kind, &copy});
+  auto found = nodes_.find({&launch_group, &copy});
   if (!sums_) return std::nullopt;
   if (found == nodes_.end()) {
     if (nodes_.size() >= SumsBuffer::slots / 2 || sums_->free_slots() == 0) return std::nullopt;
-    found = nodes_.emplace(std::pair(&kind, &copy), Nodes{sums_->take(), {}}).first;
-    kind.node_sums->kernels.push_back(&kernel.probing);
+    found = nodes_.emplace(std::pair(&launch_group, &copy), Nodes{sums_->take(), {}}).first;
+    launch_group.node_sums->kernels.push_back(&kernel.probing);
   }
   return sums_->address(found->second.slot);
 }
@@ -135,7 +136,7 @@ void Prober::end_read() {
   if (!sums_) return;
   std::erase_if(pending_, [&](const Pending& each) {
     if (!each.is_in_read) return false;
-    ledger_.add_probed(each.launch, sums_->gained(each.slot, each.copy->code().counters));
+    stats_.add_probed(each.launch, sums_->gained(each.slot, each.copy->code().counters));
     sums_->give_back(each.slot);
     return true;
   });
@@ -144,9 +145,9 @@ void Prober::end_read() {
     NodeSums& sums = *key.first->node_sums;
     sums.counts += sums_->gained(nodes.slot, key.second->code().counters);
     sums.counted = nodes.launches_read = *nodes.launches_in_read;
-    sums.lead = nodes.lead = ledger_.probed_replays().share_without_records();
+    sums.lead = nodes.lead = stats_.probed_replays().share_without_records();
   }
-  ledger_.digest();
+  stats_.digest();
 }
 
 void Prober::collect(double patience) {
@@ -168,7 +169,7 @@ void Prober::collect(double patience) {
 
 void Prober::give_up() {
   std::erase_if(pending_, [&](const Pending& each) {
-    if (each.launch.state == ProbedLaunch::State::ended) ledger_.add_probed(each.launch, std::nullopt);
+    if (each.launch.state == ProbedLaunch::State::ended) stats_.add_probed(each.launch, std::nullopt);
     return each.launch.state == ProbedLaunch::State::ended;
   });
 }

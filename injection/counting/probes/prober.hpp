@@ -30,8 +30,8 @@ class Prober {
     virtual void own_copy_made(std::size_t bytes) = 0;
   };
 
-  Prober(const Api& api, Program& program, Ledger& ledger, Host& host, bool probes_all)
-      : api_(api), program_(program), ledger_(ledger), host_(host), probes_all_(probes_all) {}
+  Prober(const Api& api, Program& program, DeviceStats& stats, Host& host, bool probes_all)
+      : api_(api), program_(program), stats_(stats), host_(host), probes_all_(probes_all) {}
 
   // With --count exact.
   [[nodiscard]] bool probes_all() const { return probes_all_; }
@@ -43,11 +43,11 @@ class Prober {
   KernelCopy* copy_of(const Kernel& kernel);
 
   // Call for each launch that is not counted otherwise. It does no floating-point arithmetic.
-  bool wants(Kind& kind, bool is_timed);
+  bool wants(LaunchGroup& launch_group, bool is_timed);
   // Null if this launch cannot be probed. Otherwise `replacement` is to be launched in its place.
-  ProbedLaunch* probe(Kind& kind, const LaunchCall& call, Replacement& replacement);
-  // Where all the probed nodes of that kind add their counts, or nothing if there is no room.
-  std::optional<CUdeviceptr> sums_for_nodes(Kind& kind, const Kernel& kernel);
+  ProbedLaunch* probe(LaunchGroup& launch_group, const LaunchCall& call, Replacement& replacement);
+  // Where all the probed nodes of that launch group add their counts, or nothing if there is no room.
+  std::optional<CUdeviceptr> sums_for_nodes(LaunchGroup& launch_group, const Kernel& kernel);
 
   [[nodiscard]] bool has_news() const { return !pending_.empty() || !nodes_.empty(); }
   // Files the launches that have ended. It waits that many seconds for their sums, and leaves them to a later
@@ -80,14 +80,14 @@ class Prober {
 
   const Api& api_;
   Program& program_;
-  Ledger& ledger_;
+  DeviceStats& stats_;
   Host& host_;
   bool probes_all_;
   ProbeChoice choice_;
   std::unordered_map<const Kernel*, Candidate> copies_;
   std::optional<SumsBuffer> sums_;
   std::list<Pending> pending_;
-  std::map<std::pair<Kind*, const KernelCopy*>, Nodes> nodes_;
+  std::map<std::pair<LaunchGroup*, const KernelCopy*>, Nodes> nodes_;
   bool is_reading_ = false;
   bool lacks_memory_ = false;
 };

@@ -72,8 +72,9 @@ Json work(const Figures& figures, Scope scope) {
   Json bases;
   for (const Group group : all_of<Group>) bases[name(group)] = name(figures.basis[group]);
   Json uncounted = Json::array();
-  for (const auto& [obstacle, seconds] : figures.uncounted_seconds) {
-    uncounted.push_back({{"reason", name(obstacle)}, {"seconds", seconds}, {"advice", explain(obstacle)}});
+  for (const auto& [skip_reason, seconds] : figures.uncounted_seconds) {
+    uncounted.push_back(
+        {{"reason", name(skip_reason)}, {"seconds", seconds}, {"advice", explain(skip_reason)}});
   }
   const bool error_known = scope == Scope::total || figures.flop_basis() != Basis::uncounted;
   return {{"counted_fraction", figures.counted_fraction()},

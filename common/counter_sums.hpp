@@ -21,24 +21,24 @@ constexpr std::size_t first_of(PassSet passes) { return static_cast<std::size_t>
 inline PassSet all_passes(const Chip& chip) { return just(chip.passes.size()) - 1; }
 
 // What some launches read in one pass.
-struct Tally {
+struct CounterSums {
   Stats operations;  // one value for each launch
   Stats l2_bytes;
   Counts counts;
   double explained_activity = 0;  // the tensor activity that these operations account for
   double seconds = 0;             // what the launches would have taken undisturbed
 
-  void merge(const Tally& other);
+  void merge(const CounterSums& other);
   [[nodiscard]] double launches() const { return operations.size(); }
 };
 
-using Tallies = std::map<std::size_t, Tally>;  // by pass
+using SumsByPass = std::map<std::size_t, CounterSums>;  // by pass
 
-void merge(Tallies& into, const Tallies& more);
+void merge(SumsByPass& into, const SumsByPass& more);
 
 // One counted launch.
 struct Sample {
-  Tallies passes;
+  SumsByPass passes;
   std::optional<double> seconds;  // the instruction pass alone gives none
 };
 
@@ -47,9 +47,9 @@ std::optional<Sample> make_sample(const Chip& chip, PassSet passes,
                                   const std::function<double(const std::string&)>& value_of);
 
 // The passes that must still be read before every tensor operation is known.
-PassSet missing_tensor_passes(const Chip& chip, const Tallies& tallies);
+PassSet missing_tensor_passes(const Chip& chip, const SumsByPass& sums_by_pass);
 
 // The pass that sees most of the work: the largest tensor pass, or the instruction pass if there is none.
-std::size_t main_pass(const Tallies& tallies);
+std::size_t main_pass(const SumsByPass& sums_by_pass);
 
 }  // namespace flopstat

@@ -1,10 +1,10 @@
-#include "counting/counters/counter_config.hpp"
+#include "counting/counters/config_image.hpp"
 
 #include <algorithm>
 
 namespace flopstat {
 
-CounterConfig::CounterConfig(const Api& api, const std::string& chip_name, const Chip& chip, PassSet passes)
+ConfigImage::ConfigImage(const Api& api, const std::string& chip_name, const Chip& chip, PassSet passes)
     : api_(api), chip_(chip), passes_(passes) {
   for (std::size_t pass = 0; pass < chip.passes.size(); ++pass) {
     if ((passes & just(pass)) == 0) continue;
@@ -41,7 +41,7 @@ CounterConfig::CounterConfig(const Api& api, const std::string& chip_name, const
   FLOPSTAT_CHECK(api_, cuptiProfilerHostGetConfigImage, &get);
 }
 
-std::size_t CounterConfig::hardware_passes() {
+std::size_t ConfigImage::hardware_passes() {
   FLOPSTAT_PARAMS(CUpti_Profiler_Host_GetNumOfPasses_Params, query);
   query.configImageSize = image_.size();
   query.pConfigImage = image_.data();
@@ -49,7 +49,7 @@ std::size_t CounterConfig::hardware_passes() {
   return query.numOfPasses;
 }
 
-Sample CounterConfig::evaluate(std::span<const std::uint8_t> counter_data, std::size_t range) {
+Sample ConfigImage::evaluate(std::span<const std::uint8_t> counter_data, std::size_t range) {
   std::vector<double> values(names_.size());
   FLOPSTAT_PARAMS(CUpti_Profiler_Host_EvaluateToGpuValues_Params, query);
   query.pHostObject = host_.get();

@@ -6,16 +6,16 @@
 #include "counting/counters/backoff.hpp"
 #include "counting/counters/delay_clock.hpp"
 #include "counting/counters/gpu.hpp"
-#include "model/ledger.hpp"
+#include "model/device_stats.hpp"
 
 namespace flopstat {
 
-// Carries out the sampler's decisions on one context: opens and closes windows, waits for the GPU, files the
-// samples in the ledger, and charges all the time that this takes to the budget.
-class Windows {
+// Carries out the sampler's decisions on one context: opens and closes batches, waits for the GPU, files the
+// samples in the stats, and charges all the time that this takes to the budget.
+class CountedBatches {
  public:
-  Windows(Gpu& gpu, DelayClock& clock)
-      : gpu_(gpu), ledger_(clock.ledger()), budget_(clock.budget()), clock_(clock) {}
+  CountedBatches(Gpu& gpu, DelayClock& clock)
+      : gpu_(gpu), stats_(clock.stats()), budget_(clock.budget()), clock_(clock) {}
 
   // True if the GPU is idle.
   bool poll();
@@ -26,31 +26,31 @@ class Windows {
   // The longest launch that the instruction pass may slow down, within the budget and a display's watchdog.
   [[nodiscard]] double longest_to_patch() const;
 
-  // Ends the present epoch first if it is another. The GPU must be idle.
-  bool open(Epoch epoch);
+  // Ends the present config first if it is another. The GPU must be idle.
+  bool open(CounterConfig config);
   void begin_launch() { launch_start_ = gpu_.now(); }
   // A repeat is of a launch that has run already, so all its time is ours.
-  void end_launch(Kind& kind, bool succeeded, bool is_repeat = false);
+  void end_launch(LaunchGroup& launch_group, bool succeeded, bool is_repeat = false);
   void close();
   // Giving back the counters, or saved memory, waits for the GPU.
-  void end_epoch();
-  void end_epoch_when_idle();
+  void end_config();
+  void end_config_when_idle();
   [[nodiscard]] bool has_leftovers() const { return has_leftovers_; }
 
-  [[nodiscard]] const std::optional<Epoch>& epoch() const { return epoch_; }
+  [[nodiscard]] const std::optional<CounterConfig>& config() const { return config_; }
   [[nodiscard]] bool is_open() const { return open_; }
-  [[nodiscard]] bool replaying() const { return epoch_ && epoch_->replay; }
+  [[nodiscard]] bool replaying() const { return config_ && config_->replay; }
   [[nodiscard]] double replay_seconds() const { return replay_seconds_; }
   [[nodiscard]] double last_used() const { return last_used_; }
   // The counters have failed for good, or it is not this context's turn.
-  [[nodiscard]] bool unavailable() const { return broken_ || (!epoch_ && !backoff_.may_ask(gpu_.now())); }
+  [[nodiscard]] bool unavailable() const { return broken_ || (!config_ && !backoff_.may_ask(gpu_.now())); }
   [[nodiscard]] Backoff& backoff() { return backoff_; }
-  // Whether a long pause may come at this launch of a kind or graph.
+  // Whether a long pause may come at this launch of a launch group or graph.
   [[nodiscard]] bool may_pause_at(std::uint64_t launch) const;
 
  private:
   struct Counted {
-    Kind* kind;
+    LaunchGroup* launch_group;
     double start;
     double end;
     bool is_repeat;
@@ -63,11 +63,11 @@ class Windows {
   void charge(double start, double end);
 
   Gpu& gpu_;
-  Ledger& ledger_;
+  DeviceStats& stats_;
   Budget& budget_;
   DelayClock& clock_;
   Backoff backoff_;
-  std::optional<Epoch> epoch_;
+  std::optional<CounterConfig> config_;
   bool open_ = false;
   bool broken_ = false;
   bool has_leftovers_ = false;

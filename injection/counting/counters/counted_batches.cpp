@@ -1,4 +1,4 @@
-#include "counting/counters/windows.hpp"
+#include "counting/counters/counted_batches.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -9,14 +9,14 @@
 
 namespace flopstat {
 
-bool Windows::poll() {
+bool CountedBatches::poll() {
   const bool idle = gpu_.wait_until_idle(0);
   clock_.saw_gpu(idle, gpu_.now());
   if (idle) clean_up();
   return idle;
 }
 
-bool Windows::wait_for_idle() {
+bool CountedBatches::wait_for_idle() {
   if (poll()) return true;
   // Work of unknown length gets twice the patience each time, until that has plainly been wasted.
   constexpr int patient_tries = 5;
@@ -26,15 +26,15 @@ bool Windows::wait_for_idle() {
   const double backlog = gpu_.backlog();  // which flushes, and so can take long
   clock_.charge(start, gpu_.now(), Delay::wait);
   // If nothing has ended since the last try, the backlog may be long done, and its records held back.
-  const bool is_stuck = !is_patient && ledger_.gpu_seconds() == gpu_seconds_at_failure_;
+  const bool is_stuck = !is_patient && stats_.gpu_seconds() == gpu_seconds_at_failure_;
   const double timeout = patience + (is_stuck ? 0 : 2 * backlog);
   if (hold(std::clamp(budget_.left(gpu_.now()), 0.0, timeout), Delay::pause)) return true;
   ++failed_waits_;
-  gpu_seconds_at_failure_ = ledger_.gpu_seconds();
+  gpu_seconds_at_failure_ = stats_.gpu_seconds();
   return false;
 }
 
-bool Windows::hold(double timeout, Delay in_vain) {
+bool CountedBatches::hold(double timeout, Delay in_vain) {
   const double start = gpu_.now();
   const bool idle = gpu_.wait_until_idle(timeout);
   const double end = gpu_.now();
@@ -44,61 +44,61 @@ bool Windows::hold(double timeout, Delay in_vain) {
   return idle;
 }
 
-double Windows::longest_to_patch() const {
+double CountedBatches::longest_to_patch() const {
   return std::min(budget_.left(gpu_.now()), gpu_.watchdog_seconds()) / cost::worst_slowdown;
 }
 
-bool Windows::open(Epoch epoch) {
+bool CountedBatches::open(CounterConfig config) {
   close();
-  if (epoch_ != epoch) end_epoch();
+  if (config_ != config) end_config();
   if (unavailable()) return false;
   const double start = gpu_.now();
-  const bool new_epoch = !std::exchange(epoch_, epoch);
-  const Opening opening = gpu_.open_window(epoch);
+  const bool new_config = !std::exchange(config_, config);
+  const Opening opening = gpu_.open_batch(config);
   last_used_ = gpu_.now();
   charge(start, last_used_);
   open_ = opening == Opening::opened;
   broken_ = opening == Opening::failed;
   if (opening == Opening::taken) backoff_.refused(last_used_);
-  if (open_ && new_epoch) backoff_.granted(last_used_);
-  if (new_epoch) {
-    log_line(open_ ? "took" : "could not take", " the counters for passes ", epoch.passes,
-             epoch.replay ? ", with replay" : "", "; ", budget_.left(last_used_), " s of the budget left");
+  if (open_ && new_config) backoff_.granted(last_used_);
+  if (new_config) {
+    log_line(open_ ? "took" : "could not take", " the counters for passes ", config.passes,
+             config.replay ? ", with replay" : "", "; ", budget_.left(last_used_), " s of the budget left");
   }
-  if (!open_) end_epoch();
+  if (!open_) end_config();
   return open_;
 }
 
 // At a collective all ranks wait for one that pauses. They make the same launches, so pauses that come only
 // at launch 8, 10, 12, 14, 16, 20, 24... overlap, and are few however many ranks there are. Ranks that share
 // a GPU cannot pause together.
-bool Windows::may_pause_at(std::uint64_t launch) const {
+bool CountedBatches::may_pause_at(std::uint64_t launch) const {
   constexpr int significant_bits = 3;
   return !budget_.is_shared_with_ranks() || backoff_.have_been_refused() ||
          static_cast<int>(std::bit_width(launch)) - std::countr_zero(launch) <= significant_bits;
 }
 
-void Windows::end_launch(Kind& kind, bool succeeded, bool is_repeat) {
-  const Counted launch{&kind, launch_start_, gpu_.now(), is_repeat};
+void CountedBatches::end_launch(LaunchGroup& launch_group, bool succeeded, bool is_repeat) {
+  const Counted launch{&launch_group, launch_start_, gpu_.now(), is_repeat};
   last_used_ = launch.end;
   clock_.skip(launch.start, launch.end);
   if (!succeeded) {
     charge(launch.start, launch.end);
     return;
   }
-  log_line("counted: ", kind.kernel().symbol);
+  log_line("counted: ", launch_group.kernel().symbol);
   counted_.push_back(launch);
   if (!reads_durations()) charge_launch(launch, std::nullopt);
-  if (epoch_ && counted_.size() == epoch_->capacity()) close();
+  if (config_ && counted_.size() == config_->capacity()) close();
 }
 
-bool Windows::reads_durations() const { return epoch_ && epoch_->passes != just(instruction_pass); }
+bool CountedBatches::reads_durations() const { return config_ && config_->passes != just(instruction_pass); }
 
 // The kernel would have run once anyway.
-void Windows::charge_launch(const Counted& launch, std::optional<double> seconds) {
+void CountedBatches::charge_launch(const Counted& launch, std::optional<double> seconds) {
   constexpr double longest_to_patch_code = 0.1;
   const double own =
-      launch.is_repeat ? 0 : seconds.value_or(launch.kind->successor().last_seconds.value_or(0));
+      launch.is_repeat ? 0 : seconds.value_or(launch.launch_group->successor().last_seconds.value_or(0));
   // Beyond any slowdown, the kernel itself has grown, and its part is unknown.
   const bool has_grown = !seconds && !launch.is_repeat &&
                          launch.end - launch.start > longest_to_patch_code + (cost::worst_slowdown * own);
@@ -106,54 +106,54 @@ void Windows::charge_launch(const Counted& launch, std::optional<double> seconds
   if (replaying()) replay_seconds_ += std::max(launch.end - launch.start - own, 0.0);
 }
 
-void Windows::close() {
+void CountedBatches::close() {
   if (!open_) return;
   open_ = false;
   const double start = gpu_.now();
-  clock_.saw_gpu(true, start);  // each launch in a window blocks
-  std::optional<std::vector<Sample>> samples = gpu_.close_window(counted_.size());
+  clock_.saw_gpu(true, start);  // each launch in a batch blocks
+  std::optional<std::vector<Sample>> samples = gpu_.close_batch(counted_.size());
   for (std::size_t i = 0; i < counted_.size(); ++i) {
     if (reads_durations()) charge_launch(counted_[i], samples ? (*samples)[i].seconds : std::nullopt);
     if (samples) {
-      ledger_.add_sample(*counted_[i].kind, counted_[i].start, std::move((*samples)[i]));
+      stats_.add_sample(*counted_[i].launch_group, counted_[i].start, std::move((*samples)[i]));
     } else {
-      counted_[i].kind->add_lost();
+      counted_[i].launch_group->add_lost();
     }
   }
   counted_.clear();
-  ledger_.digest();
+  stats_.digest();
   if (!samples) {
     broken_ = true;
-    gpu_.end_epoch();
-    epoch_.reset();
+    gpu_.end_config();
+    config_.reset();
   }
   charge(start, gpu_.now());
 }
 
-void Windows::end_epoch() {
+void CountedBatches::end_config() {
   close();
   clean_up();
-  if (!epoch_) return;
+  if (!config_) return;
   const double start = gpu_.now();
-  gpu_.end_epoch();
+  gpu_.end_config();
   charge(start, gpu_.now());
-  epoch_.reset();
+  config_.reset();
 }
 
-void Windows::end_epoch_when_idle() {
+void CountedBatches::end_config_when_idle() {
   close();
-  epoch_.reset();
+  config_.reset();
   has_leftovers_ = true;
 }
 
-void Windows::clean_up() {
+void CountedBatches::clean_up() {
   if (!std::exchange(has_leftovers_, false)) return;
   const double start = gpu_.now();
-  gpu_.end_epoch();
+  gpu_.end_config();
   charge(start, gpu_.now());
 }
 
-void Windows::charge(double start, double end) {
+void CountedBatches::charge(double start, double end) {
   // Outside a hook, the program's threads may have run on.
   clock_.charge(start, end, clock_.in_hook() ? Delay::idle_pause : Delay::pause);
   if (replaying()) replay_seconds_ += std::max(end - start, 0.0);

@@ -1,4 +1,4 @@
-#include "model/band.hpp"
+#include "model/duration_bucket.hpp"
 
 namespace flopstat {
 
@@ -10,17 +10,17 @@ void Measured::add(const Measured& other) {
   visits += other.visits;
   traced.merge(other.traced);
   from_counters.merge(other.from_counters);
-  merge(tallies, other.tallies);
+  merge(sums_by_pass, other.sums_by_pass);
   probes.merge(other.probes);
 }
 
-void Band::merge(const Band& other) {
+void DurationBucket::merge(const DurationBucket& other) {
   if (other.slices.empty()) update(no_range, [&](Measured& sum) { sum.add(other); });
   for (const auto& entry : other.slices) update(entry.first, [&](Measured& sum) { sum.add(entry.second); });
   timeline.merge(other.timeline);
 }
 
-Measured& Band::slice(RangeId range) {
+Measured& DurationBucket::slice(RangeId range) {
   if (slices.empty() && launches > 0) slices[no_range].add(*this);
   return slices[range];
 }

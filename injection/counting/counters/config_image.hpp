@@ -5,17 +5,17 @@
 #include <span>
 #include <vector>
 
-#include "common/tally.hpp"
+#include "common/counter_sums.hpp"
 #include "cuda/api.hpp"
 
 namespace flopstat {
 
 // Some of a chip's passes, compiled by CUPTI's host API. Needs no GPU. Failures throw CudaError.
-class CounterConfig {
+class ConfigImage {
  public:
-  CounterConfig(const Api& api, const std::string& chip_name, const Chip& chip, PassSet passes);
+  ConfigImage(const Api& api, const std::string& chip_name, const Chip& chip, PassSet passes);
 
-  [[nodiscard]] std::span<const std::uint8_t> image() const { return image_; }
+  [[nodiscard]] std::span<const std::uint8_t> bytes() const { return image_; }
   [[nodiscard]] std::span<const char*> metric_names() { return names_; }
   // How many runs of a kernel the hardware needs for these metrics.
   [[nodiscard]] std::size_t hardware_passes();

@@ -1,4 +1,5 @@
-// How launches are grouped: a kernel has shapes, a shape has kinds of work, a kind has bands of duration.
+// How launches are grouped: a kernel has shapes, a shape has launch groups, a launch group has buckets of
+// duration.
 #pragma once
 
 #include <array>
@@ -11,13 +12,13 @@
 #include <vector>
 
 #include "common/size_sample.hpp"
-#include "model/band.hpp"
 #include "model/call.hpp"
+#include "model/duration_bucket.hpp"
 #include "sass/code_traits.hpp"
 
 namespace flopstat {
 
-struct Kind;
+struct LaunchGroup;
 struct Kernel;
 
 // A launch's arguments, with addresses blanked.
@@ -38,17 +39,17 @@ struct Shape {
   double most_tracing_overhead = 0;    // seconds a launch
   std::vector<std::uint32_t> ignored;  // sorted indexes of the argument words that do not change the work
   bool learning = true;
-  std::unordered_map<std::uint64_t, Kind*> kinds;  // by the hash of the other words
-  Kind* overflow = nullptr;
+  std::unordered_map<std::uint64_t, LaunchGroup*> launch_groups;  // by the hash of the other words
+  LaunchGroup* overflow = nullptr;
   SizeClass* size_class = nullptr;
   // Of launches that were folded by their size. They are integers, since the program may trap inexact
   // results.
-  std::uint64_t folded_launches = 0;
-  std::uint64_t folded_threads = 0;
+  std::uint64_t overflow_launches = 0;
+  std::uint64_t overflow_threads = 0;
   // Of launches in a library call. Without a geometry it stands for any call of its precision.
   std::shared_ptr<const Call> call;
   std::map<RangeId, CallCredit> credits;
-  std::uint64_t launches_before_counting = 0;  // of one kind
+  std::uint64_t launches_before_counting = 0;  // of one launch group
 
   // In a launch, or 0 if they are not known.
   [[nodiscard]] double threads() const;
@@ -57,7 +58,7 @@ struct Shape {
 struct Kernel {
   std::string symbol;
   CodeTraits code;
-  std::optional<Obstacle> never_counted;
+  std::optional<SkipReason> never_counted;
   KernelProbing probing;
   bool is_graph = false;  // stands for a whole graph
   bool is_named_as_helper = false;
@@ -66,14 +67,14 @@ struct Kernel {
   std::map<std::uint64_t, Shape> overflow_by_size;  // by the leading bits of the threads
   std::map<Precision, Shape> overflow_of_calls;
   std::map<int, SizeClass> size_classes;
-  std::size_t kinds = 0;
+  std::size_t launch_groups = 0;
 };
 
-// The passes that a kind lacks.
+// The passes that a launch group lacks.
 struct Needs {
   PassSet for_flops = 0;
   PassSet for_bytes = 0;
-  PassSet to_confirm = 0;  // worth reading again, but not worth a change of epoch
+  PassSet to_confirm = 0;  // worth reading again, but not worth a change of config
   PassSet to_compare = 0;  // would show whether the work differs in another range
   bool for_range = false;  // `for_flops` is only that
   bool varies = false;     // its counts have differed
@@ -84,7 +85,7 @@ struct Needs {
   [[nodiscard]] PassSet required() const { return for_flops | for_bytes; }
 };
 
-// What the sampler remembers about a kind.
+// What the sampler remembers about a launch group.
 struct Schedule {
   std::uint64_t launches = 0;     // submitted, whether or not they have finished
   std::uint64_t last_launch = 0;  // numbered among all the context's launches
@@ -96,59 +97,61 @@ struct Schedule {
   bool listed = false;
 };
 
-// The bands of the latest traced launches, which untraced ones take in turn.
-class RecentBands {
+// The buckets of the latest traced launches, which untraced ones take in turn.
+class RecentBuckets {
  public:
-  void add(std::size_t band) { bands_.at(added_++ % bands_.size()) = static_cast<std::uint8_t>(band); }
+  void add(std::size_t bucket) {
+    buckets_.at(added_++ % buckets_.size()) = static_cast<std::uint8_t>(bucket);
+  }
   [[nodiscard]] bool empty() const { return added_ == 0; }
   // The very first launch is often slow, and stands for no other if it need not.
   std::size_t next() {
-    const std::size_t first = added_ > 1 && added_ <= bands_.size() ? 1 : 0;
-    return bands_.at(first + (taken_++ % (std::min<std::uint64_t>(added_, bands_.size()) - first)));
+    const std::size_t first = added_ > 1 && added_ <= buckets_.size() ? 1 : 0;
+    return buckets_.at(first + (taken_++ % (std::min<std::uint64_t>(added_, buckets_.size()) - first)));
   }
 
  private:
-  std::array<std::uint8_t, 16> bands_{};
+  std::array<std::uint8_t, 16> buckets_{};
   std::uint64_t added_ = 0;
   std::uint64_t taken_ = 0;
 };
 
-struct Kind {
+struct LaunchGroup {
   Shape* shape = nullptr;
   Words arguments;
-  std::uint64_t key = 0;  // see KindRecord
-  bool folded = false;    // stands for all the arguments, or all the geometries, beyond the cap
-  Kind* merged_into = nullptr;
-  Kind* twin = nullptr;  // for a graph's nodes: the ordinary launches of the same work
-  std::vector<Band> bands;
-  std::size_t current = 0;  // the band of the latest timed launch
-  std::uint64_t stay = 0;   // traced launches in a row in that band
+  std::uint64_t key = 0;     // see LaunchGroupRecord
+  bool is_overflow = false;  // stands for all the arguments, or all the geometries, beyond the cap
+  LaunchGroup* merged_into = nullptr;
+  LaunchGroup* twin = nullptr;  // for a graph's nodes: the ordinary launches of the same work
+  std::vector<DurationBucket> buckets;
+  std::size_t current = 0;  // the bucket of the latest timed launch
+  std::uint64_t stay = 0;   // traced launches in a row in that bucket
   std::optional<double> last_seconds;
   Needs needs;
-  RecentBands recent;
+  RecentBuckets recent;
   Stats untraced_batch;                 // the durations given since the last digest
   std::optional<double> untraced_mean;  // of the batch before
   std::uint8_t traces_asked = 0;        // of unprobed launches, up to a few
   bool needs_stale = false;
   Schedule schedule;
-  KindProbing probing;
-  std::unique_ptr<NodeSums> node_sums;  // only of a kind that stands for probed nodes
-  Obstacle obstacle = Obstacle::too_rare;
+  GroupProbing probing;
+  std::unique_ptr<NodeSums> node_sums;  // only of a launch group that stands for probed nodes
+  SkipReason skip_reason = SkipReason::too_rare;
 
-  // A part is a handle on the kind's launches in one NVTX range: what is filed under it goes to the kind, and
-  // to that range's slice of the band. It keeps its own `current`, `recent`, `last_seconds` and
-  // `schedule.launches`.
-  std::map<RangeId, std::unique_ptr<Kind>> parts;
-  Kind* latest_part = nullptr;  // of the latest launch
-  RangeId range = no_range;     // of a part
-  PassSet in_doubt = 0;         // of a part: the passes in which it may be compared with the others
+  // A part is a handle on the launch group's launches in one NVTX range: what is filed under it goes to the
+  // launch group, and to that range's slice of the bucket. It keeps its own `current`, `recent`,
+  // `last_seconds` and `schedule.launches`.
+  std::map<RangeId, std::unique_ptr<LaunchGroup>> parts;
+  LaunchGroup* latest_part = nullptr;  // of the latest launch
+  RangeId range = no_range;            // of a part
+  PassSet in_doubt = 0;                // of a part: the passes in which it may be compared with the others
 
   [[nodiscard]] Kernel& kernel() const { return *shape->kernel; }
 
-  // The kind that now stands for this one.
-  Kind& successor();
+  // The launch group that now stands for this one.
+  LaunchGroup& successor();
 
-  Kind& part(RangeId of);
+  LaunchGroup& part(RangeId of);
   // The latest launch is the first in a range where the work may differ.
   [[nodiscard]] bool opens_doubtful_range() const;
   // Adds `to_compare` to the needs if the latest launch is in such a range, and takes it out if not.
@@ -158,7 +161,7 @@ struct Kind {
   // Without counts if they are not this launch's own, or could not be read.
   void add_probed(double start, double seconds, const std::optional<Counts>& counts, RangeId in);
   // For a launch that was not traced, and takes its neighbours' duration.
-  Band& add_untraced(RangeId in = no_range, bool lost = false);
+  DurationBucket& add_untraced(RangeId in = no_range, bool lost = false);
   // For a launch between two traced stretches. Nothing if no like launch has been timed yet.
   std::optional<double> add_between_stretches(double start, RangeId in);
   // Of a part too. A batch is as unsure as its mean differs from the one before.
@@ -166,23 +169,23 @@ struct Kind {
   void add_lost() { successor().add_untraced(range, true); }
   // Returns the duration that the launch is taken to have.
   double add_sample(double start, Sample sample, RangeId in);
-  // Takes over the launches of a kind that turned out to be the same work.
-  void absorb(Kind& other);
+  // Takes over the launches of a launch group that turned out to be the same work.
+  void absorb(LaunchGroup& other);
 
-  [[nodiscard]] Tallies pooled() const;
+  [[nodiscard]] SumsByPass pooled() const;
   [[nodiscard]] ProbeSums pooled_probes() const;
   [[nodiscard]] double total_seconds() const;
-  // Over all its bands.
+  // Over all its buckets.
   [[nodiscard]] std::uint64_t visits() const;
   [[nodiscard]] std::uint64_t traced_launches() const;
   [[nodiscard]] bool is_erratic() const;
 
  private:
-  std::size_t band_for(double seconds, bool probed = false);
+  std::size_t bucket_for(double seconds, bool probed = false);
   [[nodiscard]] bool follows_replay(double seconds) const;
-  // Whichever of the kind and its part knows how long a launch in that range takes.
-  [[nodiscard]] const Kind& neighbours(RangeId in) const;
-  void note_duration(RangeId in, std::size_t band, double seconds);
+  // Whichever of the launch group and its part knows how long a launch in that range takes.
+  [[nodiscard]] const LaunchGroup& neighbours(RangeId in) const;
+  void note_duration(RangeId in, std::size_t bucket, double seconds);
 };
 
 }  // namespace flopstat

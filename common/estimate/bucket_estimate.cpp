@@ -1,4 +1,4 @@
-#include "band_estimate.hpp"
+#include "bucket_estimate.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -20,9 +20,9 @@ constexpr double least_error_of_other_arguments = 0.02;
 
 double launches(const WorkRecord& work) { return static_cast<double>(work.launches); }
 
-bool tracks_time(const Records& kind) {
+bool tracks_time(const Records& launch_group) {
   return std::ranges::any_of(std::array{Group::vector, Group::tensor}, [&](Group group) {
-    const Stats amounts = pool(kind, group).amounts;
+    const Stats amounts = pool(launch_group, group).amounts;
     return amounts.max - amounts.min > variation_that_tracks_time * amounts.max;
   });
 }
@@ -54,15 +54,16 @@ double error_of_mean(const Stats& amounts, const Stats& time) {
   return 2.2 * std::max(amounts.deviation() / amounts.mean(), of_time) / std::sqrt(amounts.size());
 }
 
-bool is_erratic(const Records& kind) {
+bool is_erratic(const Records& launch_group) {
   std::uint64_t visits = 0;
-  for (const WorkRecord* band : kind) visits += band->visits;
-  return erratic(visits, time_of(kind).count);
+  for (const WorkRecord* bucket : launch_group) visits += bucket->visits;
+  return erratic(visits, time_of(launch_group).count);
 }
 
-// The kind's counts agreed, so each launch takes their mean.
-Estimate from_steady_kind(const WorkRecord& work, const Kin& kin, const Reading& pooled, Group group) {
-  const Records& kind = kin.kind;
+// The launch group's counts agreed, so each launch takes their mean.
+Estimate from_steady_launch_group(const WorkRecord& work, const Kin& kin, const Reading& pooled,
+                                  Group group) {
+  const Records& launch_group = kin.launch_group;
   const auto& own = work.readings[group];
   const Reading& source = own ? *own : pooled;
   const Counts counts = source.per_launch() * launches(work);
@@ -72,11 +73,11 @@ Estimate from_steady_kind(const WorkRecord& work, const Kin& kin, const Reading&
   if (work.time.count == 0 || work.call) return sampled(counts, group, error, true);
 
   const double seconds = work.time.mean();
-  const WorkRecord* anchor = nearest(kind, seconds, confirms);
+  const WorkRecord* anchor = nearest(launch_group, seconds, confirms);
   if (anchor == nullptr || anchor->time.sum == 0) return sampled(counts, group, error, true);
   const double anchor_seconds = anchor->time.mean();
   const bool held_at_two_durations =
-      std::ranges::count_if(kind, [](auto* band) { return confirms(*band); }) >= 2;
+      std::ranges::count_if(launch_group, [](auto* bucket) { return confirms(*bucket); }) >= 2;
   const double slack = slack_for(work.time_from_counters || anchor->time_from_counters);
   if (within_factor(seconds, anchor_seconds, held_at_two_durations ? 1.5 : 1.1, slack)) {
     return sampled(counts, group, error, true);
@@ -90,12 +91,13 @@ Estimate from_steady_kind(const WorkRecord& work, const Kin& kin, const Reading&
   return sampled(counts, group, error + (beyond_the_guess * std::abs(ratio - 1)), ratio > 1);
 }
 
-// The kind's work changes from launch to launch, so the uncounted launches are scaled by their time.
-Estimate from_varying_kind(const WorkRecord& work, const Records& kind, const Reading& pooled, Group group) {
+// The launch group's work changes from launch to launch, so the uncounted launches are scaled by their time.
+Estimate from_varying_launch_group(const WorkRecord& work, const Records& launch_group, const Reading& pooled,
+                                   Group group) {
   const double rate = pooled.amounts.sum / pooled.seconds;
   Stats rates;
-  for (const WorkRecord* band : kind) {
-    const auto& reading = band->readings[group];
+  for (const WorkRecord* bucket : launch_group) {
+    const auto& reading = bucket->readings[group];
     if (!reading || reading->seconds == 0) continue;
     const double seconds_each = reading->seconds / reading->amounts.size();
     rates.add(reading->amounts.min / seconds_each);
@@ -110,27 +112,28 @@ Estimate from_varying_kind(const WorkRecord& work, const Records& kind, const Re
 }
 
 // No count can be matched with a duration, so their mean is shared out by time.
-Estimate from_erratic_kind(const WorkRecord& work, const Records& kind, const Reading& pooled, Group group) {
-  const Stats time = time_of(kind);
-  const Counts counts = pooled.per_launch() * (seconds_of(work, kind) / time.mean());
+Estimate from_erratic_launch_group(const WorkRecord& work, const Records& launch_group, const Reading& pooled,
+                                   Group group) {
+  const Stats time = time_of(launch_group);
+  const Counts counts = pooled.per_launch() * (seconds_of(work, launch_group) / time.mean());
   return sampled(counts, group, error_of_mean(pooled.amounts, time), false);
 }
 
-Estimate from_kind(const WorkRecord& work, const Kin& kin, const Reading& pooled, Group group) {
-  const Records& kind = kin.kind;
+Estimate from_launch_group(const WorkRecord& work, const Kin& kin, const Reading& pooled, Group group) {
+  const Records& launch_group = kin.launch_group;
   const bool blind = group == Group::vector || kin.whole_graph;
-  if (blind && work.time.sum > 0 && !steady(pooled.amounts) && is_erratic(kind)) {
-    return from_erratic_kind(work, kind, pooled, group);
+  if (blind && work.time.sum > 0 && !steady(pooled.amounts) && is_erratic(launch_group)) {
+    return from_erratic_launch_group(work, launch_group, pooled, group);
   }
-  if (tracks_time(kind) && pooled.seconds > 0) {
-    return work.time.count > 0 ? from_varying_kind(work, kind, pooled, group) : Estimate{};
+  if (tracks_time(launch_group) && pooled.seconds > 0) {
+    return work.time.count > 0 ? from_varying_launch_group(work, launch_group, pooled, group) : Estimate{};
   }
-  return from_steady_kind(work, kin, pooled, group);
+  return from_steady_launch_group(work, kin, pooled, group);
 }
 
 // No launch with these arguments was counted, but some with the same kernel and geometry were.
 Estimate from_shape(const WorkRecord& work, const Records& shape, Group group) {
-  if (work.obstacle == Obstacle::unrepeatable) return {};
+  if (work.skip_reason == SkipReason::unrepeatable) return {};
   const double seconds = work.time.mean();
   const auto counted = [&](const WorkRecord& other) { return other.readings[group] && other.time.sum > 0; };
   const WorkRecord* twin = nearest(shape, seconds, counted);
@@ -160,9 +163,9 @@ Reading pool(const Records& records, Group group) {
   return pooled;
 }
 
-Stats time_of(const Records& kind) {
+Stats time_of(const Records& launch_group) {
   Stats time;
-  for (const WorkRecord* band : kind) time.merge(band->time);
+  for (const WorkRecord* bucket : launch_group) time.merge(bucket->time);
   return time;
 }
 
@@ -173,21 +176,21 @@ Estimate sampled(const Counts& counts, Group group, double relative_error, bool 
           .same_each_launch = same_each_launch};
 }
 
-// Counted launches, and those whose record was lost, take the mean duration of their band, or of an erratic
-// kind.
-double seconds_of(const WorkRecord& work, const Records& kind) {
-  if (!is_erratic(kind)) return work.time.mean() * launches(work);
-  return work.time.sum + ((launches(work) - work.time.size()) * time_of(kind).mean());
+// Counted launches, and those whose record was lost, take the mean duration of their bucket, or of an erratic
+// launch group.
+double seconds_of(const WorkRecord& work, const Records& launch_group) {
+  if (!is_erratic(launch_group)) return work.time.mean() * launches(work);
+  return work.time.sum + ((launches(work) - work.time.size()) * time_of(launch_group).mean());
 }
 
-Estimate estimate_band(const WorkRecord& work, const Kin& kin, Group group) {
+Estimate estimate_bucket(const WorkRecord& work, const Kin& kin, Group group) {
   if (const auto& own = work.readings[group]; own && own->amounts.count >= work.launches) {
     if (own->margin) return sampled(own->counts, group, *own->margin, steady(own->amounts));
     return {.basis = Basis::exact, .counts = own->counts, .same_each_launch = steady(own->amounts)};
   }
-  const Reading pooled = pool(kin.kind, group);
+  const Reading pooled = pool(kin.launch_group, group);
   if (pooled.amounts.count == 0) return work.geometry ? from_shape(work, kin.shape, group) : Estimate{};
-  Estimate estimate = from_kind(work, kin, pooled, group);
+  Estimate estimate = from_launch_group(work, kin, pooled, group);
   estimate.error += pooled.margin.value_or(0) * amount(estimate.counts, group);
   return estimate;
 }

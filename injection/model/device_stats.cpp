@@ -1,0 +1,265 @@
+#include "model/device_stats.hpp"
+
+#include <bit>
+#include <limits>
+
+#include "common/symbols.hpp"
+#include "model/ignored_arguments.hpp"
+#include "model/needs.hpp"
+#include "model/size_needs.hpp"
+#include "model/tracing_overhead.hpp"
+
+namespace flopstat {
+namespace {
+
+std::uint64_t hash_of(const Geometry& geometry) {
+  return std::hash<std::string_view>{}({reinterpret_cast<const char*>(&geometry), sizeof geometry});
+}
+
+Shape& overflow_of_call(Kernel& kernel, const Call& call) {
+  Shape& shape = kernel.overflow_of_calls[call.precision];
+  if (!shape.call) {
+    shape.kernel = &kernel;
+    shape.call = std::make_shared<const Call>(Call{.precision = call.precision});
+    shape.launches_before_counting = std::numeric_limits<std::uint64_t>::max();
+  }
+  return shape;
+}
+
+}  // namespace
+
+Kernel& DeviceStats::add_kernel(std::string symbol, CodeTraits code,
+                                std::optional<SkipReason> never_counted) {
+  if (kernels_.size() > max_kernels) return kernels_.back();
+  Kernel& kernel = kernels_.emplace_back();
+  kernel.overflow.kernel = &kernel;
+  const bool catch_all = kernels_.size() > max_kernels;
+  kernel.symbol = catch_all ? "(other kernels)" : std::move(symbol);
+  kernel.is_named_as_helper = is_library_helper(kernel.symbol);
+  kernel.code = catch_all ? CodeTraits::unknown() : code;
+  kernel.never_counted = catch_all ? SkipReason::too_rare : never_counted;
+  return kernel;
+}
+
+LaunchGroup& DeviceStats::launch_group_of(Kernel& kernel, const Geometry& geometry, Words& arguments,
+                                          const Call* call) {
+  const std::uint64_t call_key = call == nullptr ? 0 : call->key();
+  const bool room = launch_groups_.size() < max_launch_groups;
+  auto entry = kernel.shapes.find({geometry, call_key});
+  if (entry == kernel.shapes.end()) {
+    if (!room || kernel.shapes.size() == max_shapes_per_kernel)
+      return fold(overflow_for(kernel, geometry, call), key_of(arguments, {}) + hash_of(geometry) + call_key);
+    entry = kernel.shapes.try_emplace({geometry, call_key}).first;
+    sizes_keep_changing_ |= kernel.shapes.size() > many_shapes;
+    entry->second.kernel = &kernel;
+    entry->second.geometry = geometry;
+    entry->second.learning = !joinable_;
+    entry->second.most_tracing_overhead = most_tracing_overhead(geometry, resident_threads_);
+    if (call != nullptr) {
+      set_call(entry->second, *call);
+    } else {
+      entry->second.size_class = &kernel.size_classes[size_class(threads_in(geometry))];
+    }
+  }
+  Shape& shape = entry->second;
+  const std::uint64_t key = key_of(arguments, shape.ignored);
+  if (const auto known = shape.launch_groups.find(key); known != shape.launch_groups.end())
+    return *known->second;
+  if (!room || shape.launch_groups.size() == max_launch_groups_per_shape) return fold(shape, key + call_key);
+  LaunchGroup& launch_group = add_launch_group(shape);
+  launch_group.arguments = arguments;
+  launch_group.key = key + call_key;
+  shape.launch_groups[key] = &launch_group;
+  return launch_group;
+}
+
+Shape& DeviceStats::overflow_for(Kernel& kernel, const Geometry& geometry, const Call* call) {
+  constexpr int leading_bits = 4;
+  if (call != nullptr) return overflow_of_call(kernel, *call);
+  std::uint64_t threads = 1;
+  for (const auto& sides : {geometry.grid, geometry.block})
+    threads *= std::uint64_t{sides[0]} * sides[1] * sides[2];
+  const auto dropped =
+      static_cast<unsigned>(std::max(static_cast<int>(std::bit_width(threads)) - leading_bits, 0));
+  const std::uint64_t rounded = threads >> dropped << dropped;
+  if (joinable_ || (launch_groups_.size() >= max_launch_groups + max_overflow_sizes &&
+                    !kernel.overflow_by_size.contains(rounded)))
+    return kernel.overflow;
+  Shape& shape = kernel.overflow_by_size[rounded];
+  if (shape.kernel == nullptr) {
+    shape.kernel = &kernel;
+    shape.size_class = &kernel.size_classes[static_cast<int>(std::bit_width(threads)) - 1];
+  }
+  ++shape.overflow_launches;
+  shape.overflow_threads += threads;
+  return shape;
+}
+
+// The counters add only padding and bytes to what a call tells. A program with few calls can afford that for
+// them all, and one with many only for those that recur.
+void DeviceStats::set_call(Shape& shape, const Call& call) {
+  constexpr std::size_t few_calls = 32;
+  constexpr std::uint64_t recurring = 32;
+  shape.call = std::make_shared<const Call>(call);
+  if (first_calls_.size() < few_calls) first_calls_.insert(call.key());
+  shape.launches_before_counting = first_calls_.contains(call.key()) ? 0 : recurring;
+}
+
+LaunchGroup& DeviceStats::add_launch_group(Shape& shape) {
+  LaunchGroup& launch_group = launch_groups_.emplace_back();
+  launch_group.shape = &shape;
+  if (joinable_) launch_group.skip_reason = SkipReason::unmatched;  // until a counting run has been joined
+  ++shape.kernel->launch_groups;
+  update_needs(launch_group);
+  return launch_group;
+}
+
+void DeviceStats::update_needs(LaunchGroup& launch_group) const {
+  if (chip_ == nullptr) return;
+  launch_group.needs = needs_of(launch_group, *chip_);
+  if (joinable_) return;
+  const KernelProbing& probing = launch_group.kernel().probing;
+  launch_group.needs.is_extra =
+      has_probes_ && (launch_group.shape->call || (probing.gives_flops() && !probing.lacks_integers));
+  spare_by_size(launch_group, gpu_seconds_, budget_used_);
+  if (sizes_keep_changing_) spare_hardware_passes(launch_group, gpu_seconds_, budget_used_);
+}
+
+LaunchGroup& DeviceStats::fold(Shape& shape, std::uint64_t key) {
+  LaunchGroup& launch_group = overflow_of(shape);
+  launch_group.key += key;
+  return launch_group;
+}
+
+LaunchGroup& DeviceStats::overflow_of(Shape& shape) {
+  if (shape.overflow == nullptr) {
+    shape.overflow = &add_launch_group(shape);
+    shape.overflow->is_overflow = true;
+  }
+  return *shape.overflow;
+}
+
+LaunchGroup& DeviceStats::launch_in_part(LaunchGroup& launch_group, RangeId range) {
+  // Its launches so far were in no range.
+  if (launch_group.latest_part == nullptr && launch_group.schedule.launches > 0)
+    add_part(launch_group, no_range).schedule.launches = 1;
+  if (launch_group.latest_part == nullptr || launch_group.latest_part->range != range) {
+    if (parts_ >= max_parts && range != no_range && !launch_group.parts.contains(range)) range = other_ranges;
+    launch_group.latest_part =
+        launch_group.parts.contains(range) ? &launch_group.part(range) : &add_part(launch_group, range);
+  }
+  ++launch_group.latest_part->schedule.launches;
+  launch_group.review_range();
+  return *launch_group.latest_part;
+}
+
+// Work can depend on device memory, and so differ between ranges at one duration. It seldom does, so only a
+// few ranges are compared unless they have differed.
+LaunchGroup& DeviceStats::add_part(LaunchGroup& launch_group, RangeId range) {
+  constexpr std::size_t ranges_that_show_it = 3;
+  const bool first = launch_group.parts.empty();
+  const bool in_doubt =
+      comparisons_left_ > 0 && (launch_group.parts.size() < ranges_that_show_it || launch_group.needs.varies);
+  if (in_doubt && !first) --comparisons_left_;
+  ++parts_;
+  LaunchGroup& part = launch_group.part(range);
+  if (in_doubt && !joinable_) part.in_doubt = ~PassSet{0};
+  return part;
+}
+
+RangeId DeviceStats::replay_in(Graph& graph, RangeId range) {
+  if (range != no_range && !graph.ranges.contains(range)) {
+    if (parts_ >= max_parts) range = other_ranges;
+    if (graph.ranges.insert(range).second) parts_ += graph.members.size();
+  }
+  return graph.latest_range = range;
+}
+
+void DeviceStats::add_time(LaunchGroup& launch_group, double start, double seconds) {
+  LaunchGroup& target = launch_group.successor();
+  touch(target, !target.last_seconds);
+  if (target.node_sums) {
+    target.add_probed(start, seconds, std::nullopt, launch_group.range);
+  } else {
+    target.add_time(start, seconds, launch_group.range);
+  }
+  add_busy(target, start, seconds);
+}
+
+bool DeviceStats::add_untraced(LaunchGroup& launch_group, double launched) {
+  const double start = std::max(launched, untraced_until_);
+  LaunchGroup& target = launch_group.successor();
+  const std::optional<double> seconds = target.add_between_stretches(start, launch_group.range);
+  if (!seconds) return false;
+  if (launch_group.untraced_batch.count == 0) with_untraced_.push_back(&launch_group);
+  launch_group.untraced_batch.add(*seconds);
+  untraced_until_ = start + *seconds;
+  busy_.add_alone(start, *seconds);
+  gpu_seconds_ += *seconds;
+  if (target.shape->size_class != nullptr) target.shape->size_class->seconds += *seconds;
+  return true;
+}
+
+void DeviceStats::end_probed(ProbedLaunch& launch, double start, double seconds) {
+  launch = {launch.launch_group, ProbedLaunch::State::ended, start, seconds};
+  add_busy(launch.launch_group->successor(), start, seconds);
+}
+
+void DeviceStats::add_probed(const ProbedLaunch& launch, const std::optional<Counts>& counts) {
+  LaunchGroup& target = launch.launch_group->successor();
+  const std::uint64_t must_agree = target.probing.must_agree;
+  const bool is_first = !target.probing.last_amount;
+  target.add_probed(launch.start, launch.seconds, counts, launch.launch_group->range);
+  touch(target, is_first || target.probing.must_agree != must_agree);
+}
+
+void DeviceStats::add_sample(LaunchGroup& launch_group, double start, Sample sample) {
+  LaunchGroup& target = launch_group.successor();
+  touch(target, true);
+  add_to_size_class(target, sample);
+  add_busy(target, start, target.add_sample(start, std::move(sample), launch_group.range));
+}
+
+void DeviceStats::add_untraced_nodes(Graph& graph, double start) {
+  for (auto& [twin, member] : graph.members) {
+    for (std::uint64_t node = 0; node < member.nodes; ++node) {
+      DurationBucket& bucket = member.launch_group.add_untraced(graph.latest_range);
+      const double seconds = bucket.time().mean();
+      bucket.timeline.add(start, seconds);
+      add_busy(member.launch_group, start, seconds);
+      start += seconds;
+    }
+  }
+}
+
+void DeviceStats::add_busy(const LaunchGroup& launch_group, double start, double seconds) {
+  if (launch_group.kernel().is_graph) return;  // its nodes add theirs
+  busy_.add(start, seconds);
+  gpu_seconds_ += seconds;
+  if (launch_group.shape->size_class != nullptr) launch_group.shape->size_class->seconds += seconds;
+}
+
+void DeviceStats::touch(LaunchGroup& launch_group, bool new_evidence) {
+  if (launch_group.twin != nullptr) return;  // the sampler never sees a node
+  if (new_evidence) to_review_.push_back(&launch_group);
+  if (launch_group.needs_stale) return;
+  launch_group.needs_stale = true;
+  touched_.push_back(&launch_group);
+}
+
+void DeviceStats::digest() {
+  for (LaunchGroup* launch_group : with_untraced_) launch_group->end_untraced_batch();
+  with_untraced_.clear();
+  for (LaunchGroup* launch_group : to_review_) review_ignored_arguments(launch_group->successor());
+  for (LaunchGroup* launch_group : touched_) {
+    launch_group->needs_stale = false;
+    LaunchGroup& target = launch_group->successor();
+    check_against_counters(target);
+    update_needs(target);
+    target.review_range();
+  }
+  to_review_.clear();
+  touched_.clear();
+}
+
+}  // namespace flopstat

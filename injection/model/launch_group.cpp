@@ -1,0 +1,243 @@
+#include "model/launch_group.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "common/likeness.hpp"
+
+namespace flopstat {
+
+double Shape::threads() const {
+  if (geometry) return threads_in(*geometry);
+  return overflow_launches == 0
+             ? 0
+             : static_cast<double>(overflow_threads) / static_cast<double>(overflow_launches);
+}
+
+LaunchGroup& LaunchGroup::successor() {
+  LaunchGroup* launch_group = this;
+  while (launch_group->merged_into != nullptr) launch_group = launch_group->merged_into;
+  return *launch_group;
+}
+
+LaunchGroup& LaunchGroup::part(RangeId of) {
+  std::unique_ptr<LaunchGroup>& handle = parts[of];
+  if (!handle)
+    handle = std::make_unique<LaunchGroup>(LaunchGroup{.shape = shape, .merged_into = this, .range = of});
+  return *handle;
+}
+
+bool LaunchGroup::opens_doubtful_range() const {
+  return parts.size() > 1 && latest_part != nullptr && latest_part->in_doubt != 0 &&
+         latest_part->schedule.launches == 1;
+}
+
+void LaunchGroup::review_range() {
+  if (latest_part == nullptr || (needs.for_flops != 0 && !needs.for_range)) return;
+  needs.for_flops = parts.size() > 1 ? needs.to_compare & latest_part->in_doubt : 0;
+  needs.for_range = needs.for_flops != 0;
+}
+
+const LaunchGroup& LaunchGroup::neighbours(RangeId in) const {
+  const auto found = parts.find(in);
+  return found != parts.end() && found->second->last_seconds ? *found->second : *this;
+}
+
+void LaunchGroup::note_duration(RangeId in, std::size_t bucket, double seconds) {
+  const auto found = parts.find(in);
+  if (found == parts.end()) return;
+  found->second->current = bucket;
+  found->second->last_seconds = seconds;
+}
+
+std::size_t LaunchGroup::bucket_for(double seconds, bool probed) {
+  constexpr std::size_t max_buckets = 48;
+  if (!buckets.empty() && buckets[current].probed == probed) {
+    const Stats& latest = buckets[current].time();
+    if (latest.count == 0 || similar_duration(seconds, latest.mean())) return current;
+  }
+  const auto distance = [&](const DurationBucket& bucket) {
+    return std::pair(bucket.probed != probed, std::abs(bucket.time().mean() - seconds));
+  };
+  const auto nearest = std::ranges::min_element(buckets, {}, distance);
+  if (nearest != buckets.end() && nearest->probed == probed &&
+      (buckets.size() >= max_buckets || similar_duration(seconds, nearest->time().mean()))) {
+    return static_cast<std::size_t>(nearest - buckets.begin());
+  }
+  buckets.emplace_back().probed = probed;
+  return buckets.size() - 1;
+}
+
+// The first traced launch after a replayed one is the same work, though tracing slows the one and the
+// counters the other.
+bool LaunchGroup::follows_replay(double seconds) const {
+  if (buckets.empty() || buckets[current].traced.count > 0) return false;
+  const double replayed = buckets[current].from_counters.mean();
+  return similar_duration(
+      seconds, std::clamp(seconds, replayed - counter_overhead, replayed + shape->most_tracing_overhead));
+}
+
+void LaunchGroup::add_time(double start, double seconds, RangeId in) {
+  // Probes are filed later than their neighbours, and take longer, so they make no visit.
+  const bool after_probes = !buckets.empty() && buckets[current].probed;
+  std::size_t before = current;
+  if (!follows_replay(seconds)) current = bucket_for(seconds);
+  if (after_probes) before = current;
+  // A duration that has moved suggests other work.
+  constexpr std::uint64_t lasting = 3;
+  if (buckets[current].traced.count + 1 == lasting && traced_launches() > 4 * lasting) probing.rechecks = 2;
+  last_seconds = seconds;
+  note_duration(in, current, seconds);
+  recent.add(current);
+  if (const auto own = parts.find(in); own != parts.end()) own->second->recent.add(current);
+  stay = current == before ? stay + 1 : 1;
+  buckets[current].update(in, [&](Measured& sum) {
+    sum.visits += current == before ? 0 : 1;
+    ++sum.launches;
+    sum.traced.add(seconds);
+  });
+  buckets[current].timeline.add(start, seconds);
+}
+
+void LaunchGroup::add_probed(double start, double seconds, const std::optional<Counts>& counts, RangeId in) {
+  const std::size_t index = bucket_for(seconds, true);
+  if (!last_seconds || buckets[current].probed || needs_every_launch(*this)) {
+    current = index;
+    last_seconds = seconds;
+    note_duration(in, index, seconds);
+  }
+  ProbeSums sums;
+  if (counts) {
+    sums.counts = *counts;
+    sums.amounts.add(amount(*counts, Group::vector) + amount(*counts, Group::tensor));
+    note_probed(*this, sums.amounts.sum);
+  }
+  buckets[index].update(in, [&](Measured& sum) {
+    ++sum.launches;
+    sum.traced.add(seconds);
+    sum.probes.merge(sums);
+  });
+  buckets[index].timeline.add(start, seconds);
+}
+
+DurationBucket& LaunchGroup::add_untraced(RangeId in, bool lost) {
+  if (buckets.empty()) buckets.emplace_back();
+  DurationBucket& bucket = buckets[neighbours(in).current];
+  bucket.update(in, [&](Measured& sum) {
+    ++sum.launches;
+    sum.lost += lost ? 1 : 0;
+  });
+  return bucket;
+}
+
+std::optional<double> LaunchGroup::add_between_stretches(double start, RangeId in) {
+  const auto own = parts.find(in);
+  RecentBuckets& like = own != parts.end() && !own->second->recent.empty() ? own->second->recent : recent;
+  if (like.empty()) return std::nullopt;
+  DurationBucket& bucket = buckets.at(like.next());
+  bucket.update(in, [](Measured& sum) {
+    ++sum.launches;
+    ++sum.untraced;
+  });
+  bucket.timeline.add(start, bucket.traced.mean());
+  return bucket.traced.mean();
+}
+
+void LaunchGroup::end_untraced_batch() {
+  const Stats batch = std::exchange(untraced_batch, {});
+  LaunchGroup& whole = successor();
+  const auto all_launches = [&] {
+    double launches = 0;
+    for (const DurationBucket& bucket : whole.buckets) launches += static_cast<double>(bucket.launches);
+    return launches;
+  };
+  const double before = untraced_mean ? *untraced_mean : whole.total_seconds() / all_launches();
+  untraced_mean = batch.mean();
+  const double gap = batch.size() * (batch.mean() - before);
+  const auto is_in_range = [&](const DurationBucket& bucket) {
+    return bucket.slices.empty() ? range == no_range : bucket.slices.contains(range);
+  };
+  if (const auto bucket = std::ranges::find_if(whole.buckets, is_in_range); bucket != whole.buckets.end())
+    bucket->update(range, [&](Measured& sum) { sum.untraced_variance += gap * gap / 2; });
+}
+
+double LaunchGroup::add_sample(double start, Sample sample, RangeId in) {
+  const LaunchGroup& near = neighbours(in);
+  const double seconds = sample.seconds.value_or(near.last_seconds.value_or(0));
+  // A launch alone on an idle GPU is often faster than its neighbours, and still speaks for them.
+  const bool like_neighbours =
+      near.last_seconds && within_factor(seconds, *near.last_seconds, 1.5, counter_overhead) && !is_overflow;
+  const std::size_t index = like_neighbours ? near.current : bucket_for(seconds);
+  if (sample.seconds && &near == this) note_duration(in, index, seconds);
+  if (!last_seconds) {
+    current = index;
+    last_seconds = seconds;
+  }
+  for (auto& [pass, counter_sums] : sample.passes) {
+    counter_sums.seconds = seconds;
+    if (pass != instruction_pass && counter_sums.operations.max > 0) kernel().code.uses_tensor = true;
+  }
+  DurationBucket& bucket = buckets[index];
+  bucket.update(in, [&](Measured& sum) {
+    if (sample.seconds) sum.from_counters.add(seconds);
+    ++sum.launches;
+    merge(sum.sums_by_pass, sample.passes);
+  });
+  bucket.timeline.add(start, bucket.time().mean());
+  return bucket.time().mean();
+}
+
+void LaunchGroup::absorb(LaunchGroup& other) {
+  for (const DurationBucket& bucket : other.buckets) {
+    const bool timed = bucket.time().count > 0;
+    buckets[timed || buckets.empty() ? bucket_for(bucket.time().mean(), bucket.probed) : current].merge(
+        bucket);
+  }
+  if (!last_seconds) last_seconds = other.last_seconds;
+  schedule.launches += other.schedule.launches;
+  schedule.last_launch = std::max(schedule.last_launch, other.schedule.last_launch);
+  probing.launches += other.probing.launches;
+  probing.submitted += other.probing.submitted;
+  if (other.probing.last_amount) note_probed(*this, *other.probing.last_amount);
+  --kernel().launch_groups;
+  other.merged_into = this;
+  other.buckets = std::vector<DurationBucket>();
+  other.arguments = Words();
+  other.needs = {};
+}
+
+SumsByPass LaunchGroup::pooled() const {
+  SumsByPass all;
+  for (const DurationBucket& bucket : buckets) merge(all, bucket.sums_by_pass);
+  return all;
+}
+
+ProbeSums LaunchGroup::pooled_probes() const {
+  ProbeSums all;
+  for (const DurationBucket& bucket : buckets) all.merge(bucket.probes);
+  return all;
+}
+
+std::uint64_t LaunchGroup::visits() const {
+  std::uint64_t sum = 0;
+  for (const DurationBucket& bucket : buckets) sum += bucket.visits;
+  return sum;
+}
+
+std::uint64_t LaunchGroup::traced_launches() const {
+  std::uint64_t sum = 0;
+  for (const DurationBucket& bucket : buckets) sum += bucket.traced.count;
+  return sum;
+}
+
+bool LaunchGroup::is_erratic() const { return erratic(visits(), traced_launches()); }
+
+double LaunchGroup::total_seconds() const {
+  double seconds = 0;
+  for (const DurationBucket& bucket : buckets)
+    seconds += bucket.time().mean() * static_cast<double>(bucket.launches);
+  return seconds;
+}
+
+}  // namespace flopstat

@@ -1,0 +1,193 @@
+#include "output/stats_export.hpp"
+
+#include <unordered_map>
+
+#include "common/series.hpp"
+#include "common/symbols.hpp"
+#include "model/tracing_overhead.hpp"
+#include "output/bucket_record.hpp"
+
+namespace flopstat {
+namespace {
+
+HalfCode half_code(const CodeTraits& code) {
+  if (!code.half_arithmetic) return HalfCode::no_arithmetic;
+  return code.half_moves ? HalfCode::mixed : HalfCode::only_arithmetic;
+}
+
+std::string why_not_probed(const KernelProbing& probing) {
+  const bool still_waits = probing.state == KernelProbing::State::wanted;
+  return still_waits ? "never met an idle GPU, which loading its copy needs" : probing.refusal;
+}
+
+std::optional<double> overhead_of(const LaunchGroup& launch_group, const DurationBucket& bucket) {
+  return bucket.traced.count > 0 && !bucket.probed ? tracing_overhead(launch_group, bucket) : std::nullopt;
+}
+
+// "fp32 as tf32", where a call allows them to be rounded.
+std::string operands_of(const Call& call) {
+  std::string type(call.type);
+  if ((type != "fp32" && type != "complex64") || group_of(call.precision) != Group::tensor) return type;
+  const std::string_view precision = name(call.precision);
+  return type + " as " + std::string(precision.substr(precision.find('_') + 1));
+}
+
+// A graph's node does what its captured launch was asked to, in whichever range it is launched.
+std::optional<CallRecord> call_of(const LaunchGroup& launch_group, RangeId range) {
+  const Shape& shape = *launch_group.shape;
+  const auto found = shape.credits.find(launch_group.twin != nullptr ? captured : range);
+  if (found == shape.credits.end() || found->second.has_gaps) return std::nullopt;
+  const Call& call = *shape.call;
+  const CallCredit& credit = found->second;
+  const auto launches = static_cast<double>(credit.launches);
+  CallRecord record{{std::string(call.routine), operands_of(call), {}},
+                    call.precision_in(launch_group.kernel().code.uses_tensor),
+                    credit.flop / launches,
+                    credit.read_bytes / launches,
+                    credit.written_bytes / launches,
+                    credit.shared || !shape.geometry};
+  for (const auto& [label, value] : call.sizes) {
+    if (!label.empty()) record.shape.sizes.emplace_back(label, value);
+  }
+  return record;
+}
+
+std::vector<double> bins_of(const LaunchGroup& launch_group, double run_seconds) {
+  Timeline timeline;
+  for (const DurationBucket& bucket : launch_group.buckets) timeline.merge(bucket.timeline);
+  return timeline.bins(run_seconds);
+}
+
+class Exporter {
+ public:
+  Exporter(const DeviceStats& stats, const RangeBook& ranges, Profile& profile, Series& series)
+      : chip_(stats.chip()),
+        joinable_(stats.joinable()),
+        ranges_(ranges),
+        profile_(profile),
+        series_(series) {}
+
+  void add_launches(const LaunchGroup& launch_group) {
+    const std::span<WorkRecord> records = add_records(launch_group);
+    if (records.empty()) return;
+    places_[&launch_group] = {records.front().launch_group, records.size()};
+    add_to_series(series_, bins_of(launch_group, profile_.process.seconds), records,
+                  half_code(launch_group.kernel().code));
+  }
+
+  // After the launches, since its nodes refer to them.
+  void add_graph(const Graph& graph) {
+    const std::size_t id = profile_.work.size();
+    for (const auto& [key, member] : graph.members) add_nodes(member.launch_group, id);
+    const SumsByPass pooled = graph.replays.pooled();
+    if (pooled.empty() || graph.has_unknown_nodes) return;
+    for (const DurationBucket& bucket : graph.replays.buckets) {
+      WorkRecord& replays = profile_.graphs.emplace_back(
+          describe(graph.replays, bucket, bucket, pooled, overhead_of(graph.replays, bucket), chip_));
+      replays.launch_group = id;
+      if (graph.moves_memory) replays.readings[Group::memory].reset();
+    }
+  }
+
+ private:
+  // Of a launch group's records in the profile.
+  struct Place {
+    std::size_t first = 0;
+    std::size_t size = 0;
+  };
+
+  std::span<WorkRecord> add_records(const LaunchGroup& launch_group) {
+    if (launch_group.buckets.empty()) return {};
+    const Kernel& kernel = launch_group.kernel();
+    const auto [entry, added] = kernel_ids_.try_emplace(&kernel, profile_.kernels.size());
+    if (added)
+      profile_.kernels.push_back({kernel.symbol, half_code(kernel.code), why_not_probed(kernel.probing)});
+    const SumsByPass pooled = launch_group.pooled();
+    const std::size_t first = profile_.work.size();
+    for (const DurationBucket& bucket : launch_group.buckets) add_bucket(launch_group, bucket, pooled);
+    const std::span<WorkRecord> records = std::span(profile_.work).subspan(first);
+    for (WorkRecord& work : records) {
+      work.device = profile_.devices.size();
+      work.kernel = entry->second;
+      work.launch_group = first;
+    }
+    if (joinable_) {
+      profile_.launch_groups.push_back(
+          {first, (launch_group.twin != nullptr ? *launch_group.twin : launch_group).key,
+           pooled.empty() ? std::nullopt : std::optional(pooled.begin()->second),
+           bins_of(launch_group, profile_.process.seconds), sums_by_pass_by_range(launch_group)});
+    }
+    return records;
+  }
+
+  void add_bucket(const LaunchGroup& launch_group, const DurationBucket& bucket, const SumsByPass& pooled) {
+    const std::optional<double> overhead = overhead_of(launch_group, bucket);
+    const std::size_t first = profile_.work.size();
+    if (bucket.slices.empty())
+      profile_.work.emplace_back(describe(launch_group, bucket, bucket, pooled, overhead, chip_)).call =
+          call_of(launch_group, no_range);
+    for (const auto& [range, slice] : bucket.slices) {
+      WorkRecord& work =
+          profile_.work.emplace_back(describe(launch_group, bucket, slice, pooled, overhead, chip_));
+      work.range = ranges_.path(range);
+      work.call = call_of(launch_group, range);
+      if (bucket.slices.size() > 1) work.bucket = first;
+    }
+  }
+
+  // A counting run reads one pass.
+  [[nodiscard]] std::map<std::string, CounterSums> sums_by_pass_by_range(
+      const LaunchGroup& launch_group) const {
+    std::map<std::string, CounterSums> sums_by_pass;
+    for (const DurationBucket& bucket : launch_group.buckets) {
+      for (const auto& [range, slice] : bucket.slices) {
+        if (range != no_range && !slice.sums_by_pass.empty())
+          sums_by_pass[ranges_.path(range)].merge(slice.sums_by_pass.begin()->second);
+      }
+    }
+    return sums_by_pass;
+  }
+
+  void add_nodes(const LaunchGroup& launch_group, std::size_t graph) {
+    const LaunchGroup& twin = launch_group.twin->successor();
+    GraphPlace place{graph, std::nullopt};
+    const Place twins = twin.buckets.empty() || twin.is_overflow ? Place{} : places_.at(&twin);
+    if (twins.size > 0) place.twin = twins.first;
+    const std::span<WorkRecord> records = add_records(launch_group);
+    for (WorkRecord& work : records) work.node = place;
+    const auto twin_records = std::span(profile_.work).subspan(twins.first, twins.size);
+    add_to_series(series_, bins_of(launch_group, profile_.process.seconds),
+                  launch_group.pooled().empty() && !twin_records.empty() ? twin_records : records,
+                  half_code(launch_group.kernel().code));
+  }
+
+  const Chip* chip_;
+  bool joinable_;
+  const RangeBook& ranges_;
+  Profile& profile_;
+  Series& series_;
+  std::unordered_map<const Kernel*, std::size_t> kernel_ids_;
+  std::unordered_map<const LaunchGroup*, Place> places_;
+};
+
+}  // namespace
+
+void export_stats(const DeviceStats& stats, DeviceRecord device, Profile& profile, const RangeBook& ranges) {
+  const double run_seconds = profile.process.seconds;
+  device.series.bin_seconds = Timeline::width_for(run_seconds);
+  device.series.busy = stats.busy().bins(run_seconds);
+  device.series.paused = stats.paused().bins(run_seconds);
+
+  Exporter exporter(stats, ranges, profile, device.series);
+  for (const LaunchGroup& launch_group : stats.launch_groups()) exporter.add_launches(launch_group);
+  for (const Graph& graph : stats.graphs().all()) exporter.add_graph(graph);
+  for (const Kernel& kernel : stats.kernels()) {
+    if (kernel.probing.is_disproved) {
+      profile.notes.push_back("Probes were dropped for " + without_parameters(demangle(kernel.symbol)) +
+                              ". It " + kernel.probing.refusal + ".");
+    }
+  }
+  profile.devices.push_back(std::move(device));
+}
+
+}  // namespace flopstat
