@@ -9,7 +9,7 @@ import os
 import sys
 import tempfile
 from collections import Counter, defaultdict
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -116,22 +116,35 @@ def tally(kernels: dict[str, Kernel], references: dict[str, Kernel], with_tensor
     return totals
 
 
+def compare(
+    part: str, outputs: Counter[str], kernels: dict[str, Kernel], references: dict[str, Kernel]
+) -> Counter[str]:
+    found = outputs + tally(kernels, references, part in WITH_TENSORS)
+    print(part, dict(found), flush=True)
+    return found
+
+
 def main() -> None:
     parser = argument_parser(__doc__)
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     options = parser.parse_args()
     totals: Counter[str] = Counter()
+    references: dict[str, dict[str, Kernel]] = {}
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(len(PARTS)) as pool:
         # Peaks that are measured beside other processes must not be kept.
         os.environ |= {"XDG_CACHE_HOME": scratch, "XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
         run([options.build / "bin" / "flopstat", "doctor"])
-        results = list(pool.map(lambda part: probe(options.build, Path(scratch), part), options.parts))
-        for part, (outputs, kernels) in zip(options.parts, results, strict=True):
+        probing = {part: pool.submit(probe, options.build, Path(scratch), part) for part in options.parts}
+        # One process at a time can count. Instructions are its own, whatever runs beside it.
+        for part in sorted(options.parts, key=WITH_TENSORS.__contains__):
+            if part in WITH_TENSORS:
+                wait(probing.values())
             profilers = Profilers(options.build, Path(scratch) / f"counted-{part}")
-            references = {} if part in AUTOTUNED else count_with_counters(profilers, part)
-            found = outputs + tally(kernels, references, part in WITH_TENSORS)
-            print(part, dict(found), flush=True)
-            totals += found
+            references[part] = {} if part in AUTOTUNED else count_with_counters(profilers, part)
+            for ready in [each for each in references if probing[each].done()]:
+                totals += compare(ready, *probing[ready].result(), references.pop(ready))
+        for part, counted in references.items():
+            totals += compare(part, *probing[part].result(), counted)
     for name, count in sorted(totals.items()):
         print(f"{count:6} {name}")
     sys.exit(any(name.startswith("FAILED") for name in totals))

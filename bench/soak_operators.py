@@ -54,6 +54,20 @@ def elementwise(dtype: torch.dtype) -> Iterator[Case]:
             yield f"{name} {layout}", partial(getattr(nn, name), x, x, reduction="none")
 
 
+def casting(dtype: torch.dtype) -> Iterator[Case]:
+    """The output has another type, which kernels of their own convert to."""
+
+    def into_another_type(name: str, *inputs: torch.Tensor) -> torch.Tensor:
+        other = torch.float32 if dtype == torch.float64 else torch.float64
+        return getattr(torch, name)(*inputs, out=torch.empty_like(inputs[0], dtype=other))
+
+    for layout in ("aligned", "strided"):
+        x = layouts(dtype)[layout]
+        for names, inputs in ((UNARY, [x]), (BINARY, [x, x])):
+            for name in names.split():
+                yield f"{name} {layout} with a cast", partial(into_another_type, name, *inputs)
+
+
 def with_gradients(function: Callable[..., torch.Tensor], *inputs: torch.Tensor) -> list[torch.Tensor]:
     leaves = [each.detach().requires_grad_() for each in inputs]
     output = function(*leaves)
@@ -85,4 +99,4 @@ def layers(dtype: torch.dtype) -> Iterator[Case]:
 
 
 def cases(dtype: torch.dtype) -> Iterator[Case]:
-    return itertools.chain(elementwise(dtype), layers(dtype))
+    return itertools.chain(elementwise(dtype), casting(dtype), layers(dtype))

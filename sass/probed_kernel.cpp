@@ -156,10 +156,11 @@ ProbedKernel make_probed_kernel(const ElfFile& module, std::string_view symbol, 
   const KernelInfo info = KernelInfo::read_from(attributes.contents);
   check_calls(module, code, info);
   const ProbeSites sites = find_sites(code, info.jump_targets, info.pinned);
-  ProbedKernel probed{.argument_offsets = info.argument_offsets,
-                      .argument_bytes = info.argument_bytes,
-                      .original_registers = registers_of(module, kernel),
-                      .is_steered_by_memory = found.is_steered_by_memory};
+  ProbedKernel probed{
+      .argument_offsets = info.argument_offsets,
+      .argument_bytes = info.argument_bytes,
+      .original_registers = registers_of(module, kernel),
+      .is_steered_by_memory = found.is_steered_by_memory || found.constant_banks[bank_of_constants]};
   if (sites.counting.empty()) return probed;
 
   const Section& arguments = section_named(module, ".nv.constant0." + name);

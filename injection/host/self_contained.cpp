@@ -1,21 +1,38 @@
 #include "host/self_contained.hpp"
 
-#include <dlfcn.h>
+#include <link.h>
 #include <unwind.h>
 
 #include <algorithm>
 #include <array>
+#include <cstdint>
+#include <span>
+#include <vector>
 
 namespace flopstat {
 namespace {
 
-_Unwind_Reason_Code look_at_frame(_Unwind_Context* frame, void* found) {
-  Dl_info library{};
-  // NOLINTNEXTLINE(performance-no-int-to-ptr): the unwinder gives addresses as integers
-  if (dladdr(reinterpret_cast<void*>(_Unwind_GetIP(frame)), &library) == 0) return _URC_NO_REASON;
-  if (!is_math_library(library.dli_fname)) return _URC_NO_REASON;
-  *static_cast<bool*>(found) = true;
-  return _URC_END_OF_STACK;
+// dladdr would search each frame's library for a symbol, which takes milliseconds in PyTorch's.
+struct Search {
+  std::vector<std::pair<std::uintptr_t, std::size_t>> code;  // of the math libraries: starts and sizes
+  bool found = false;
+};
+
+int add_library(dl_phdr_info* library, std::size_t /*size*/, void* search) {
+  if (!is_math_library(library->dlpi_name)) return 0;
+  for (const auto& segment : std::span(library->dlpi_phdr, library->dlpi_phnum)) {
+    if (segment.p_type == PT_LOAD)
+      static_cast<Search*>(search)->code.emplace_back(library->dlpi_addr + segment.p_vaddr, segment.p_memsz);
+  }
+  return 0;
+}
+
+_Unwind_Reason_Code look_at_frame(_Unwind_Context* frame, void* argument) {
+  Search& search = *static_cast<Search*>(argument);
+  const std::uintptr_t address = _Unwind_GetIP(frame);
+  search.found =
+      std::ranges::any_of(search.code, [&](const auto& each) { return address - each.first < each.second; });
+  return search.found ? _URC_END_OF_STACK : _URC_NO_REASON;
 }
 
 }  // namespace
@@ -54,9 +71,10 @@ bool is_math_library(std::string_view path) {
 }
 
 bool is_called_by_math_library() {
-  bool found = false;
-  _Unwind_Backtrace(look_at_frame, &found);
-  return found;
+  Search search;
+  dl_iterate_phdr(add_library, &search);
+  if (!search.code.empty()) _Unwind_Backtrace(look_at_frame, &search);
+  return search.found;
 }
 
 }  // namespace flopstat

@@ -30,6 +30,10 @@ void module_loaded(Session& session, const CUpti_CallbackData& call) {
   session.program().cubins.name_loaded(module);
 }
 
+void attribute_set(Session& session, const CUpti_CallbackData& /*call*/) {
+  ++session.program().attribute_changes;
+}
+
 template <class Parameters>
 void node_added(Session& session, const CUpti_CallbackData& call) {
   constexpr std::size_t most_kept = 1U << 16U;
@@ -143,6 +147,8 @@ std::vector<Hook> probe_hooks() {
       LOADING(cuModuleLoadFatBinary),
       LOADING(cuLibraryGetModule),
       LOADING(cuKernelGetFunction),
+      {FLOPSTAT_DRIVER(cuFuncSetAttribute), nullptr, attribute_set},
+      {FLOPSTAT_DRIVER(cuKernelSetAttribute), nullptr, attribute_set},
       {CUPTI_DRIVER_TRACE_CBID_cuGraphAddNode, nullptr, node_added<cuGraphAddNode_params>},
       {CUPTI_DRIVER_TRACE_CBID_cuGraphAddNode_v2, nullptr, node_added<cuGraphAddNode_v2_params>},
       {CUPTI_DRIVER_TRACE_CBID_cuGraphKernelNodeGetParams, node_read<cuGraphKernelNodeGetParams_params>},

@@ -208,7 +208,7 @@ void DeviceStats::end_probed(ProbedLaunch& launch, double start, double seconds)
 void DeviceStats::add_probed(const ProbedLaunch& launch, const std::optional<Counts>& counts) {
   LaunchGroup& target = launch.launch_group->successor();
   const std::uint64_t must_agree = target.probing.must_agree;
-  const bool is_first = !target.probing.last_amount;
+  const bool is_first = !target.probing.repeated;
   target.add_probed(launch.start, launch.seconds, counts, launch.launch_group->range);
   touch(target, is_first || target.probing.must_agree != must_agree);
 }

@@ -33,8 +33,7 @@ Likeness compare(const Evidence& one, const Evidence& other) {
     same_counts |=
         uses_tensor ? pass != instruction_pass && counter_sums.operations.max > 0 : pass == instruction_pass;
   }
-  if (const auto mine = one.launch_group->probing.last_amount,
-      theirs = other.launch_group->probing.last_amount;
+  if (const auto mine = one.launch_group->probing.repeated, theirs = other.launch_group->probing.repeated;
       mine && theirs) {
     const bool agree = repeats({.min = std::min(*mine, *theirs), .max = std::max(*mine, *theirs)});
     if (!agree) return Likeness::different;

@@ -1,7 +1,6 @@
 #include "model/probing.hpp"
 
 #include <algorithm>
-#include <utility>
 
 #include "common/likeness.hpp"
 #include "model/launch_group.hpp"
@@ -71,7 +70,8 @@ void note_probed(LaunchGroup& launch_group, double amount) {
   constexpr std::uint64_t most = 4096;
   GroupProbing& probing = launch_group.probing;
   KernelProbing& kernel = launch_group.kernel().probing;
-  const std::optional<double> before = std::exchange(probing.last_amount, amount);
+  const std::optional<double> before = probing.repeated;
+  if (!before) probing.repeated = amount;
   ++probing.agreeing;
   if (!before) return;
   if (repeats({.min = std::min(*before, amount), .max = std::max(*before, amount)})) {
@@ -81,6 +81,7 @@ void note_probed(LaunchGroup& launch_group, double amount) {
   // The next change may be as far off as this one was.
   probing.must_agree = std::clamp(std::max(probing.must_agree, 2 * probing.agreeing), after_a_surprise, most);
   probing.agreeing = 1;
+  probing.repeated = amount;
   kernel.has_varied |= !launch_group.is_overflow && launch_group.shape->ignored.empty();
 }
 

@@ -46,11 +46,11 @@ struct ProbeSums {
 
 struct GroupProbing {
   std::uint64_t launches = 0;
-  std::uint64_t submitted = 0;   // with probes
-  std::uint64_t agreeing = 0;    // the latest results in a row that agree
-  std::uint64_t must_agree = 0;  // until so many do, every launch is probed
-  std::uint32_t rechecks = 0;    // launches to probe at once, since its duration has moved
-  std::optional<double> last_amount;
+  std::uint64_t submitted = 0;     // with probes
+  std::uint64_t agreeing = 0;      // the latest results in a row that agree
+  std::uint64_t must_agree = 0;    // until so many do, every launch is probed
+  std::uint32_t rechecks = 0;      // launches to probe at once, since its duration has moved
+  std::optional<double> repeated;  // the first of those results
 };
 
 // A launch group's probed nodes in graphs add to one sum, in all their launches.

@@ -47,6 +47,7 @@ struct Program {
   std::atomic<bool> has_green_contexts = false;
   std::atomic<bool> memory_is_saved = false;  // for a trial run, perhaps long ago
   std::atomic<std::uint64_t> module_unloads = 0;
+  std::atomic<std::uint64_t> attribute_changes = 0;  // of any kernel
   // Launches that have passed our entry hook and not yet returned would fall into a batch opened now.
   std::uint64_t calls_entered = 0;
   std::atomic<std::uint64_t> calls_returned = 0;

@@ -29,7 +29,7 @@ bool Stretches::choose(bool is_needed, bool is_alone) {
     trace_for_now();
   } else if (!is_off_ && is_alone) {
     const ThreadStateGuard guard;
-    tracer_.pause();
+    tracer_.rest(true);
     is_off_ = true;
   }
   return !is_off_;
@@ -40,7 +40,7 @@ void Stretches::trace_for_now() {
   const ThreadStateGuard guard;
   await_quiet_();
   is_off_ = false;
-  tracer_.resume();
+  tracer_.rest(false);
 }
 
 void Stretches::review(const Progress& progress) {

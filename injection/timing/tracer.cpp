@@ -68,7 +68,13 @@ void Tracer::pause() {
 
 void Tracer::resume() {
   const std::scoped_lock lock(control_);
-  if (--pauses_ == 0) set_enabled(true);
+  if (--pauses_ == 0) set_enabled(!is_resting_);
+}
+
+void Tracer::rest(bool is_resting) {
+  const std::scoped_lock lock(control_);
+  set_enabled(!is_resting && pauses_ == 0);
+  is_resting_ = is_resting;
 }
 
 void Tracer::set_enabled(bool enabled) {
@@ -95,7 +101,7 @@ void Tracer::switch_memsets(bool enabled) const {
 void Tracer::flush(Flush which) {
   const std::scoped_lock lock(control_);
   const bool forced = which == Flush::all;
-  if (enabled_ || forced) close_buffers(forced ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0);
+  if (pauses_ == 0 || forced) close_buffers(forced ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0);
   read_lent_buffers();
   wait_for_readers();
   unreturned_ = 0;
@@ -104,7 +110,7 @@ void Tracer::flush(Flush which) {
 
 void Tracer::flush_in_background() {
   const std::scoped_lock lock(control_);
-  if (!has_news_.exchange(false) && enabled_) {
+  if (!has_news_.exchange(false) && pauses_ == 0) {
     flush_due_ = steady_nanoseconds() + usual_flush.count();
     close_buffers(0);
     flush_due_ = 0;

@@ -33,6 +33,8 @@ class Tracer {
   // had its resume. Both throw CudaError.
   void pause();
   void resume();
+  // Switches tracing off between two stretches. Records are still fetched meanwhile. Throws CudaError.
+  void rest(bool is_resting);
   // Call before a graph is instantiated. Unless its memset nodes are traced too, CUPTI leaks device memory.
   void trace_memsets();
   // False if CUPTI refused.
@@ -81,8 +83,9 @@ class Tracer {
   std::atomic<int> unreturned_ = 0;
   std::atomic<bool> has_news_ = false;      // since the last flush
   std::atomic<bool> just_flushed_ = false;  // no buffer has been lent since
-  std::timed_mutex control_;                // keeps a flush apart from a switch, and guards the next three
+  std::timed_mutex control_;                // keeps a flush apart from a switch, and guards the next four
   int pauses_ = 0;
+  bool is_resting_ = false;
   bool with_memsets_ = false;
   bool enabled_ = false;
   // CUPTI calls back with locks of its own held, so no CUPTI call is made under this one.

@@ -18,10 +18,19 @@ LONGER = "launch kernel=second ffma=30 us=7 times=1500"
 def test_times_and_counts_stay_right(probed):
     run = probed(*dense(SHORT, LONGER))
     launches = 1500 * ROUNDS
-    assert 0.3 * run.totals["launches"] < run.totals["untraced_launches"] < run.totals["launches"] == 2 * launches
+    assert (
+        0.3 * run.totals["launches"]
+        < run.totals["untraced_launches"]
+        < run.totals["launches"]
+        == 2 * launches
+    )
     for name, flops, seconds in (("steady", 20, 2e-6), ("second", 60, 7e-6)):
         row = run.kernel(name)
-        assert (row["launches"], row["flop"]["fp32"], row["untimed_launches"]) == (launches, launches * flops, 0)
+        assert (row["launches"], row["flop"]["fp32"], row["untimed_launches"]) == (
+            launches,
+            launches * flops,
+            0,
+        )
         assert row["seconds"] == pytest.approx(launches * seconds, rel=1e-3)
     assert run.totals["busy_seconds"] == pytest.approx(launches * 9e-6, rel=0.01)
     assert "The host set the pace" in run.text

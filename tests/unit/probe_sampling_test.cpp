@@ -116,6 +116,13 @@ TEST(ProbeSampling, WorkThatMemorySteersIsProbedInEveryLaunch) {
   EXPECT_DOUBLE_EQ(outcome.upper_bound_seconds, outcome.seconds);
 }
 
+TEST(ProbeSampling, ASlowRampIsNotTakenToRepeat) {
+  const Outcome outcome = run({.fmas = [](int launch, auto&) { return 1e4 + (500.0 * launch); },
+                               .launches = 2000,
+                               .is_steered = true});
+  EXPECT_EQ(outcome.flops, outcome.truth);
+}
+
 TEST(ProbeSampling, ALateChangeIsFoundByItsDuration) {
   const Outcome outcome = run({.fmas = [](int launch, auto&) { return launch < 4000 ? 1e5 : 7e5; }});
   EXPECT_NEAR(outcome.flops, outcome.truth, 1e-9 * outcome.truth);

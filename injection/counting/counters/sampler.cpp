@@ -74,6 +74,11 @@ bool Sampler::joins_batch(LaunchGroup& launch_group) {
   if (!batches_.is_open() || batches_.replaying()) return false;
   const PassSet passes = batches_.config().value_or(CounterConfig{}).passes;
   const std::size_t pass = first_of(passes);
+  // A counted launch cannot be probed.
+  const bool has_copy = launch_group.kernel().probing.state == KernelProbing::State::has_copy;
+  if (has_copy && (launch_group.probing.submitted == 0 ||
+                   ((wanted(launch_group) & passes) == 0 && needs_every_launch(launch_group))))
+    return false;
   // A patched launch takes its duration from a neighbour.
   if (pass == instruction_pass && (!launch_group.last_seconds || range_lacks_time(launch_group)))
     return false;

@@ -88,7 +88,9 @@ bool GraphProber::replace(CUgraphNode node, const CUDA_KERNEL_NODE_PARAMS& wante
                         .cluster = {cluster.clusterDim.x, cluster.clusterDim.y, cluster.clusterDim.z},
                         .arguments = wanted.kernelParams,
                         .extra = wanted.extra};
-  if (!copy->list_arguments(call, &probed.sums, probed.list) || !copy->can_run(call)) return false;
+  if (!copy->list_arguments(call, &probed.sums, probed.list) ||
+      !copy->can_run(call, program_.attribute_changes))
+    return false;
   const LaunchGroup& twin = kernels_.work_of_node(entry, call).launch_group->successor();
   const bool twin_will_do = twin.probing.submitted > 0 && !twin.is_overflow &&
                             !entry.kernel->probing.is_steered && !needs_every_launch(twin);

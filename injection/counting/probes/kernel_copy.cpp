@@ -59,7 +59,7 @@ int KernelCopy::attribute(CUfunction of, CUfunction_attribute which) const {
   return api_.cuFuncGetAttribute(&value, which, of) == CUDA_SUCCESS ? value : unknown;
 }
 
-bool KernelCopy::can_run(const LaunchCall& call) {
+bool KernelCopy::can_run(const LaunchCall& call, std::uint64_t attribute_changes) {
   constexpr std::array settable = {CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
                                    CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT,
                                    CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH,
@@ -71,11 +71,16 @@ bool KernelCopy::can_run(const LaunchCall& call) {
   if (std::int64_t{block[0]} * block[1] * block[2] > most_threads_) return false;
   // Fewer blocks fit, and these launches may need them all at once.
   if (code_.takes_registers && (call.cooperative || std::ranges::max(call.cluster) > 1)) return false;
-  return std::ranges::all_of(settable, [&](CUfunction_attribute which) {
+  // The runtime may raise the limit on shared memory by a way that no hook sees.
+  constexpr std::uint32_t always_allowed = 16U << 10U;
+  if (attribute_changes_ == attribute_changes && call.geometry.shared_bytes <= always_allowed) return true;
+  const bool copied = std::ranges::all_of(settable, [&](CUfunction_attribute which) {
     const int wanted = attribute(original_, which);
     return wanted != unknown && (attribute(function_, which) == wanted ||
                                  api_.cuFuncSetAttribute(function_, which, wanted) == CUDA_SUCCESS);
   });
+  attribute_changes_ = copied ? std::optional(attribute_changes) : std::nullopt;
+  return copied;
 }
 
 bool KernelCopy::update_constants(CUstream stream, const std::function<void(std::size_t)>& copied) const {

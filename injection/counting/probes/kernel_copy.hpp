@@ -24,7 +24,7 @@ class KernelCopy {
   // It waits for all queued work. Throws CudaError.
   void load();
   // Gives the copy the original's present attributes. False if it might still fail where that one runs.
-  bool can_run(const LaunchCall& call);
+  bool can_run(const LaunchCall& call, std::uint64_t attribute_changes);
   // Queues copies of the original's __constant__ variables, and tells the size of each. False if that fails.
   [[nodiscard]] bool update_constants(CUstream stream, const std::function<void(std::size_t)>& copied) const;
   // Points to each of the call's arguments and then to `sums`. False if it has not given them all.
@@ -46,6 +46,7 @@ class KernelCopy {
   sass::ProbedKernel code_;
   CUfunction function_ = nullptr;
   int most_threads_ = 0;
+  std::optional<std::uint64_t> attribute_changes_;  // the program's, when the attributes were last copied
   std::vector<Constant> constants_;
 };
 

@@ -86,7 +86,7 @@ ProbedLaunch* Prober::probe(LaunchGroup& launch_group, const LaunchCall& call, R
   OwnArguments& arguments = this_threads_arguments;
   if (copy == nullptr || !sums_ || !copy->list_arguments(call, &arguments.sums, arguments.list))
     return nullptr;
-  if (!copy->can_run(call)) {
+  if (!copy->can_run(call, program_.attribute_changes)) {
     if (launch_group.kernel().probing.repeats == 0 && copy->code().takes_registers)
       refuse(launch_group.kernel(), "leaves no register free");
     return nullptr;
