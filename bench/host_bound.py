@@ -62,7 +62,7 @@ def run_forked(words: list[str], way: str, profilers: Profilers) -> Result:
 
 def show_counts(profilers: Profilers, output: str) -> None:
     totals = profilers.totals()
-    line = f"{'':<17} counted {totals['counted_fraction']:.2%} of GPU time in {totals['counting_seconds']:.2f} s,"
+    line = f"{'':<17} counted {totals['counted_fraction']:.2%} in {totals['counting_seconds']:.2f} s,"
     line += f" traced {1 - totals['untraced_launches'] / totals['launches']:.0%} of launches,"
     line += f" GPU time {totals['gpu_seconds']:.3f} +- {totals['seconds_error']:.3f} s"
     for truth in re.findall(r"linear (\d+)", output):

@@ -77,7 +77,7 @@ def inductor() -> Iterator[Case]:
 
 
 def cupy() -> Iterator[Case]:
-    import cupy  # noqa: PLC0415
+    import cupy
 
     for dtype, name in itertools.product("efdF", ("exp", "sin", "sqrt", "tanh", "square", "sum", "cumsum")):
         x = cupy.asarray(torch.rand(50_000).numpy().astype(dtype))
@@ -86,7 +86,7 @@ def cupy() -> Iterator[Case]:
 
 def xla() -> Iterator[Case]:
     """Its autotuner launches many more kernels than it keeps, and may keep others each time."""
-    import jax  # noqa: PLC0415
+    import jax
 
     layer = jax.jit(lambda x: jax.nn.softmax(jax.nn.gelu(x @ x.T) @ x))
     for dtype, size in itertools.product(("bfloat16", "float32"), (256, 1024)):

@@ -9,9 +9,8 @@ import torch.nn.functional as nn
 
 Case = tuple[str, Callable[[], object]]
 
-TYPES = (torch.float16, torch.bfloat16, torch.float32, torch.float64)
-UNARY = """acos acosh asin asinh atan atanh ceil cos cosh erf erfc exp expm1 frac log log10 log1p log2 logit neg
-reciprocal round rsqrt sigmoid sin sinh sqrt square tan tanh trunc nan_to_num sign abs deg2rad"""
+UNARY = """acos acosh asin asinh atan atanh ceil cos cosh erf erfc exp expm1 frac log log10 log1p log2 logit
+neg reciprocal round rsqrt sigmoid sin sinh sqrt square tan tanh trunc nan_to_num sign abs deg2rad"""
 ACTIVATIONS = (
     """elu gelu hardshrink hardsigmoid hardswish leaky_relu logsigmoid mish silu softplus softshrink"""
 )

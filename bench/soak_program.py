@@ -15,7 +15,7 @@ def as_bytes(output: Any) -> bytes:
         return b"".join(map(as_bytes, output))
     if isinstance(output, torch.Tensor):
         return bytes(output.cpu().contiguous().flatten().view(torch.uint8).numpy())
-    return np.asarray(output.get() if hasattr(output, "get") else output).tobytes()
+    return bytes(np.asarray(output.get() if hasattr(output, "get") else output).tobytes())
 
 
 def main() -> None:

@@ -38,18 +38,18 @@ add_folder(state MAY_INCLUDE cuda host model
   SOURCES cubin_store device graph_table kernel_table launch_ranges measured_time memory_map node_reader open_ranges
           range_names rdma selection timers)
 add_folder(timing MAY_INCLUDE cuda host model state
-  SOURCES activity_correlator record_buffer records stretches tracer)
+  SOURCES activity_correlator gpu_queue record_buffer records stretches tracer)
 add_folder(counting/calls MAY_INCLUDE model
   SOURCES blas cublas cublas_lt cudnn cudnn_descriptor cudnn_graph cufft cusolver cusparse data_type
           open_call routine tensor)
-add_folder(counting/counters MAY_INCLUDE counting cuda host model state
-  SOURCES config_image counting_run graph_sampler launch_policy node_sampler range_profiler replay_hazards
-          replay_policy replay_trial sampler unroller counted_batches)
-add_folder(counting/probes MAY_INCLUDE cuda host model state
-  SOURCES graph_prober kernel_copy prober sums_buffer)
+add_folder(counting/counters MAY_INCLUDE counting cuda host model state timing
+  SOURCES config_image counted_batches counter_gpu counter_source counting_run graph_sampler launch_policy
+          node_sampler range_profiler replay_hazards replay_policy replay_trial sampler unroller)
+add_folder(counting/probes MAY_INCLUDE counting cuda host model state timing
+  SOURCES graph_prober kernel_copy probe_source prober sums_buffer)
 add_folder(session
   MAY_INCLUDE counting counting/calls counting/counters counting/probes cuda host model output state telemetry timing
-  SOURCES chores context context_probes session)
+  SOURCES chores context session)
 add_folder(intercept MAY_INCLUDE counting/calls cuda host model session state
   SOURCES event_hooks graph_hooks hook_table hooks library_calls memory_hooks nvtx_callbacks probe_hooks
           runtime_watch stand_ins)

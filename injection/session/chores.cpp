@@ -53,9 +53,7 @@ void Session::tick() {
         "A long kernel held back the records of very many launches on other streams. To bound their memory, "
         "the kernels that had not ended went untimed. Launch such a kernel from a thread of its own.");
   }
-  for (const auto& [handle, entry] : contexts_) entry.context->release_idle_counters();
-  constexpr double usual_read = 5e-4;  // launches wait meanwhile
-  collect_probes(usual_read);
+  for (const auto& [handle, entry] : contexts_) entry.context->poll();
   review_tracing();
 }
 
@@ -70,10 +68,6 @@ void Session::review_tracing() {
     progress.kernel_seconds = stats.gpu_seconds();
   }
   stretches_.review(progress);
-}
-
-void Session::collect_probes(double patience) {
-  for (const auto& [handle, entry] : contexts_) entry.context->collect_probes(patience);
 }
 
 std::vector<GpuNews> Session::gpu_news() {
@@ -99,11 +93,9 @@ std::optional<Profile> Session::snapshot() {
 std::optional<Profile> Session::fresh_snapshot() {
   const std::unique_lock lock(gate_, 5s);
   if (!lock) return std::nullopt;
-  for (const auto& [handle, entry] : contexts_) entry.context->file_counts();
   stretches_.trace_for_now();
-  correlator_.catch_up();
-  collect_probes(1);
-  return describe();
+  for (const auto& [handle, entry] : contexts_) entry.context->file_results(1);
+  return describe_ended_work();
 }
 
 std::optional<Profile> Session::finish() {
@@ -126,8 +118,10 @@ std::optional<Profile> Session::finish_in_haste() {
 Profile Session::conclude(bool all_ended) {
   correlator_.catch_up(Flush::all);
   correlator_.give_up();
-  collect_probes(1);
-  for (const auto& [handle, entry] : contexts_) entry.context->give_up_probes();
+  for (const auto& [handle, entry] : contexts_) {
+    entry.context->file_results(1);
+    entry.context->give_up();
+  }
   if (all_ended && correlator_.has_given_up()) {
     program_.note(
         "CUPTI gave no record of some launches that ran. If the program uses another profiler, run it "
@@ -143,7 +137,7 @@ std::optional<Profile> Session::cut_short() {
   if (!lock) return std::nullopt;
   correlator_.collect();
   correlator_.give_up();
-  for (const auto& [handle, entry] : contexts_) entry.context->give_up_probes();
+  for (const auto& [handle, entry] : contexts_) entry.context->give_up();
   program_.note(
       "CUPTI was shut down, by another profiler in the program or after an error of its own, and later "
       "launches are missing. Run the program without its profiler.");

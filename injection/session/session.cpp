@@ -80,7 +80,7 @@ void Session::begin_launch(const CUpti_CallbackData& data, const LaunchCall& cal
   // Tracing is switched for the whole process, so only this context may keep a window open.
   if (context == nullptr || contexts_.size() > 1) stop_counting(context);
   if (context != nullptr) {
-    Context::Decision& decision = launch.decision;
+    Decision& decision = launch.decision;
     context->before_launch(call, *kernel, launch.open_call, decision);
     launch.context = context;
     if (decision.action != Action::count)
@@ -115,19 +115,18 @@ void Session::begin_replay(const CUpti_CallbackData& data, const GraphCall& call
   // Graphs can run a million nodes a second, whose records would pile up between two ticks.
   if (tracer_.is_overdue()) tracer_.flush();
   if (tracer_.is_backed_up()) correlator_.collect();
-  if (const GraphProber* prober = context->graph_prober();
-      prober != nullptr && prober->has_probes(call.graph))
-    context->stats().probed_replays().add(launch.correlation);
   const std::optional<RangeId> range = range_if_selected(*context);
   auto layout = range ? context->graphs().layout_of(call.graph) : nullptr;
   if (!layout || layout->graph().has_unknown_nodes) correlator_.expect_unhooked(launch.correlation, range);
   if (range && layout) {
     if (const RangeId filed = context->stats().replay_in(layout->graph(), *range); filed != no_range)
       layout = layout->in_range(filed);
-    launch.decision = context->before_replay(call, *layout);
+    launch.decision = context->before_graph(call, layout.get(), launch.correlation);
     launch.context = context;
     if (launch.decision.action != Action::count)
       correlator_.expect_replay(launch.correlation, context->stats(), std::move(layout));
+  } else {
+    context->before_graph(call, nullptr, launch.correlation);
   }
   admit(launch, lock);
 }
@@ -234,9 +233,9 @@ Context* Session::context_of(CUcontext handle) {
                       ? "No probes: they failed their self-check. See flopstat doctor."
                       : "No probes: run flopstat doctor once on this machine, to check them.");
   }
-  const Services services{api_,       settings_, program_, tracer_,      correlator_,
-                          stretches_, budget_,   loan_,    uses_probes()};
-  return (contexts_[handle] = {std::make_unique<Context>(services, handle, device), ordinal}).context.get();
+  const Context::Shared shared{api_,       settings_, program_, tracer_,      correlator_,
+                               stretches_, budget_,   loan_,    uses_probes()};
+  return (contexts_[handle] = {std::make_unique<Context>(shared, handle, device), ordinal}).context.get();
 }
 
 std::optional<bool> Session::is_capturing(CUstream stream) const {
@@ -252,7 +251,7 @@ bool Session::is_captured(CUstream stream) const {
 
 void Session::stop_counting(const Context* except) {
   for (const auto& [handle, entry] : contexts_) {
-    if (entry.context.get() != except) entry.context->stop_counting();
+    if (entry.context.get() != except) entry.context->counters().stop_counting();
   }
 }
 
@@ -271,7 +270,7 @@ void Session::before_event_record(CUcontext context, CUevent event, CUstream str
 void Session::before_allocation(std::size_t bytes) {
   if (!program_.memory_is_saved) return;
   const std::scoped_lock lock(gate_);
-  for (const auto& [handle, entry] : contexts_) entry.context->make_room(bytes);
+  for (const auto& [handle, entry] : contexts_) entry.context->counters().make_room(bytes);
 }
 
 void Session::begin_capture(CUstream stream) {
@@ -300,8 +299,11 @@ void Session::forget_context(CUcontext context) {
   program_.cubins.remove_context(context);
   if (program_.contexts == 0) program_.streams.clear();
   // Another thread may still be inside a launch on it, and CUPTI must not be called for it again.
-  if (auto entry = contexts_.extract(context))
-    forgotten_.emplace_back(std::move(entry.mapped().context))->forget();
+  if (auto entry = contexts_.extract(context)) {
+    Context& forgotten = *forgotten_.emplace_back(std::move(entry.mapped().context));
+    forgotten.give_up();
+    forgotten.counters().forget();
+  }
 }
 
 }  // namespace flopstat

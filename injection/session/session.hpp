@@ -19,7 +19,7 @@ class Session {
   // A launch between its entry hook and its exit hook.
   struct Launch {
     Context* context = nullptr;  // null if nothing runs that we can tell apart, as in a capture
-    Context::Decision decision{};
+    Decision decision{};
     std::uint32_t correlation = 0;
     OpenCall* open_call = nullptr;  // the library call that makes it
   };
@@ -109,7 +109,6 @@ class Session {
   // Nothing if the driver does not say.
   std::optional<bool> is_capturing(CUstream stream) const;
   void stop_counting(const Context* except = nullptr);
-  void collect_probes(double patience);
   void review_tracing();
   Profile describe();
   Profile describe_ended_work();

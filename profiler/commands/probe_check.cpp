@@ -54,7 +54,7 @@ std::string run_check(const std::string& key) {
 
 }  // namespace
 
-int be_the_probed_program() {
+int be_the_probed_program() try {
   constexpr unsigned most_seconds = 60;
   alarm(most_seconds);
   setenv(variable::injection, injection_library().c_str(), 1);
@@ -63,6 +63,8 @@ int be_the_probed_program() {
   if (gpu == gpus.end()) return EXIT_FAILURE;
   kernels::use_gpu(*gpu);
   return kernels::run_probe_cases().empty() ? EXIT_SUCCESS : outputs_differ;
+} catch (const std::runtime_error&) {
+  return EXIT_FAILURE;  // a GPU that is hidden or full is no news for the user's program to begin with
 }
 
 Finding check_probes() {

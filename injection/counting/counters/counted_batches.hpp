@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "counting/counters/backoff.hpp"
-#include "counting/counters/delay_clock.hpp"
 #include "counting/counters/gpu.hpp"
+#include "counting/delay_clock.hpp"
 #include "model/device_stats.hpp"
 
 namespace flopstat {

@@ -1,18 +1,11 @@
 // When a launch group may next be counted.
 #pragma once
 
+#include "counting/action.hpp"
 #include "counting/counters/counted_batches.hpp"
 #include "host/log.hpp"
 
 namespace flopstat {
-
-enum class Action : std::uint8_t {
-  trace,
-  // Traced, with memory saved before it and the launching thread held after it. Only a kernel that soon ends
-  // is then undone and replayed, since replay makes it many times longer.
-  trial,
-  count,
-};
 
 inline bool deferred(const LaunchGroup& launch_group) {
   return launch_group.schedule.launches < launch_group.schedule.deferred_until;

@@ -3,7 +3,6 @@
 #include <optional>
 
 #include "counting/budget.hpp"
-#include "counting/counters/gpu.hpp"
 #include "model/device_stats.hpp"
 
 namespace flopstat {
@@ -13,14 +12,15 @@ namespace flopstat {
 class DelayClock {
  public:
   // Lasts as long as a hook's work on the context.
+  template <class Time>
   class InHook {
    public:
-    InHook(DelayClock& clock, Gpu& gpu) : clock_(clock), gpu_(gpu) {
-      clock.charged_until_ = gpu.now();
+    InHook(DelayClock& clock, Time& time) : clock_(clock), time_(time) {
+      clock.charged_until_ = time.now();
       clock.gpu_is_idle_.reset();
     }
     ~InHook() {
-      const double now = gpu_.now();
+      const double now = time_.now();
       clock_.skip(now, now);
       clock_.charged_until_.reset();
     }
@@ -29,7 +29,7 @@ class DelayClock {
 
    private:
     DelayClock& clock_;
-    Gpu& gpu_;
+    Time& time_;
   };
 
   DelayClock(DeviceStats& stats, Budget& budget) : stats_(stats), budget_(budget) {}
