@@ -47,12 +47,23 @@
 
 #define FLOPSTAT_DRIVER_FOR_REPLAY(X) X(cuLaunchCooperativeKernel) X(cuLaunchKernelEx)
 
-#define FLOPSTAT_DRIVER_FOR_PROBES(X)                                                                      \
-  X(cuFuncGetAttribute)                                                                                    \
-  X(cuFuncGetModule)                                                                                       \
-  X(cuFuncSetAttribute) X(cuGraphKernelNodeSetParams) X(cuMemAlloc) X(cuMemAllocHost) X(cuMemcpyDtoDAsync) \
-      X(cuMemcpyDtoHAsync) X(cuMemsetD8Async) X(cuModuleGetFunction) X(cuModuleGetGlobal)                  \
-          X(cuModuleLoadData) X(cuStreamCreate) X(cuStreamGetCtx) X(cuStreamQuery) X(cuStreamSynchronize)
+#define FLOPSTAT_DRIVER_FOR_PROBES(X) \
+  X(cuFuncGetAttribute)               \
+  X(cuFuncGetModule)                  \
+  X(cuFuncSetAttribute)               \
+  X(cuGraphKernelNodeSetParams)       \
+  X(cuMemAlloc)                       \
+  X(cuMemAllocHost)                   \
+  X(cuMemcpyDtoDAsync)                \
+  X(cuMemcpyDtoHAsync)                \
+  X(cuMemsetD8Async)                  \
+  X(cuModuleGetFunction)              \
+  X(cuModuleGetGlobal)                \
+  X(cuModuleLoadData)                 \
+  X(cuStreamCreate)                   \
+  X(cuStreamGetCtx)                   \
+  X(cuStreamQuery)                    \
+  X(cuStreamSynchronize)
 
 #define FLOPSTAT_CUPTI_FOR_PROBES(X) X(cuptiGetStreamIdEx)
 

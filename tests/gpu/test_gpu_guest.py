@@ -5,12 +5,14 @@ from pathlib import Path
 
 import pytest
 
+PROBED = 9  # the compute capability on which probes count what the counters cannot
+
 
 @pytest.mark.parametrize("repeats", [1, 20])
-def test_device_printf_is_not_repeated(scenario, repeats):
+def test_device_printf_is_not_repeated(scenario, gpu, repeats):
     run = scenario("printing", repeats)
     assert run.stdout == "greeting 1\n" * repeats
-    assert run.reasons("greet") == (["prints"] if repeats == 1 else [])
+    assert run.reasons("greet") == (["prints"] if repeats == 1 and gpu != PROBED else [])
 
 
 @pytest.mark.parametrize(
@@ -22,11 +24,11 @@ def test_device_printf_is_not_repeated(scenario, repeats):
         ("later_host_wait", "wait_for", 50),
     ],
 )
-def test_kernels_that_wait_are_timed_and_never_blocked(scenario, name, kernel, result):
+def test_kernels_that_wait_are_timed_and_never_blocked(scenario, gpu, name, kernel, result):
     run = scenario(name, 50, timeout=20)
     assert run.said["result"] == result
     assert run.kernel(kernel)["launches"] == result
-    assert run.reasons(kernel) == ["waits"]
+    assert run.reasons(kernel) == ([] if gpu == PROBED else ["waits"])
 
 
 @pytest.mark.parametrize(
@@ -105,7 +107,7 @@ def test_another_threads_copies_to_the_device_are_kept(scenario):
 
 
 def test_a_long_launch_runs_once(scenario):
-    run = scenario("one_long_launch", 2000)
+    run = scenario("one_long_launch", 2000, options=["--probes", "off"])
     assert run.reasons("chain") == ["too_long"]
     assert run.totals["gpu_seconds"] == pytest.approx(run.said["seconds"], rel=0.03)
 

@@ -20,6 +20,7 @@ def fp32_by_range(workspace, kernel):
     [
         ("two_ranges", 1, True, []),
         ("two_ranges", 50, True, []),
+        ("two_ranges", 50, True, ["--probes", "off"]),
         ("two_ranges", 50, False, []),
         ("two_ranges_by_turns", 50, False, []),
         ("two_ranges_by_turns", 3, True, ["--count", "exact"]),
