@@ -1,5 +1,6 @@
 #include "intercept/probe_hooks.hpp"
 
+#include <memory>
 #include <utility>
 
 namespace flopstat {
@@ -9,10 +10,14 @@ namespace {
 struct Changes {
   GraphProber::Swapped swapped;
   GraphProber::NodeParameters node;
-  bool is_ours = false;  // the executable may have probes
   const CUDA_KERNEL_NODE_PARAMS* programs_node = nullptr;
 };
-thread_local Changes this_threads;
+// An object with a destructor would be gone when the program's exit handlers make such calls.
+constinit thread_local Changes* this_threads = nullptr;
+
+std::unique_ptr<Changes> take_changes() {
+  return std::unique_ptr<Changes>(std::exchange(this_threads, nullptr));
+}
 
 void load_starting(Session& /*session*/, const CUpti_CallbackData& /*call*/) { CubinStore::expect_load(); }
 
@@ -77,25 +82,24 @@ void building(Session& session, const CUpti_CallbackData& call) {
     } else if (is_for_device_launch(from)) {
       return;
     }
-    this_threads.swapped = prober.swap_in(from.hGraph);
-    this_threads.is_ours = true;
+    this_threads = new Changes{prober.swap_in(from.hGraph)};
   });
 }
 
 void not_built(Session& session, const CUpti_CallbackData& /*call*/) {
-  this_threads.is_ours = false;
-  GraphProber::swap_out(session.api(), std::exchange(this_threads.swapped, {}));
+  if (const std::unique_ptr<Changes> changes = take_changes())
+    GraphProber::swap_out(session.api(), changes->swapped);
 }
 
 template <class Parameters>
 void built(Session& session, const CUpti_CallbackData& call) {
   const auto& from = parameters<Parameters>(call);
-  if (this_threads.is_ours) {
+  if (this_threads != nullptr) {
     session.probe_graph(call.context, [&](GraphProber& prober) {
       if constexpr (requires { from.hGraphExec; }) {
-        prober.executables[from.hGraphExec] = !this_threads.swapped.empty();
+        prober.executables[from.hGraphExec] = !this_threads->swapped.empty();
       } else {
-        prober.executables[*from.phGraphExec] = !this_threads.swapped.empty();
+        prober.executables[*from.phGraphExec] = !this_threads->swapped.empty();
       }
     });
   }
@@ -109,19 +113,20 @@ void node_setting(Session& session, const CUpti_CallbackData& call) {
   auto& from = const_cast<NodeSet&>(parameters<NodeSet>(call));
   session.probe_graph(call.context, [&](GraphProber& prober) {
     const auto executable = prober.executables.find(from.hGraphExec);
+    auto changes = std::make_unique<Changes>();
     if (executable == prober.executables.end() || from.nodeParams == nullptr ||
-        !prober.replace(from.hNode, *from.nodeParams, false, this_threads.node)) {
+        !prober.replace(from.hNode, *from.nodeParams, false, changes->node)) {
       return;
     }
     executable->second = true;
-    this_threads.programs_node = std::exchange(from.nodeParams, &this_threads.node.parameters);
+    changes->programs_node = std::exchange(from.nodeParams, &changes->node.parameters);
+    this_threads = changes.release();
   });
 }
 
 void node_set(Session& /*session*/, const CUpti_CallbackData& call) {
-  if (this_threads.programs_node != nullptr)
-    const_cast<NodeSet&>(parameters<NodeSet>(call)).nodeParams =
-        std::exchange(this_threads.programs_node, nullptr);
+  if (const std::unique_ptr<Changes> changes = take_changes())
+    const_cast<NodeSet&>(parameters<NodeSet>(call)).nodeParams = changes->programs_node;
 }
 // NOLINTEND(cppcoreguidelines-pro-type-const-cast)
 

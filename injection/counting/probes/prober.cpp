@@ -16,13 +16,6 @@ void refuse(Kernel& kernel, std::string reason) {
   kernel.probing = {.refusal = std::move(reason)};
 }
 
-// The driver reads them after the entry hook has returned, when another thread may be in its own.
-struct OwnArguments {
-  CUdeviceptr sums = 0;
-  std::vector<void*> list;
-};
-thread_local OwnArguments this_threads_arguments;
-
 }  // namespace
 
 void Prober::prepare(const KernelTable::Entry& entry) {
@@ -83,19 +76,20 @@ bool Prober::wants(LaunchGroup& launch_group, bool is_timed) {
 
 ProbedLaunch* Prober::probe(LaunchGroup& launch_group, const LaunchCall& call, Replacement& replacement) {
   KernelCopy* const copy = copy_of(launch_group.kernel());
-  OwnArguments& arguments = this_threads_arguments;
-  if (copy == nullptr || !sums_ || !copy->list_arguments(call, &arguments.sums, arguments.list))
-    return nullptr;
+  if (copy == nullptr || !sums_) return nullptr;
   if (!copy->can_run(call, program_.attribute_changes)) {
     if (launch_group.kernel().probing.repeats == 0 && copy->code().takes_registers)
       refuse(launch_group.kernel(), "leaves no register free");
     return nullptr;
   }
-  if (!copy->update_constants(call.stream, [&](std::size_t bytes) { host_.own_copy_made(bytes); }))
-    return nullptr;
   Pending& pending = pending_.emplace_back(Pending{{&launch_group}, sums_->take(), copy});
-  arguments.sums = sums_->address(pending.slot);
-  replacement = {copy->function(), arguments.list.data()};
+  pending.sums = sums_->address(pending.slot);
+  if (!copy->list_arguments(call, &pending.sums, pending.arguments) ||
+      !copy->update_constants(call.stream, [&](std::size_t bytes) { host_.own_copy_made(bytes); })) {
+    pending.launch.state = ProbedLaunch::State::failed;
+    return nullptr;
+  }
+  replacement = {copy->function(), pending.arguments.data()};
   ++launch_group.successor().probing.submitted;
   if (&launch_group != &launch_group.successor()) ++launch_group.probing.submitted;
   return &pending.launch;
@@ -121,7 +115,8 @@ bool Prober::begin_read() {
     if (each.launch.state == failed) sums_->give_back(each.slot);
     each.is_in_read = each.launch.state == ended;
     if (each.is_in_read) last = std::max(last.value_or(0), each.slot);
-    return each.launch.state == failed || each.launch.state == lost;
+    // One that is lost keeps its slot and its arguments: it may yet run, or still be in the driver.
+    return each.launch.state == failed;
   });
   for (auto& [key, nodes] : nodes_) {
     const NodeSums& sums = *key.first->node_sums;

@@ -62,6 +62,9 @@ class Prober {
     SumsBuffer::Slot slot;
     const KernelCopy* copy;
     bool is_in_read = false;
+    // The driver reads these after the entry hook has returned.
+    CUdeviceptr sums = 0;
+    std::vector<void*> arguments{};
   };
   struct Nodes {
     SumsBuffer::Slot slot;
