@@ -132,7 +132,7 @@ std::span<std::byte> argument_buffer(const LaunchCall& call) {
   constexpr std::size_t most_the_driver_takes = 32768;
   void* buffer = nullptr;
   const std::size_t* size = nullptr;
-  for (void** extra = call.extra; extra != nullptr; extra += 2) {
+  for (void* const* extra = call.extra; extra != nullptr; extra += 2) {
     if (extra[0] == CU_LAUNCH_PARAM_BUFFER_POINTER) {
       buffer = extra[1];
     } else if (extra[0] == CU_LAUNCH_PARAM_BUFFER_SIZE) {

@@ -2,6 +2,7 @@
 // duration.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <map>
@@ -107,7 +108,8 @@ class RecentBuckets {
   // The very first launch is often slow, and stands for no other if it need not.
   std::size_t next() {
     const std::size_t first = added_ > 1 && added_ <= buckets_.size() ? 1 : 0;
-    return buckets_.at(first + (taken_++ % (std::min<std::uint64_t>(added_, buckets_.size()) - first)));
+    const std::size_t choices = std::clamp<std::uint64_t>(added_ - first, 1, buckets_.size());
+    return buckets_.at(first + (taken_++ % choices));
   }
 
  private:

@@ -56,6 +56,15 @@ bool Session::await_quiet() {
   return true;
 }
 
+LoadedKernel Session::load(CUfunction function, bool is_in_library_call) {
+  LoadedKernel loaded = load_kernel(api_, function, uses_probes() ? &program_.cubins : nullptr);
+  const CodeTraits code = program_.code.find(loaded.name != nullptr ? loaded.name : "").traits;
+  // Unwinding is slow, and takes the loader's lock.
+  if (uses_probes() || code.waits || code.repeats_grid_barrier)
+    loaded.from_math_library = is_in_library_call || is_called_by_math_library();
+  return loaded;
+}
+
 void Session::begin_launch(const CUpti_CallbackData& data, const LaunchCall& call, Launch& launch) {
   std::unique_lock lock = lock_for_launch();
   // A captured kernel is learnt too, since only its launch shows which library it is from.
@@ -64,11 +73,7 @@ void Session::begin_launch(const CUpti_CallbackData& data, const LaunchCall& cal
   if (context != nullptr && kernel == nullptr) {
     // The load may wait for work that another thread has yet to launch.
     lock.unlock();
-    LoadedKernel loaded = load_kernel(api_, call.function, uses_probes() ? &program_.cubins : nullptr);
-    // This is slow, and takes the loader's lock.
-    const CodeTraits code = program_.code.find(loaded.name != nullptr ? loaded.name : "").traits;
-    loaded.from_math_library = (uses_probes() || code.waits || code.repeats_grid_barrier) &&
-                               (launch.open_call != nullptr || is_called_by_math_library());
+    const LoadedKernel loaded = load(call.function, launch.open_call != nullptr);
     lock.lock();
     context = process_.complete ? nullptr : context_of(data.context);
     if (context != nullptr) kernel = &context->kernels().learn(call.function, loaded, data.symbolName);

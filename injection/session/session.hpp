@@ -98,6 +98,8 @@ class Session {
 
   std::unique_lock<std::timed_mutex> lock_for_launch();
   bool await_quiet();
+  // Call it without the lock.
+  LoadedKernel load(CUfunction function, bool is_in_library_call);
   Profile conclude(bool all_ended);
   // For a launch whose kernels show only in the trace.
   std::optional<RangeId> range_if_selected(Context& context);

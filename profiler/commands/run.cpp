@@ -99,9 +99,21 @@ bool has_filters(const Variables& variables) {
                              [&](const char* filter) { return variables.contains(filter); });
 }
 
-bool only_times(const Variables& variables) {
-  const auto count = variables.find(variable::count);
-  return count != variables.end() && parse_count_mode(count->second) >= CountMode::estimate;
+// Checks probes if they will be used. True if the command must be run several times.
+bool prepare_sources(Variables& variables) {
+  const auto setting = [&](const char* name, auto parse, auto otherwise) {
+    return variables.contains(name) ? parse(variables[name]) : otherwise;
+  };
+  const CountMode count = setting(variable::count, parse_count_mode, CountMode::sample);
+  const bool with_probes = setting(variable::probes, parse_probes, true);
+  if (count == CountMode::exact && setting(variable::counters, parse_counters, true)) {
+    variables.try_emplace(variable::instructions, "all");
+    return true;
+  }
+  if (count == CountMode::exact && !with_probes)
+    throw std::invalid_argument("--count exact needs the counters or probes, and both are off");
+  if (with_probes && (count == CountMode::sample || count == CountMode::exact)) ensure_probe_check(variables);
+  return false;
 }
 
 // One rank speaks for the job.
@@ -237,17 +249,7 @@ int run_command(const Arguments& arguments) {
   const fs::path program = find_program(command.front());
   if (is_in_counting_run()) become(program, command, {});
   const fs::path library = injection_library();
-  const bool all_launches =
-      variables.contains(variable::count) && parse_count_mode(variables[variable::count]) == CountMode::exact;
-  const bool with_counters =
-      !variables.contains(variable::counters) || parse_counters(variables[variable::counters]);
-  const bool with_probes = !variables.contains(variable::probes) || parse_probes(variables[variable::probes]);
-  if (all_launches && !with_counters && !with_probes)
-    throw std::invalid_argument("--count exact needs the counters or probes, and both are off");
-  // Probes count every launch in one run.
-  const bool exact = all_launches && with_counters;
-  if (exact) variables.try_emplace(variable::instructions, "all");
-  if (with_probes && !exact && !only_times(variables)) ensure_probe_check(variables);
+  const bool exact = prepare_sources(variables);
   const std::vector<fs::path> outer = folders_of_outer_runs();
 
   hold_signals();

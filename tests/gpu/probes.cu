@@ -17,7 +17,7 @@ __device__ unsigned launches_seen;
 
 __device__ float& own(float* out) { return out[(blockIdx.x * blockDim.x) + threadIdx.x]; }
 
-__global__ void rounds_from_a_table(float* out, const int* table, unsigned* turn) {
+__global__ void rounds_from_a_table(float* out, const int* table, const unsigned* turn) {
   own(out) = two_variable_chain(own(out), 0.5F, table[*turn % 7]);
 }
 

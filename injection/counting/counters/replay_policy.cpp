@@ -76,12 +76,7 @@ std::optional<SkipReason> ReplayPolicy::skip_reason(const LaunchGroup& launch_gr
   if (budget_.left(gpu_.now()) < (batches_.replaying() ? 0 : cost::config)) return SkipReason::budget;
   if (batches_.unavailable()) return SkipReason::no_counters;
   if (mode_ == ReplayMode::automatic) {
-    // A framework's kernels come again, and its first ones only fill memory.
-    is_framework_ |= launch_group.kernel().symbol.starts_with("_ZN2at6native");
-    if (launch_group.needs.is_extra && is_framework_) return SkipReason::repeating;
-    if (launch_group.needs.is_extra &&
-        budget_.for_extras().left(gpu_.now()) < (batches_.replaying() ? 0 : cost::config))
-      return SkipReason::budget;
+    if (const std::optional<SkipReason> reason = not_worth_it(launch_group)) return reason;
     // Each pass of a replay would print again.
     if (launch_group.kernel().code.calls_out) return SkipReason::prints;
     if (batches_.replay_seconds() > seconds_before_giving_up &&
@@ -96,6 +91,17 @@ std::optional<SkipReason> ReplayPolicy::skip_reason(const LaunchGroup& launch_gr
   if (!has_trials()) return std::nullopt;
   batches_.close();
   return gpu_.begin_trial();
+}
+
+// For work whose FLOPs are known without a replay.
+std::optional<SkipReason> ReplayPolicy::not_worth_it(const LaunchGroup& launch_group) {
+  // A framework's kernels come again, and its first ones only fill memory.
+  is_framework_ |= launch_group.kernel().symbol.starts_with("_ZN2at6native");
+  if (!launch_group.needs.is_extra) return std::nullopt;
+  if (is_framework_) return SkipReason::repeating;
+  if (budget_.for_extras().left(gpu_.now()) < (batches_.replaying() ? 0 : cost::config))
+    return SkipReason::budget;
+  return std::nullopt;
 }
 
 CounterConfig ReplayPolicy::config_for(const Kernel& kernel) {

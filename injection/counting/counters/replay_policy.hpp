@@ -24,6 +24,7 @@ class ReplayPolicy {
 
  private:
   std::optional<SkipReason> skip_reason(const LaunchGroup& launch_group, std::uint64_t launches);
+  std::optional<SkipReason> not_worth_it(const LaunchGroup& launch_group);
   CounterConfig config_for(const Kernel& kernel);
 
   ReplayMode mode_;

@@ -30,7 +30,8 @@ void ProbeSource::before_launch(const LaunchCall& call, const KernelTable::Entry
   if (prober_.probes_all() && prober_.is_out_of_slots()) {
     // Far more have been launched than a queue holds, so most have ended.
     const ThreadStateGuard guard;
-    file_results(1);
+    constexpr double patience = 30;
+    file_results(patience);
   }
   const Timers& timers = services_.program.timers;
   const auto is_timed = [&] {

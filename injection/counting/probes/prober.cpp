@@ -148,11 +148,11 @@ void Prober::end_read() {
 void Prober::collect(double patience) {
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::duration<double>(patience);
   // A read that an earlier call left does not cover what has ended since.
-  for (int reads = is_reading_ ? 2 : 1; reads > 0 && sums_; --reads) {
+  for (int reads = is_reading_ ? 2 : 1; reads > 0; --reads) {
     if (!is_reading_ && !begin_read()) return;
     is_reading_ = true;
     CUresult status = CUDA_ERROR_NOT_READY;
-    while ((status = sums_->read_status()) == CUDA_ERROR_NOT_READY) {
+    while (sums_ && (status = sums_->read_status()) == CUDA_ERROR_NOT_READY) {
       if (std::chrono::steady_clock::now() > deadline) return;
       std::this_thread::yield();
     }
