@@ -52,3 +52,12 @@ def test_the_estimate_of_80_steps_is_near_the_count_of_200(workspace):
     assert 1 < scale * estimate["per_second"]["tensor"] / counted["flop"]["tensor_bf16"] < 1.1
     assert 1 < scale * estimate["per_second"]["fp32"] / counted["flop"]["fp32"] < 2
     assert scale * estimate["dram_bytes_per_second"] == pytest.approx(counted["dram_bytes"], rel=0.01)
+
+
+def test_probes_count_what_the_counters_do(workspace):
+    by_counters = workspace.report(workspace.data / "training-h100")["totals"]
+    report = workspace.report(workspace.data / "probes-h100")
+    assert report["totals"]["counted_fraction"] == 1
+    assert "probes" in {row["source"] for row in report["kernels"]}
+    for precision in ("fp32", "tensor_bf16"):
+        assert report["totals"]["flop"][precision] == pytest.approx(by_counters["flop"][precision], rel=0.005)
