@@ -10,11 +10,11 @@ using fake::succeeding;
 
 namespace {
 
-// With the trap slow_reads, a copy to the host lands only after so many looks at its stream.
+// With the trap slow_reads, a copy to the host lands only after 20 ms.
 struct Read {
   void* to = nullptr;
   std::string bytes;
-  int looks_left = 0;
+  std::uint64_t lands_at = 0;
 };
 std::map<CUstream, Read>& reads() {
   static auto* const under_way = new std::map<CUstream, Read>;
@@ -62,7 +62,8 @@ CUresult cuStreamQuery(CUstream stream) {
   check_alive(stream);
   state.capture_invalidated |= !state.captures.empty();
   if (state.faulted) return CUDA_ERROR_ILLEGAL_ADDRESS;
-  if (reads().contains(stream) && reads().at(stream).looks_left-- > 0) return CUDA_ERROR_NOT_READY;
+  if (reads().contains(stream) && fake::nanoseconds_now() < reads().at(stream).lands_at)
+    return CUDA_ERROR_NOT_READY;
   land(stream);
   return CUDA_SUCCESS;
 }
@@ -90,7 +91,7 @@ CUresult cuMemcpyDtoHAsync(void* to, CUdeviceptr from, std::size_t bytes, CUstre
   land(stream);
   reads()[stream] = {to,
                      {static_cast<const char*>(fake::device_memory(from, bytes)), bytes},
-                     fake::trap("slow_reads") ? 5000 : 0};
+                     fake::trap("slow_reads") ? fake::nanoseconds_now() + 20'000'000 : 0};
   state.record_copy(CUPTI_ACTIVITY_MEMCPY_KIND_DTOH, bytes, 1000, stream);
   return CUDA_SUCCESS;
 }
