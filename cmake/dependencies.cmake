@@ -5,7 +5,9 @@ find_package(nlohmann_json 3.10 REQUIRED)
 find_package(RapidJSON REQUIRED)  # reads profiles in half the time
 set(Boost_USE_STATIC_LIBS ON)
 find_package(Boost CONFIG REQUIRED COMPONENTS program_options)
-find_package(prometheus-cpp CONFIG QUIET)
+if(NOT FLOPSTAT_QUICK_BUILD)
+  find_package(prometheus-cpp CONFIG QUIET)
+endif()
 
 # Toolkits keep CUPTI beside their other files or under extras/.
 set(cupti_roots ${CUDAToolkit_LIBRARY_DIR}/.. ${CUDAToolkit_BIN_DIR}/.. ${CUDAToolkit_BIN_DIR}/../extras/CUPTI)

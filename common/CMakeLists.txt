@@ -5,6 +5,7 @@ add_custom_command(OUTPUT cp-demangle.o COMMAND ${CMAKE_AR} x ${static_libstdcxx
 
 add_library(flopstat_common STATIC
   cp-demangle.o
+  chip_fit.cpp
   chips.cpp
   counters.cpp
   estimate/bucket_estimate.cpp

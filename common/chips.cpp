@@ -1,4 +1,4 @@
-// tests/unit/chip_tables_test.cpp checks every row against the real CUPTI.
+// tests/cupti checks every row against real CUPTIs.
 #include "common/chips.hpp"
 
 #include <algorithm>
@@ -46,10 +46,9 @@ std::vector<Chip> make_chips() {
   const Pass scalar = instructions({fadd, fmul, ffma, dadd, dmul, dfma, hadd, hmul, hfma});
   const Pass packed = scalar + instructions({fadd2, fmul2, ffma2});
 
-  const Pass l2 = {{"lts__t_bytes.sum", l2_bytes}};
-  const Pass bytes = l2 + Pass{{"dram__bytes_read.sum", dram_read}, {"dram__bytes_write.sum", dram_write}};
-  const Pass bytes_by_op =
-      l2 + Pass{{"dram__bytes_op_read.sum", dram_read}, {"dram__bytes_op_write.sum", dram_write}};
+  const Pass bytes = {{"lts__t_bytes.sum", l2_bytes},
+                      {"dram__bytes_read.sum", dram_read},
+                      {"dram__bytes_write.sum", dram_write}};
 
   // Where HFMA2 can run in the tensor pipe, it is taken out of the activity. On GH100 it holds two cycles.
   const std::string hfma2 = "sm__inst_executed_pipe_tensor_op_hmma_type_hfma2.sum";
@@ -85,7 +84,7 @@ std::vector<Chip> make_chips() {
 
   // FP6, and FP4 that runs in the FP8 path, run at FP8's rate and are reported with it.
   const auto datacenter_blackwell = [&](const Pass& first, std::initializer_list<std::string> fp8_paths) {
-    std::vector<Pass> passes = {first + fp4 + fp64, bf16, fp16};
+    std::vector<Pass> passes = {first + fp64, bf16, fp16};
     const auto add_split = [&](const std::string& path, Counter counter) {
       passes.push_back(dense(path, counter));
       passes.push_back(sparse(path, counter));
@@ -99,9 +98,12 @@ std::vector<Chip> make_chips() {
     return passes;
   };
   const auto gb100 = [&](const Pass& first) {
-    const auto passes = datacenter_blackwell(first, {"fp4_fp6_fp8_dst_fp32", "fp4_fp6_fp8_dst_fp16"});
+    const auto passes = datacenter_blackwell(first + fp4, {"fp4_fp6_fp8_dst_fp32", "fp4_fp6_fp8_dst_fp16"});
     return and_pass(and_pass(passes, dense("op_utcimma_src_int8", tensor_int8)),
                     sparse("op_utcimma_src_int8", tensor_int8));
+  };
+  const auto gb110 = [&](const Pass& first) {
+    return datacenter_blackwell(first, {"fp8_dst_fp32", "fp8_dst_fp16", "fp4_fp6_dst_fp32", "fp4_fp6_dst_fp16"});
   };
   const auto gb20x = [&](const Pass& first) {
     return std::vector<Pass>{first + pure_fp16,
@@ -125,8 +127,7 @@ std::vector<Chip> make_chips() {
       chip({"TU102", "TU104", "TU106"}, scalar,
            {bytes + cycles + pure_fp16, tensor("src_fp16_bf16_tf32_dst_fp32", tensor_fp16) + int8 +
                                             tensor("src_int4", tensor_int4) + int1}),
-      chip({"GA100"}, scalar, ampere(bytes + issued + fp64, int1)),
-      chip({"GA10B"}, scalar, ampere(l2 + issued + fp64, int1)),
+      chip({"GA100", "GA10B"}, scalar, ampere(bytes + issued + fp64, int1)),
       chip({"GA102", "GA103", "GA104", "GA106", "GA107"}, scalar, ampere(bytes + cycles, fp64 + int1)),
       chip({"AD102", "AD103", "AD104", "AD106", "AD107"}, scalar,
            and_pass(ampere(bytes + cycles, fp64 + tensor("src_fp8", tensor_fp8)), int1)),
@@ -141,18 +142,15 @@ std::vector<Chip> make_chips() {
             tensor("op_hmma_src_tf32_dst_fp32", tensor_tf32, mma / 2),
             dense("op_imma_src_int8", tensor_int8, mma * 2), sparse("op_imma_src_int8", tensor_int8), int1}),
       chip({"GB100", "GB102"}, packed, gb100(bytes + cycles)),
-      chip({"GB10B"}, scalar, gb100(l2 + cycles)),
-      chip({"GB110"}, packed,
-           datacenter_blackwell(bytes + cycles,
-                                {"fp8_dst_fp32", "fp8_dst_fp16", "fp4_fp6_dst_fp32", "fp4_fp6_dst_fp16"})),
-      chip({"GB202", "GB203", "GB205", "GB206", "GB207"}, scalar, gb20x(bytes_by_op + cycles)),
-      chip({"GB20B"}, scalar, gb20x(l2 + cycles)),
+      chip({"GB10B", "GB10C"}, scalar, gb100(bytes + cycles)),
+      chip({"GB110", "GB112"}, packed, gb110(bytes + cycles + fp4)),
+      chip({"GR100"}, packed, and_pass(gb110(bytes + cycles), fp4)),
+      chip({"GB202", "GB203", "GB205", "GB206", "GB207", "GB20B", "GB20C"}, scalar, gb20x(bytes + cycles)),
   };
 }
 
 std::vector<Chip> with_other_instructions(std::vector<Chip> table) {
-  constexpr std::array<std::string_view, 5> no_room_for_special = {"TU102", "GA100", "GA10B", "GB202",
-                                                                   "GB20B"};
+  constexpr std::array<std::string_view, 3> no_room_for_special = {"TU102", "GA100", "GB202"};
   for (Chip& row : table) {
     row.passes[instruction_pass].push_back(instructions({integer}).front());
     if (std::ranges::count(no_room_for_special, row.names.front()) == 0)
@@ -162,6 +160,26 @@ std::vector<Chip> with_other_instructions(std::vector<Chip> table) {
 }
 
 }  // namespace
+
+bool explains_activity(const Chip& chip) {
+  return std::ranges::any_of(chip.passes[memory_pass],
+                             [](const Metric& metric) { return metric.ops_per_activity > 0; });
+}
+
+PassSet tensor_passes(const Chip& chip, PrecisionSet types) {
+  if (explains_activity(chip)) types = any_precision;
+  const auto is_wanted = [&](const Metric& metric) {
+    return std::ranges::any_of(all_of<Precision>, [&](Precision type) {
+      return (types & set_of(type)) != 0 && metric.counter == counter_of(type);
+    });
+  };
+  PassSet found = 0;
+  for (std::size_t pass = memory_pass; pass < chip.passes.size(); ++pass) {
+    // An empty one stands for types that we have no name for.
+    if (chip.passes[pass].empty() || std::ranges::any_of(chip.passes[pass], is_wanted)) found |= just(pass);
+  }
+  return found;
+}
 
 std::span<const Chip> chips(Instructions instructions) {
   // Never destroyed: CUPTI calls back after static destructors have run.

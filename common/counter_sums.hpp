@@ -1,7 +1,6 @@
 // Counter values, from one launch to the sums over many.
 #pragma once
 
-#include <bit>
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -14,11 +13,12 @@
 
 namespace flopstat {
 
-// One bit for each of a chip's passes.
-using PassSet = std::uint32_t;
-constexpr PassSet just(std::size_t pass) { return PassSet{1} << pass; }
-constexpr std::size_t first_of(PassSet passes) { return static_cast<std::size_t>(std::countr_zero(passes)); }
-inline PassSet all_passes(const Chip& chip) { return just(chip.passes.size()) - 1; }
+// Where a kernel's tensor operations are looked for, in this order.
+struct TensorSearch {
+  PassSet by_call = 0;  // of a library's products, which have one type, so that any find ends the search
+  PassSet by_code = 0;  // of its instructions, all of which are read
+  PassSet all = 0;      // if the tensor cores were active and those held nothing
+};
 
 // What some launches read in one pass.
 struct CounterSums {
@@ -27,6 +27,7 @@ struct CounterSums {
   Counts counts;
   double explained_activity = 0;  // the tensor activity that these operations account for
   double seconds = 0;             // what the launches would have taken undisturbed
+  TensorSearch search;            // in the memory pass
 
   void merge(const CounterSums& other);
   [[nodiscard]] double launches() const { return operations.size(); }
@@ -47,7 +48,7 @@ std::optional<Sample> make_sample(const Chip& chip, PassSet passes,
                                   const std::function<double(const std::string&)>& value_of);
 
 // The passes that must still be read before every tensor operation is known.
-PassSet missing_tensor_passes(const Chip& chip, const SumsByPass& sums_by_pass);
+PassSet missing_tensor_passes(const SumsByPass& sums_by_pass);
 
 // The pass that sees most of the work: the largest tensor pass, or the instruction pass if there is none.
 std::size_t main_pass(const SumsByPass& sums_by_pass);

@@ -36,6 +36,14 @@ enum class Precision : std::uint8_t {
 };
 // clang-format on
 
+// One bit for each precision.
+using PrecisionSet = std::uint16_t;
+template <class... Precisions>
+constexpr PrecisionSet set_of(Precisions... each) {
+  return static_cast<PrecisionSet>(((1U << static_cast<unsigned>(each)) | ...));
+}
+inline constexpr PrecisionSet any_precision = std::numeric_limits<PrecisionSet>::max();
+
 // Counters that are read together.
 enum class Group : std::uint8_t { vector, tensor, memory, count_ };
 

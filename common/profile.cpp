@@ -39,6 +39,8 @@ Json describe(const CounterSums& counter_sums) {
                  {"counts", counts},
                  {"explained_activity", counter_sums.explained_activity},
                  {"seconds", counter_sums.seconds}};
+  const auto [by_call, by_code, all] = counter_sums.search;
+  if (all != 0) object["search"] = {{"by_call", by_call}, {"by_code", by_code}, {"all", all}};
   if (std::isfinite(counter_sums.l2_bytes.sum)) object["l2_bytes"] = describe(counter_sums.l2_bytes);
   return object;
 }
@@ -279,6 +281,7 @@ std::string serialize(const Profile& profile) {
   for (std::size_t id = 0; id < profile.kernels.size(); ++id) {
     const KernelRecord& kernel = profile.kernels[id];
     Json line = {{"type", "kernel"}, {"id", id}, {"symbol", kernel.symbol}, {"half", name(kernel.half)}};
+    if (kernel.sums_in_fp16) line["sums_in_fp16"] = true;
     if (!kernel.not_probed.empty()) line["not_probed"] = kernel.not_probed;
     append(line);
   }

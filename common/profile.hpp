@@ -65,7 +65,8 @@ struct Reading {
   Stats amounts;       // one value for each counted launch: see `amount`
   double seconds = 0;  // what those launches would have taken undisturbed
   Counts counts;       // their sums; `unread` for some that are no FLOPs
-  // The relative error of counts from another run whose launches were not quite these.
+  // The relative error of counts from another run whose launches were not quite these, or of tensor counts
+  // that lack some passes.
   std::optional<double> margin;
 
   void merge(const Reading& other);
@@ -141,7 +142,8 @@ struct LaunchGroupRecord {
 struct KernelRecord {
   std::string symbol;
   HalfCode half = HalfCode::mixed;
-  std::string not_probed;  // why, in words that can follow "it"; empty if probes were not tried
+  std::string not_probed;     // why, in words that can follow "it"; empty if probes were not tried
+  bool sums_in_fp16 = false;  // see CodeTraits
 };
 
 // Equal bins from the start of the process. All vectors have one length, or are empty for all zeros.
@@ -209,6 +211,7 @@ struct DeviceRecord {
   std::optional<EnumArray<Route, Transfers>> transfers;  // absent unless every copy was traced
   Vitals vitals;
   std::optional<double> traced_until;  // while launches lack their records: when the latest kernel ended
+  bool on_pcie = true;                 // says whether `vitals` gets a link's ceiling, and is not stored
 };
 
 struct FailureRecord {

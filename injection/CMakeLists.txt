@@ -25,7 +25,7 @@ add_folder(host
   SOURCES environment immediate_exit imports log manners self_contained thread_watch)
 add_folder(cuda
   LIBRARIES cupti_headers
-  SOURCES api launch_call)
+  SOURCES api launch_call profiler_host)
 target_compile_definitions(injection_cuda PRIVATE FLOPSTAT_CUPTI_FOLDER="${CUPTI_LIBRARY_DIR}")
 add_folder(model
   SOURCES duration_bucket call graph graph_layout ignored_arguments launch_group device_stats needs probing range_book size_needs timeline

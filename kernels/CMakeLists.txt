@@ -8,6 +8,7 @@ add_library(flopstat_kernels STATIC
   launches.cu
   mma_peaks.cu
   probe_cases.cu
+  tcgen05_peaks.cu
   timing.cu
   transfers.cu
   vector_peaks.cu

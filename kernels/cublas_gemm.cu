@@ -10,10 +10,15 @@
 namespace flopstat::kernels {
 namespace {
 
+// Any that the driver can run will do.
 void* open_cublas() {
-  for (const std::string folder : {"", FLOPSTAT_CUDA_LIBRARIES "/", "/usr/local/cuda/lib64/"}) {
-    const std::string path = folder + "libcublas.so." + std::to_string(CUDART_VERSION / 1000);
-    if (void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL)) return library;
+  int driver = 0;
+  check(cudaDriverGetVersion(&driver));
+  for (int major = driver / 1000; major >= 12; --major) {
+    for (const std::string folder : {"", FLOPSTAT_CUDA_LIBRARIES "/", "/usr/local/cuda/lib64/"}) {
+      const std::string path = folder + "libcublas.so." + std::to_string(major);
+      if (void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL)) return library;
+    }
   }
   throw Unsupported("cuBLAS was not found");
 }

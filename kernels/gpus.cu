@@ -1,11 +1,27 @@
 #include "gpus.hpp"
 
+#include <cuda.h>
+#include <dlfcn.h>
+
 #include <string>
 
 #include "common/device_facts.hpp"
 #include "runtime.cuh"
 
 namespace flopstat::kernels {
+namespace {
+
+// As the injection library asks, since only this call is documented to tell a MIG slice from its GPU.
+CUuuid uuid_of(int ordinal) {
+  static const auto get = reinterpret_cast<decltype(&cuDeviceGetUuid_v2)>(
+      dlsym(dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL), "cuDeviceGetUuid_v2"));
+  CUuuid uuid{};
+  if (get == nullptr || get(&uuid, ordinal) != CUDA_SUCCESS)
+    throw std::runtime_error("the driver gives no UUID for a GPU");
+  return uuid;
+}
+
+}  // namespace
 
 std::vector<Gpu> list_gpus() {
   int count = 0;
@@ -21,10 +37,10 @@ std::vector<Gpu> list_gpus() {
     int memory_clock_khz = 0;
     check(cudaDeviceGetAttribute(&clock_khz, cudaDevAttrClockRate, ordinal));
     check(cudaDeviceGetAttribute(&memory_clock_khz, cudaDevAttrMemoryClockRate, ordinal));
-    gpus.push_back({ordinal, uuid_text(properties.uuid.bytes), properties.name,
+    gpus.push_back({ordinal, uuid_text(uuid_of(ordinal).bytes, properties.name), properties.name,
                     (10 * properties.major) + properties.minor, properties.multiProcessorCount,
                     1e3 * clock_khz, dram_ceiling(memory_clock_khz, properties.memoryBusWidth),
-                    properties.integrated == 0 && properties.pageableMemoryAccessUsesHostPageTables == 0});
+                    is_on_pcie(properties.integrated, properties.pageableMemoryAccessUsesHostPageTables)});
   }
   return gpus;
 }

@@ -12,6 +12,7 @@
 #include <numeric>
 #include <random>
 
+#include "small_floats.cuh"
 #include "timing.cuh"
 
 namespace flopstat::kernels {
@@ -31,8 +32,9 @@ inline constexpr int words_in_a_step = 8;
 struct TileShape {
   int rows;
   int columns;
-  int steps;    // along the shared dimension
-  int repeats;  // of the whole product, summed, in one round
+  int steps;            // along the shared dimension
+  int repeats;          // of the whole product, summed, in one round
+  bool sparse = false;  // A holds only the first half of each four elements, so B has twice the steps
 };
 
 // Where a thread's registers lie in a warp's 16 rows. Both operands are stored with the shared dimension
@@ -57,10 +59,9 @@ struct Fragment {
   }
 };
 
-template <class Element>
+template <class Element, class Sum = TensorTraits<Element>::Sum>
 class TileProduct final : public GpuWorkload {
   using Word = TensorTraits<Element>::Word;
-  using Sum = TensorTraits<Element>::Sum;
 
  public:
   // Each round starts its sums afresh when `keep` is 0. The compiler cannot know that, and so drops no round.
@@ -70,42 +71,65 @@ class TileProduct final : public GpuWorkload {
       : kernel_(kernel), shape_(shape), threads_(threads), tiles_(blocks_ * threads / threads_per_tile) {}
 
   [[nodiscard]] double amount_per_round() const override {
-    return 2.0 * tiles_ * shape_.rows * shape_.columns * depth_ * shape_.repeats;
+    return 2.0 * tiles_ * shape_.rows * shape_.columns * b_size_ * values_in_element() * shape_.repeats;
   }
   [[nodiscard]] std::string symbol() const override { return symbol_of(kernel_); }
 
   bool is_correct(int /*rounds*/) override {
     const std::vector<double> expected = product();
     // TF32 drops bits of its operands, and FP8 of its sums. A wrong element would be off by far more.
-    const double tolerance = std::same_as<Sum, float> ? 0.02 * shape_.repeats * std::sqrt(depth_) : 1e-9;
+    const double typical_sum = shape_.repeats * std::sqrt(a_size_);
+    double tolerance = std::same_as<Sum, float> ? 0.02 * typical_sum : 1e-9;
+    if (std::same_as<Sum, __half>) tolerance = 0.2 * typical_sum;
     const std::vector<Sum> sums = sums_.to_host();
     for (std::size_t i = 0; i < sums.size(); ++i) {
-      if (!(std::abs(sums[i] - expected[i % expected.size()]) <= tolerance)) return false;
+      if (!(std::abs(static_cast<double>(sums[i]) - expected[i % expected.size()]) <= tolerance))
+        return false;
     }
     return true;
   }
 
  private:
+  static constexpr unsigned values_in_element() {
+    if constexpr (SmallFloats<Element>) return Element::values;
+    return 1;
+  }
+
   static std::vector<Element> random_matrix(int size) {
     std::mt19937_64 random(size);
     std::normal_distribution<double> normal(0, std::integral<Element> ? 30 : 1);
     std::vector<Element> values(size);
-    std::ranges::generate(values, [&] { return Element(std::clamp(normal(random), -127.0, 127.0)); });
+    if constexpr (SmallFloats<Element>) {
+      for (Element& each : values) each.bits = static_cast<std::uint8_t>(random() % Element::patterns);
+    } else {
+      std::ranges::generate(values, [&] { return Element(std::clamp(normal(random), -127.0, 127.0)); });
+    }
+    return values;
+  }
+
+  static std::vector<double> widened(const DeviceArray<Element>& matrix) {
+    std::vector<double> values;
+    for (const Element each : matrix.to_host()) {
+      if constexpr (SmallFloats<Element>) {
+        for (unsigned index = 0; index < Element::values; ++index) values.push_back(each.value(index));
+      } else {
+        values.push_back(static_cast<double>(each));
+      }
+    }
     return values;
   }
 
   [[nodiscard]] std::vector<double> product() const {
-    const auto widened = [](const DeviceArray<Element>& matrix) {
-      std::vector<double> values;
-      for (const Element value : matrix.to_host()) values.push_back(static_cast<double>(value));
-      return values;
-    };
     const std::vector<double> a = widened(a_);
-    const std::vector<double> b = widened(b_);
+    std::vector<double> b;
+    for (std::size_t index = 0; const double value : widened(b_)) {
+      if (!shape_.sparse || index++ % 4 < 2) b.push_back(value);
+    }
+    const std::ptrdiff_t depth = std::ssize(a) / shape_.rows;
     std::vector<double> sums;
-    for (auto row = a.begin(); row != a.end(); row += depth_) {
-      for (auto column = b.begin(); column != b.end(); column += depth_) {
-        sums.push_back(shape_.repeats * std::inner_product(row, row + depth_, column, 0.0));
+    for (auto row = a.begin(); row != a.end(); row += depth) {
+      for (auto column = b.begin(); column != b.end(); column += depth) {
+        sums.push_back(shape_.repeats * std::inner_product(row, row + depth, column, 0.0));
       }
     }
     return sums;
@@ -121,22 +145,25 @@ class TileProduct final : public GpuWorkload {
   int blocks_ = multiprocessors();
   int threads_;
   int tiles_;
-  int depth_ = shape_.steps * words_in_a_step * static_cast<int>(sizeof(Word) / sizeof(Element));
-  DeviceArray<Element> a_{random_matrix(shape_.rows * depth_)};
-  DeviceArray<Element> b_{random_matrix(shape_.columns * depth_)};
+  // The elements in a row of A, and in a column of B.
+  int a_size_ = shape_.steps * words_in_a_step * static_cast<int>(sizeof(Word) / sizeof(Element));
+  int b_size_ = a_size_ * (shape_.sparse ? 2 : 1);
+  DeviceArray<Element> a_{random_matrix(shape_.rows * a_size_)};
+  DeviceArray<Element> b_{random_matrix(shape_.columns * b_size_)};
   DeviceArray<Sum> sums_{static_cast<std::size_t>(tiles_) * shape_.rows * shape_.columns};
 };
 
 // Calls `make` with an element of that precision.
 template <class Make>
-WorkloadPointer with_element_of(Precision precision, const Make& make) {
+WorkloadPointer with_element_of(Precision precision, Product product, const Make& make) {
+  if (product == Product::fp6) return make(Fp6{});
+  if (precision == Precision::tensor_fp4) return make(Fp4Pair{});
   if (precision == Precision::tensor_fp64) return make(double{});
   if (precision == Precision::tensor_tf32) return make(float{});
   if (precision == Precision::tensor_fp16) return make(__half{});
   if (precision == Precision::tensor_bf16) return make(__nv_bfloat16{});
   if (precision == Precision::tensor_fp8) return make(__nv_fp8_e4m3{});
   if (precision == Precision::tensor_int8) return make(std::int8_t{});
-  require_architecture(100);  // FP4 came with Blackwell
   throw Unsupported("flopstat has no kernel for this type");
 }
 

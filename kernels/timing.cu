@@ -46,6 +46,13 @@ void require_architecture(int oldest) {
   if (code_architecture() < oldest) throw Unsupported("flopstat was built for an older architecture");
 }
 
+void require_own_code(const bool& flag) {
+  bool built = false;
+  check(cudaMemcpyFromSymbol(&built, flag, sizeof built));
+  if (!built)
+    throw Unsupported("flopstat was built without architecture " + std::to_string(gpu_architecture()) + "a");
+}
+
 void GpuWorkload::queue_rest(const Plan& plan) {
   check(cudaMemsetAsync(probe(), 0, sizeof(ClockProbe)));
   rest<<<1, 1>>>(static_cast<unsigned long long>(plan.rest_seconds * 1e9), lost_nanoseconds_.data());

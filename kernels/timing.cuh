@@ -18,6 +18,8 @@ int gpu_architecture();
 int code_architecture();
 // Throws Unsupported unless both are that one or later.
 void require_architecture(int oldest);
+// For instructions of one architecture alone. The flag is a __device__ variable that only its code sets.
+void require_own_code(const bool& flag);
 int device_attribute(cudaDeviceAttr attribute);
 inline int multiprocessors() { return device_attribute(cudaDevAttrMultiProcessorCount); }
 

@@ -1,5 +1,6 @@
 #include <utility>
 
+#include "shared_tile.cuh"
 #include "tile_product.cuh"
 
 namespace flopstat::kernels {
@@ -52,17 +53,6 @@ __device__ __forceinline__ void store_sums(unsigned* warps_rows, std::integer_se
   };
   (store.template operator()<index>(), ...);
 }
-
-// wgmma reads B as blocks of 8 columns by 16 bytes. Here they lie by step, then by half a step, then by
-// column.
-using Half = uint4[columns];
-
-__device__ std::uint64_t descriptor(const Half (&step)[2]) {
-  constexpr std::uint64_t to_other_half = sizeof(Half);
-  constexpr std::uint64_t to_next_block = 8 * sizeof(uint4);
-  return (__cvta_generic_to_shared(step) & 0x3ffffU) >> 4U | to_other_half >> 4U << 16U |
-         to_next_block >> 4U << 32U;
-}
 #endif
 
 // A stays in registers and B in shared memory, so nothing but the tensor cores draws power.
@@ -73,7 +63,7 @@ __global__ void __launch_bounds__(threads, 1)
 #ifdef __CUDA_ARCH_FEAT_SM90_ALL
   static_assert(threads == columns);
   probe->mark_start();
-  __shared__ alignas(128) Half b_tile[steps][2];
+  __shared__ alignas(128) Half<columns> b_tile[steps][2];
   unsigned a_tile[steps][4];
   const unsigned* warps_rows = a + (threadIdx.x % warpgroup / 32 * 16 * steps * words_in_a_step);
   const uint4* own_column = reinterpret_cast<const uint4*>(b) + (threadIdx.x * steps * 2);
@@ -105,12 +95,10 @@ __global__ void __launch_bounds__(threads, 1)
 
 WorkloadPointer tensor_by_wgmma(Precision precision) {
   if (gpu_architecture() != 90) throw Unsupported("only Hopper has wgmma");
-  bool built = false;
-  check(cudaMemcpyFromSymbol(&built, built_with_wgmma, sizeof built));
-  if (!built) throw Unsupported("flopstat was built without architecture 90a");
-  return with_element_of(precision, []<class Element>(Element) -> WorkloadPointer {
-    if constexpr (std::same_as<Element, double>) {
-      throw Unsupported("wgmma has no FP64");
+  require_own_code(built_with_wgmma);
+  return with_element_of(precision, Product::plain, []<class Element>(Element) -> WorkloadPointer {
+    if constexpr (std::same_as<Element, double> || SmallFloats<Element>) {
+      throw Unsupported("wgmma lacks the type");
     } else {
       const TileShape shape{rows, columns, steps, repeats};
       return std::make_unique<TileProduct<Element>>(wgmma_tiles<Element>, shape, threads, warpgroup);

@@ -23,8 +23,12 @@ WorkloadPointer arithmetic(Number number, Arithmetic operation);
 WorkloadPointer function(Number number, Function function);
 WorkloadPointer integer_multiply_add();
 
-WorkloadPointer tensor_by_mma(Precision precision);
+// A plain product is dense and sums in 32 bits or more. A sparse one's amount is that of the dense one that
+// it stands for. FP6 is a form of FP8.
+enum class Product : std::uint8_t { plain, fp16_sums, sparse, fp6 };
+WorkloadPointer tensor_by_mma(Precision precision, Product product);
 WorkloadPointer tensor_by_wgmma(Precision precision);
+WorkloadPointer tensor_by_tcgen05(Precision precision, Product product);
 
 // The ways in which FLOP benchmarks are commonly written.
 enum class Classic : std::uint8_t { dependent_chain, interleaved_chains, dot_product, horner };

@@ -1,5 +1,6 @@
 # All but the commands, so that the unit tests can link it.
 add_library(flopstat_profiler STATIC
+  analysis/accumulators.cpp
   analysis/advice.cpp
   analysis/coverage.cpp
   analysis/figures.cpp
@@ -137,6 +138,6 @@ add_subdirectory(witness)
 
 if(prometheus-cpp_FOUND)
   add_subdirectory(export)
-else()
+elseif(NOT FLOPSTAT_QUICK_BUILD)
   message(WARNING "prometheus-cpp was not found, so this build has no `flopstat export`.")
 endif()

@@ -1,5 +1,6 @@
 add_library(flopstat_sass STATIC
   arithmetic.cpp catalog.cpp code_survey.cpp control_flow.cpp cubin.cpp cubin_extract.cpp data_flow.cpp elf_file.cpp
   flop_counts.cpp kernel_info.cpp patcher.cpp polling.cpp probe_sites.cpp probed_kernel.cpp)
+target_sources(flopstat_sass PRIVATE tensor_types.cpp)
 set_target_properties(flopstat_sass PROPERTIES CXX_VISIBILITY_PRESET hidden)
 target_link_libraries(flopstat_sass PUBLIC flopstat_common)

@@ -1,5 +1,7 @@
 #include "sass/arithmetic.hpp"
 
+#include "sass/tensor_types.hpp"
+
 namespace flopstat {
 namespace {
 
@@ -28,7 +30,8 @@ void classify(const Instruction& instruction, unsigned architecture, CodeTraits&
     case igmma:
     case bgmma:
     case qgmma:
-      traits.uses_tensor = true;
+      traits.add_tensor(tensor_types(instruction));
+      traits.sums_in_fp16 |= sums_in_fp16(instruction);
       break;
     default:
       break;

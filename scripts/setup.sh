@@ -58,22 +58,31 @@ toolkit_version() {
   fi
 }
 
+find_conda() { command -v micromamba mamba conda | head -n 1 || true; }
+
+# fetch_from_conda FOLDER ARGUMENT...
+fetch_from_conda() {
+  local conda folder=$1
+  shift
+  conda=$(find_conda)
+  [[ -n $conda ]] || die "Put micromamba, mamba or conda on the PATH, to fetch from conda-forge: $*"
+  say "Fetching from conda-forge into $folder: $*"
+  "$conda" create --yes --quiet --prefix "$folder" --override-channels --channel conda-forge "$@" >&2
+}
+
 # fetch_toolkit VERSION FOLDER
 fetch_toolkit() {
-  local conda version=$1 folder=$2
+  local version=$1 folder=$2
   local packages=("cuda-version=$version" cuda-nvcc-tools cuda-nvcc-impl cuda-cudart-dev cuda-cupti-dev)
   packages+=(cuda-nvtx-dev)
-  conda=$(command -v micromamba mamba conda | head -n 1) || true
-  [[ -n $conda ]] || die \
+  [[ -n $(find_conda) ]] || die \
     "flopstat needs the CUDA toolkit and its CUPTI, 12.6 Update 2 or later. Do one of these, then run this again:" \
     "  - Add NVIDIA's package repository (https://developer.nvidia.com/cuda-downloads), then:" \
     "      sudo apt-get install cuda-nvcc-${version/./-} cuda-cudart-dev-${version/./-} cuda-cupti-dev-${version/./-}" \
     "      sudo apt-get install cuda-nvtx-${version/./-}" \
     "  - Put micromamba, mamba or conda on the PATH; the toolkit then comes from conda-forge." \
     "  - Set CUDACXX to the nvcc of a toolkit that you have."
-  say "Fetching CUDA $version and its CUPTI from conda-forge into $folder"
-  "$conda" create --yes --quiet --prefix "$folder" --override-channels --channel conda-forge \
-    "${packages[@]}" >&2
+  fetch_from_conda "$folder" "${packages[@]}"
   rm -f "$build_dir/CMakeCache.txt" # it may name a toolkit that would not do
 }
 
@@ -94,17 +103,14 @@ find_toolkit() {
 
 # The tests of `flopstat inspect` need these two, which a toolkit that is made for compiling leaves out.
 find_cuobjdump() {
-  local conda folder=$tools_dir/cuobjdump
+  local folder=$tools_dir/cuobjdump
   PATH=$PATH:$(dirname "$CUDACXX"):$folder/bin
   command -v cuobjdump >/dev/null && command -v nvdisasm >/dev/null && return
-  conda=$(command -v micromamba mamba conda | head -n 1) || true
-  if [[ -z $conda ]]; then
+  if [[ -z $(find_conda) ]]; then
     say "Some tests of flopstat inspect need the packages cuda-cuobjdump and cuda-nvdisasm."
     return
   fi
-  say "Fetching cuobjdump and nvdisasm from conda-forge into $folder"
-  "$conda" create --yes --quiet --prefix "$folder" --override-channels --channel conda-forge \
-    cuda-cuobjdump cuda-nvdisasm >&2
+  fetch_from_conda "$folder" cuda-cuobjdump cuda-nvdisasm
 }
 
 prepare_to_build() {

@@ -13,7 +13,7 @@ if(CMAKE_CUDA_HOST_COMPILER)
   set(host_compiler -ccbin ${CMAKE_CUDA_HOST_COMPILER})
 endif()
 set(linked_samples_flags -rdc=true)
-foreach(sample code_samples linked_samples)
+foreach(sample code_samples linked_samples tensor_samples)
   foreach(architecture ${sample_architectures})
     set(cubin ${CMAKE_CURRENT_BINARY_DIR}/${sample}.${architecture}.cubin)
     add_custom_command(OUTPUT ${cubin} DEPENDS data/${sample}.cu
@@ -44,12 +44,14 @@ add_custom_command(OUTPUT awkward.fatbin DEPENDS data/awkward.ptx
 add_custom_target(inspect_data DEPENDS vector_peaks.ptx awkward.fatbin)
 add_dependencies(inspect_data wasted_work)
 
+add_subdirectory(cupti)
 add_subdirectory(sass)
 
 add_executable(unit_tests
   unit/backoff_test.cpp
   unit/changing_sizes_test.cpp
-  unit/chip_tables_test.cpp
+  unit/chip_fit_test.cpp
+  unit/chip_sampling_test.cpp
   unit/datasheets_test.cpp
   unit/diagnosis_test.cpp
   unit/error_estimate_test.cpp
@@ -117,17 +119,25 @@ set_target_properties(fake_cublas PROPERTIES OUTPUT_NAME cublas)
 set_target_properties(fake_cuda fake_cupti fake_checkpoint fake_cublas fake_plugin
                       PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/fake)
 target_link_libraries(fake_cuda PUBLIC cupti_headers Threads::Threads ${CMAKE_DL_LIBS})
-target_link_libraries(fake_cupti PUBLIC fake_cuda)
+target_link_libraries(fake_cupti PUBLIC fake_cuda PRIVATE flopstat_common)
+target_link_options(fake_cupti PRIVATE LINKER:--exclude-libs,ALL)
 target_link_libraries(fake_checkpoint PRIVATE fake_cuda)
 target_link_libraries(fake_cublas PRIVATE cupti_headers)
 target_link_libraries(fake_plugin PRIVATE fake_cublas ${CMAKE_DL_LIBS})
 
-# As before 12.6 Update 2, it can trace and cannot count.
+# As 12.1, it can trace and cannot count.
 math(EXPR older_major "${CUDAToolkit_VERSION_MAJOR} - 1")
 add_library(fake_old_cupti SHARED fake_cuda/cupti_activity.cpp)
 set_target_properties(fake_old_cupti PROPERTIES OUTPUT_NAME cupti SOVERSION ${older_major}
                       LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/fake/old)
 target_link_libraries(fake_old_cupti PUBLIC fake_cuda)
+target_compile_definitions(fake_old_cupti PRIVATE FAKE_CUPTI_12_1)
+
+add_library(fake_old_cuda SHARED $<TARGET_OBJECTS:fake_cuda>)
+set_target_properties(fake_old_cuda PROPERTIES OUTPUT_NAME cuda SOVERSION 1 LINKER_LANGUAGE CXX
+                      LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/fake/old)
+target_link_libraries(fake_old_cuda PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+target_link_options(fake_old_cuda PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/fake_cuda/driver_12_2.map)
 
 add_library(fake_nvml SHARED fake_cuda/nvml.cpp)
 set_target_properties(fake_nvml PROPERTIES OUTPUT_NAME nvidia-ml SOVERSION 1

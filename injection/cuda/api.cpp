@@ -31,7 +31,7 @@ fs::path loaded(const std::string& name) {
   return search.second;
 }
 
-// CUPTI may not be newer than the driver's major version, and an older one may only time. Within a version,
+// CUPTI may not be newer than the driver's major version, and an older one may only time. Among equals,
 // the program's own copy comes first.
 std::vector<fs::path> cupti_candidates(int driver_major) {
   if (const std::string_view chosen = environment(variable::cupti); !chosen.empty())
@@ -42,7 +42,8 @@ std::vector<fs::path> cupti_candidates(int driver_major) {
   std::vector<fs::path> folders;
   std::istringstream listed{std::string(environment(variable::cupti_path))};
   for (std::string folder; std::getline(listed, folder, ':');) folders.emplace_back(with_home(folder));
-  folders.insert(folders.end(), {"", FLOPSTAT_CUPTI_FOLDER});
+  // A conda environment keeps CUPTI beside this library.
+  folders.insert(folders.end(), {loaded("libflopstat_inject.so").parent_path(), "", FLOPSTAT_CUPTI_FOLDER});
   for (const fs::path toolkit : {environment("CUDA_HOME"), std::string_view("/usr/local/cuda")}) {
     if (toolkit.empty()) continue;
     folders.push_back(toolkit / "lib64");
@@ -64,6 +65,7 @@ fs::path path_of(void* library) {
   return dlinfo(library, RTLD_DI_LINKMAP, static_cast<void*>(&map)) == 0 ? map->l_name : "";
 }
 
+constexpr std::uint32_t cupti_12_4 = 22;
 constexpr std::uint32_t first_cupti_13 = 130000;
 constexpr std::uint32_t first_with_safe_tracing = 130001;
 
@@ -74,23 +76,43 @@ std::uint32_t version_of(void* cupti) {
   return version;
 }
 
-// The first CUPTI 13 is passed over for any later one.
-void* open_best(const std::vector<fs::path>& candidates) {
-  void* racy = nullptr;
+// That of CUDA 12 is a serial number.
+int major_of(std::uint32_t version) {
+  return version < first_cupti_13 ? 12 : static_cast<int>(version / 10000);
+}
+
+// What a CUPTI can do with this driver, from worst to best.
+enum class Ability : std::uint8_t { misses_calls, traces, counts_racily, counts };
+
+Ability ability_of(void* cupti, int driver_major) {
+  const std::uint32_t version = version_of(cupti);
+  if (major_of(version) < driver_major || dlsym(cupti, "cuptiRangeProfilerEnable") == nullptr)
+    return version < cupti_12_4 ? Ability::misses_calls : Ability::traces;
+  return version == first_cupti_13 ? Ability::counts_racily : Ability::counts;
+}
+
+// The first of the ablest. None is loaded that its name shows to be no better.
+void* open_best(const std::vector<fs::path>& candidates, int driver_major) {
+  void* best = nullptr;
+  Ability best_ability{};
   for (const fs::path& candidate : candidates) {
+    const bool may_count = candidate.filename().string().starts_with(cupti_name(driver_major));
+    if (best != nullptr && best_ability >= (may_count ? Ability::counts : Ability::traces)) continue;
     void* library = dlopen(candidate.c_str(), RTLD_NOW | RTLD_LOCAL);
     if (library == nullptr) continue;
-    const std::uint32_t version = version_of(library);
-    if (racy == nullptr && version == first_cupti_13) {
-      racy = library;
-    } else if (racy == nullptr || version >= first_with_safe_tracing) {
-      if (racy != nullptr) dlclose(racy);
-      return library;
-    } else {
-      dlclose(library);
+    const Ability ability = ability_of(library, driver_major);
+    if (best == nullptr || ability > best_ability) {
+      std::swap(best, library);
+      best_ability = ability;
     }
+    if (library != nullptr) dlclose(library);
   }
-  return racy;
+  return best;
+}
+
+std::string how_to_get_cupti(int driver_major) {
+  return "install one with pip install 'flopstat[cu" + std::to_string(driver_major) +
+         "]' or the CUDA toolkit, or set FLOPSTAT_CUPTI to a " + cupti_name(driver_major);
 }
 
 void* open_beside(void* library, const char* name) {
@@ -98,16 +120,15 @@ void* open_beside(void* library, const char* name) {
 }
 
 void* open_cupti(int driver_major) {
-  if (void* library = open_best(cupti_candidates(driver_major))) {
+  if (void* library = open_best(cupti_candidates(driver_major), driver_major)) {
     // CUPTI opens these two by name, and crashes on copies from another version.
     for (const char* name : {"libnvperf_host.so", "libnvperf_target.so"}) open_beside(library, name);
     return library;
   }
   const std::string chosen(environment(variable::cupti));
-  throw CudaError(chosen.empty()
-                      ? "found no libcupti that suits this driver (CUDA " + std::to_string(driver_major) +
-                            "); install the CUDA toolkit, or set FLOPSTAT_CUPTI to the library's path"
-                      : "cannot load FLOPSTAT_CUPTI=" + chosen);
+  throw CudaError(chosen.empty() ? "found no libcupti that suits this driver (CUDA " +
+                                       std::to_string(driver_major) + "); " + how_to_get_cupti(driver_major)
+                                 : "cannot load FLOPSTAT_CUPTI=" + chosen);
 }
 
 template <class Function>
@@ -123,6 +144,8 @@ void bind(void* library, const char* name, Function& function, std::string& firs
 #define FLOPSTAT_REQUIRE(function) bind(library, FLOPSTAT_QUOTE(function), api.function, missing);
 #define FLOPSTAT_WANT(function) \
   bind(library, FLOPSTAT_QUOTE(function), api.function, api.missing_for_counting);
+#define FLOPSTAT_WANT_FOR_READING(function) \
+  bind(library, FLOPSTAT_QUOTE(function), api.function, api.missing_for_reading);
 #define FLOPSTAT_WANT_FOR_PROBES(function) \
   bind(library, FLOPSTAT_QUOTE(function), api.function, api.missing_for_probes);
 #define FLOPSTAT_TAKE(function) bind(library, FLOPSTAT_QUOTE(function), api.function, unneeded);
@@ -134,7 +157,10 @@ Api Api::load() {
   void* library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
   if (library == nullptr) throw CudaError("cannot load libcuda.so.1");
   FLOPSTAT_DRIVER_FOR_TIMING(FLOPSTAT_REQUIRE)
+  FLOPSTAT_DRIVER_FOR_READING(FLOPSTAT_WANT_FOR_READING)
+  api.missing_for_counting = api.missing_for_reading;
   FLOPSTAT_DRIVER_FOR_COUNTING(FLOPSTAT_WANT)
+  api.missing_for_probes = api.missing_for_counting;
   FLOPSTAT_DRIVER_FOR_UNROLLING(FLOPSTAT_WANT)
   FLOPSTAT_DRIVER_FOR_REPLAY(FLOPSTAT_WANT)
   FLOPSTAT_DRIVER_FOR_PROBES(FLOPSTAT_WANT_FOR_PROBES)
@@ -161,11 +187,15 @@ Api Api::load() {
 
 bool Api::has_racy_tracing() const { return cupti_version < first_with_safe_tracing; }
 
-std::string Api::cause_of_missing_ranges() const {
-  const std::string suited = cupti_name(driver_major);
-  if (fs::path(cupti_path).filename().string().starts_with(suited))
-    return "another process may hold the counters";
-  return cupti_path + " may be too old for this driver; set FLOPSTAT_CUPTI to a " + suited;
+std::string Api::why_no_counters() const {
+  // Such a CUPTI gives no ranges, and no call fails.
+  if (major_of(cupti_version) < driver_major)
+    return cupti_path + " is too old for this driver; " + how_to_get_cupti(driver_major);
+  if (missing_for_counting.empty()) return "";
+  if (!missing_for_counting.starts_with("cupti"))
+    return "the driver lacks " + missing_for_counting + "; counting needs that of CUDA 12.6";
+  return cupti_path + " lacks " + missing_for_counting + "; counting needs CUPTI 12.6 Update 2, so " +
+         how_to_get_cupti(driver_major);
 }
 
 std::string Api::error_name(CUresult result) const {

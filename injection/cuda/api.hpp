@@ -4,14 +4,11 @@
 
 #include <cuda.h>
 #include <cupti.h>
-#include <cupti_checkpoint.h>
-#include <cupti_profiler_host.h>
-#include <cupti_profiler_target.h>
-#include <cupti_range_profiler.h>
-#include <cupti_target.h>
 
 #include <stdexcept>
 #include <string>
+
+#include "cuda/params.hpp"
 
 #define FLOPSTAT_DRIVER_FOR_TIMING(X) \
   X(cuCtxGetDevice)                   \
@@ -29,18 +26,19 @@
   X(cuPointerGetAttribute)            \
   X(cuStreamIsCapturing)
 
-#define FLOPSTAT_DRIVER_FOR_COUNTING(X) \
-  X(cuCtxRecordEvent)                   \
-  X(cuFuncGetName)                      \
-  X(cuFuncGetParamInfo)                 \
-  X(cuGraphChildGraphNodeGetGraph)      \
-  X(cuGraphGetNodes)                    \
-  X(cuGraphKernelNodeGetAttribute)      \
-  X(cuGraphKernelNodeGetParams)         \
-  X(cuGraphNodeGetType)                 \
-  X(cuKernelGetFunction)                \
-  X(cuKernelGetName)                    \
-  X(cuMemGetInfo)
+// To read kernels' arguments and graphs' nodes.
+#define FLOPSTAT_DRIVER_FOR_READING(X) \
+  X(cuFuncGetName)                     \
+  X(cuFuncGetParamInfo)                \
+  X(cuGraphChildGraphNodeGetGraph)     \
+  X(cuGraphGetNodes)                   \
+  X(cuGraphKernelNodeGetAttribute)     \
+  X(cuGraphKernelNodeGetParams)        \
+  X(cuGraphNodeGetType)                \
+  X(cuKernelGetFunction)               \
+  X(cuKernelGetName)
+
+#define FLOPSTAT_DRIVER_FOR_COUNTING(X) X(cuCtxRecordEvent) X(cuMemGetInfo)
 
 #define FLOPSTAT_DRIVER_FOR_UNROLLING(X) \
   X(cuGraphExecGetFlags) X(cuGraphGetEdges_v2) X(cuGraphNodeSetEnabled) X(cuLaunchKernel)
@@ -82,6 +80,7 @@
   X(cuptiActivitySetAttribute)       \
   X(cuptiEnableCallback)             \
   X(cuptiGetCallbackName)            \
+  X(cuptiGetGraphNodeId)             \
   X(cuptiGetResultString)            \
   X(cuptiGetTimestamp)               \
   X(cuptiGetVersion)                 \
@@ -90,10 +89,10 @@
 
 #define FLOPSTAT_CUPTI_FOR_COUNTING(X)            \
   X(cuptiDeviceGetChipName)                       \
-  X(cuptiGetGraphNodeId)                          \
   X(cuptiProfilerHostConfigAddMetrics)            \
   X(cuptiProfilerHostDeinitialize)                \
   X(cuptiProfilerHostEvaluateToGpuValues)         \
+  X(cuptiProfilerHostGetBaseMetrics)              \
   X(cuptiProfilerHostGetConfigImage)              \
   X(cuptiProfilerHostGetConfigImageSize)          \
   X(cuptiProfilerHostGetNumOfPasses)              \
@@ -111,17 +110,10 @@
   X(cuptiRangeProfilerStart)                      \
   X(cuptiRangeProfilerStop)
 
-// Declares a CUPTI parameter block, zeroed, with its size filled in.
-#define FLOPSTAT_PARAMS(Type, name) \
-  Type name{};                      \
-  (name).structSize = Type##_STRUCT_SIZE
-
 // Calls through the table, and throws CudaError with the function's name if it fails.
 #define FLOPSTAT_CHECK(api, function, ...) (api).check((api).function(__VA_ARGS__), #function)
 
 namespace flopstat {
-
-using NV::Cupti::Checkpoint::CUpti_Checkpoint;
 
 struct CudaError : std::runtime_error {
   using std::runtime_error::runtime_error;
@@ -136,6 +128,7 @@ struct Api {
 // NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a member's name
 #define FLOPSTAT_MEMBER(function) decltype(&::function) function = nullptr;
   FLOPSTAT_DRIVER_FOR_TIMING(FLOPSTAT_MEMBER)
+  FLOPSTAT_DRIVER_FOR_READING(FLOPSTAT_MEMBER)
   FLOPSTAT_DRIVER_FOR_COUNTING(FLOPSTAT_MEMBER)
   FLOPSTAT_DRIVER_FOR_UNROLLING(FLOPSTAT_MEMBER)
   FLOPSTAT_DRIVER_FOR_REPLAY(FLOPSTAT_MEMBER)
@@ -150,9 +143,10 @@ struct Api {
   FLOPSTAT_CHECKPOINTS(FLOPSTAT_MEMBER)
 #undef FLOPSTAT_MEMBER
 
-  // The first function that counting needs and this driver or CUPTI lacks; empty if there is none.
+  // The first function that each needs and this driver or CUPTI lacks; empty if there is none.
+  std::string missing_for_reading;
   std::string missing_for_counting;
-  std::string missing_for_probes;  // beside those
+  std::string missing_for_probes;
   std::string cupti_path;
   std::uint32_t cupti_version = 0;
   int driver_major = 0;
@@ -162,7 +156,8 @@ struct Api {
 
   // Before 13.0 Update 1, a flush could crash, and switching tracing off could deadlock.
   [[nodiscard]] bool has_racy_tracing() const;
-  [[nodiscard]] std::string cause_of_missing_ranges() const;
+  // With the remedy. Empty if this driver and CUPTI can read the counters.
+  [[nodiscard]] std::string why_no_counters() const;
   [[nodiscard]] std::string error_name(CUresult result) const;
   void check(CUresult result, const char* function) const;
   void check(CUptiResult result, const char* function) const;

@@ -8,6 +8,8 @@
 #include <fstream>
 #include <string>
 
+#include "host/thread_id.hpp"
+
 namespace flopstat {
 namespace {
 
@@ -51,7 +53,7 @@ bool ThreadWatch::others_have_run() const {
   const CpuTimes now = census();
   return now.empty() || std::ranges::any_of(now, [&](const auto& entry) {
            const auto& [thread, time] = entry;
-           if (thread == gettid() || ignored_.contains(thread) || belongs_to_driver(thread)) return false;
+           if (thread == thread_id() || ignored_.contains(thread) || belongs_to_driver(thread)) return false;
            return time < 0 || !at_start_ || !at_start_->contains(thread) || at_start_->at(thread) != time;
          });
 }

@@ -62,10 +62,12 @@ std::vector<Hooks::Entry> hooks_by_id(const Api& api, bool with_probes) {
        {memory_hooks(), event_hooks(), graph_hooks(), with_probes ? probe_hooks() : std::vector<Hook>()})
     hooks.insert(hooks.end(), more.begin(), more.end());
   std::vector<Hooks::Entry> entries(beyond_any_id);
+  CUpti_CallbackId newest = 0;
   for (CUpti_CallbackId id = 1; id < beyond_any_id; ++id) {
     const char* name = nullptr;
     if (api.cuptiGetCallbackName(CUPTI_CB_DOMAIN_DRIVER_API, id, &name) != CUPTI_SUCCESS || name == nullptr)
       continue;
+    newest = id;
     entries[id].changes_memory = changes_memory(name);
     for (Hook& hook : hooks) {
       if (hook.name != nullptr && std::string_view(name) == hook.name) hook.id = id;
@@ -73,7 +75,9 @@ std::vector<Hooks::Entry> hooks_by_id(const Api& api, bool with_probes) {
   }
   if (!entries[FLOPSTAT_DRIVER(cuMemcpyHtoD_v2)].changes_memory)
     throw CudaError("cuptiGetCallbackName does not name the driver's calls");
-  for (const Hook& hook : hooks) entries[hook.id].hooks.push_back(hook);
+  for (const Hook& hook : hooks) {
+    if (hook.id <= newest) entries[hook.id].hooks.push_back(hook);
+  }
   return entries;
 }
 

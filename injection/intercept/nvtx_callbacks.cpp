@@ -116,6 +116,35 @@ void attach(const NvtxExportTableCallbacks& callbacks) {
   domains.set(NVTX_CBID_CORE2_DomainRegisterStringW, &register_string<Wide>);
 }
 
+// What an extension of NVTX hands its tool. Toolkits before CUDA 13 have no header for it.
+struct Extension {
+  struct Segment {
+    std::size_t id;
+    std::size_t size;
+    std::intptr_t* slots;
+  };
+
+  std::uint16_t nvtx_version;
+  std::uint16_t struct_size;
+  std::uint16_t module;
+  std::uint16_t layout;
+  std::size_t segment_count;
+  Segment* segments;
+};
+
+std::uint8_t is_enabled(nvtxDomainHandle_t domain) { return number(domain) == library_domain ? 0 : 1; }
+
+// Python's nvtx asks the payload extension whether a domain is enabled. In 0.2.12, no answer means no.
+void attach(const Extension& extension) {
+  constexpr std::uint16_t payload_module = 2;
+  constexpr std::uint16_t known_layout = 0x0104;
+  constexpr std::size_t is_enabled_slot = 7;
+  if (extension.module == payload_module && extension.layout == known_layout && extension.segment_count > 0 &&
+      extension.segments->size > is_enabled_slot) {
+    extension.segments->slots[is_enabled_slot] = std::bit_cast<std::intptr_t>(&is_enabled);
+  }
+}
+
 }  // namespace
 }  // namespace flopstat::nvtx
 
@@ -126,4 +155,11 @@ extern "C" __attribute__((visibility("default"))) int InitializeInjectionNvtx2(
   const auto* callbacks = static_cast<const NvtxExportTableCallbacks*>(table(NVTX_ETID_CALLBACKS));
   if (callbacks != nullptr) flopstat::nvtx::attach(*callbacks);
   return callbacks != nullptr ? 1 : 0;
+}
+
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" __attribute__((visibility("default"))) int InitializeInjectionNvtxExtension(
+    const void* extension) {
+  flopstat::nvtx::attach(*static_cast<const flopstat::nvtx::Extension*>(extension));
+  return 1;
 }

@@ -63,11 +63,11 @@ PassSet read_for_siblings(const LaunchGroup& launch_group) {
 }
 
 // Instruction counters cannot be read on a whole graph.
-Needs needs_of_graph(const LaunchGroup& replays, const Chip& chip, const SumsByPass& pooled) {
+Needs needs_of_graph(const LaunchGroup& replays, const SumsByPass& pooled) {
   Needs needs;
   needs.urgent = replays.kernel().code.uses_tensor;
   PassSet& passes = needs.urgent ? needs.for_flops : needs.for_bytes;
-  passes = missing_tensor_passes(chip, pooled);
+  passes = missing_tensor_passes(pooled);
   if (passes != 0) return needs;
   const std::size_t pass = std::max(main_pass(pooled), memory_pass);
   needs.recount = drifted(replays, pass, pooled.at(pass));
@@ -92,12 +92,10 @@ Needs needs_beside_probes(const LaunchGroup& launch_group, const SumsByPass& poo
   return needs;
 }
 
-}  // namespace
-
-Needs needs_of(const LaunchGroup& launch_group, const Chip& chip) {
+Needs needs_in_any_pass(const LaunchGroup& launch_group) {
   if (launch_group.schedule.launches < launch_group.shape->launches_before_counting) return {.urgent = false};
   const SumsByPass pooled = launch_group.pooled();
-  if (launch_group.kernel().is_graph) return needs_of_graph(launch_group, chip, pooled);
+  if (launch_group.kernel().is_graph) return needs_of_graph(launch_group, pooled);
   if (launch_group.kernel().probing.gives_flops() && !launch_group.kernel().probing.lacks_integers)
     return needs_beside_probes(launch_group, pooled);
   Needs needs;
@@ -107,7 +105,7 @@ Needs needs_of(const LaunchGroup& launch_group, const Chip& chip) {
     needs.to_confirm = just(instruction_pass);
   }
   if (launch_group.kernel().code.uses_tensor) {
-    needs.for_flops |= missing_tensor_passes(chip, pooled);
+    needs.for_flops |= missing_tensor_passes(pooled);
   } else if (!pooled.contains(memory_pass)) {
     // Bytes are never exact, so a sibling's will do.
     needs.for_bytes = just(memory_pass) & ~read_for_siblings(launch_group);
@@ -125,6 +123,28 @@ Needs needs_of(const LaunchGroup& launch_group, const Chip& chip) {
     needs.urgent = true;
   }
   return needs;
+}
+
+}  // namespace
+
+Needs needs_of(const LaunchGroup& launch_group, const Chip& chip) {
+  Needs needs = needs_in_any_pass(launch_group);
+  drop_refused(needs, chip);
+  return needs;
+}
+
+void drop_refused(Needs& needs, const Chip& chip) {
+  for (PassSet* passes : {&needs.for_flops, &needs.for_bytes, &needs.to_confirm, &needs.to_compare})
+    *passes &= ~chip.refused;
+}
+
+TensorSearch tensor_search(const LaunchGroup& launch_group, const Chip& chip) {
+  const PrecisionSet in_code = launch_group.kernel().code.tensor_types;
+  TensorSearch search{.by_code = tensor_passes(chip, in_code), .all = tensor_passes(chip, any_precision)};
+  const Call* call = launch_group.shape->call.get();
+  if (call != nullptr && call->is_products && !explains_activity(chip))
+    search.by_call = tensor_passes(chip, in_code & set_of(call->precision));
+  return search;
 }
 
 }  // namespace flopstat

@@ -18,11 +18,13 @@ std::optional<Reading> plain_reading(const SumsByPass& sums_by_pass, std::size_t
 // Tensor types are read in several passes. The launches of the main one make the reading; the others add
 // their means, taken from the whole launch group where this bucket has none.
 std::optional<Reading> tensor_reading(const SumsByPass& bucket, const SumsByPass& launch_group,
-                                      const Chip& chip) {
-  if (missing_tensor_passes(chip, launch_group) != 0) return std::nullopt;
+                                      bool takes_part) {
+  const bool is_part = missing_tensor_passes(launch_group) != 0;
+  if (is_part && (!takes_part || main_pass(launch_group) == instruction_pass)) return std::nullopt;
   const std::size_t main = std::max(main_pass(launch_group), memory_pass);
   std::optional<Reading> reading = plain_reading(bucket, main, Group::tensor);
   if (!reading) return std::nullopt;
+  if (is_part) reading->margin = 1;
   const double launches = reading->amounts.size();
   for (const auto& [pass, pooled] : launch_group) {
     if (pass == instruction_pass || pass == main) continue;
@@ -38,6 +40,14 @@ std::optional<Reading> tensor_reading(const SumsByPass& bucket, const SumsByPass
     reading->amounts.max += added;
   }
   return reading;
+}
+
+// What has been found so far is most likely all, unless the activity says otherwise or a graph mixes kernels.
+// Probes and calls give better.
+bool takes_partial_counts(const LaunchGroup& launch_group, const Chip& chip) {
+  const Kernel& kernel = launch_group.kernel();
+  return !explains_activity(chip) && !kernel.is_graph && !kernel.probing.gives_flops() &&
+         !launch_group.shape->call;
 }
 
 void add_probes(const LaunchGroup& launch_group, const Measured& slice, WorkRecord& work) {
@@ -100,7 +110,8 @@ WorkRecord describe(const LaunchGroup& launch_group, const DurationBucket& bucke
   }
   work.readings[Group::memory] = plain_reading(slice.sums_by_pass, memory_pass, Group::memory);
   if (launch_group.kernel().code.uses_tensor) {
-    work.readings[Group::tensor] = tensor_reading(slice.sums_by_pass, pooled, *chip);
+    work.readings[Group::tensor] =
+        tensor_reading(slice.sums_by_pass, pooled, takes_partial_counts(launch_group, *chip));
   } else {
     // Code without a tensor instruction runs none, in any launch.
     const double seconds = seconds_each * static_cast<double>(slice.launches);

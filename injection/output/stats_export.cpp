@@ -101,7 +101,8 @@ class Exporter {
     const Kernel& kernel = launch_group.kernel();
     const auto [entry, added] = kernel_ids_.try_emplace(&kernel, profile_.kernels.size());
     if (added)
-      profile_.kernels.push_back({kernel.symbol, half_code(kernel.code), why_not_probed(kernel.probing)});
+      profile_.kernels.push_back(
+          {kernel.symbol, half_code(kernel.code), why_not_probed(kernel.probing), kernel.code.sums_in_fp16});
     const SumsByPass pooled = launch_group.pooled();
     const std::size_t first = profile_.work.size();
     for (const DurationBucket& bucket : launch_group.buckets) add_bucket(launch_group, bucket, pooled);

@@ -50,7 +50,7 @@ class Context {
 
   [[nodiscard]] bool is_wanted() const { return services_.device.wanted; }
   [[nodiscard]] bool can_read_graphs() const {
-    return is_wanted() && services_.api.missing_for_counting.empty();
+    return is_wanted() && services_.api.missing_for_reading.empty();
   }
   [[nodiscard]] KernelTable& kernels() { return kernels_; }
   [[nodiscard]] GraphTable& graphs() { return graphs_; }

@@ -19,8 +19,7 @@ std::optional<ProbeCheck> probe_check_for(const Api& api, const Settings& settin
   const bool wanted =
       settings.probes &&
       (settings.count == CountMode::sample || (settings.count == CountMode::exact && !settings.counters)) &&
-      api.missing_for_probes.empty() && api.cuFuncGetParamInfo != nullptr &&
-      api.cuptiGetGraphNodeId != nullptr;
+      api.missing_for_probes.empty();
   return wanted ? std::optional(stored_probe_check(probe_check_key())) : std::nullopt;
 }
 
@@ -232,6 +231,7 @@ Context* Session::context_of(CUcontext handle) {
   device.stats.add_pause(start, tracer_.now() - start);
   program_.threads.ignore_threads_since(before);
   if (!device.problem.empty()) program_.note("No counters: " + device.problem + ".");
+  for (const std::string& note : device.notes) program_.note(note);
   if (!device.problem.empty() && probe_check_ && !uses_probes() &&
       device.record.compute_capability == probed_capability) {
     program_.note(probe_check_ == ProbeCheck::failed

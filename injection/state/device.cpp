@@ -3,6 +3,7 @@
 #include <array>
 
 #include "common/device_facts.hpp"
+#include "cuda/profiler_host.hpp"
 
 namespace flopstat {
 namespace {
@@ -19,13 +20,16 @@ DeviceRecord describe(const Api& api, CUdevice handle) {
   api.cuDeviceGetName(name.data(), name.size() - 1, handle);
   record.name = name.data();
   CUuuid uuid{};
-  if (api.cuDeviceGetUuid_v2(&uuid, handle) == CUDA_SUCCESS) record.uuid = uuid_text(uuid.bytes);
+  if (api.cuDeviceGetUuid_v2(&uuid, handle) == CUDA_SUCCESS) record.uuid = uuid_text(uuid.bytes, record.name);
   record.compute_capability = (10 * attribute(api, handle, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)) +
                               attribute(api, handle, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
   record.multiprocessors = attribute(api, handle, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
   record.max_clock_hz = 1e3 * attribute(api, handle, CU_DEVICE_ATTRIBUTE_CLOCK_RATE);
   record.dram_ceiling = dram_ceiling(attribute(api, handle, CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE),
                                      attribute(api, handle, CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH));
+  record.on_pcie =
+      is_on_pcie(attribute(api, handle, CU_DEVICE_ATTRIBUTE_INTEGRATED),
+                 attribute(api, handle, CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES));
   return record;
 }
 
@@ -54,11 +58,8 @@ const Chip* Device::look_up_chip(const Api& api, CUdevice handle, const Settings
     problem = "they were turned off with --counters off";
     return nullptr;
   }
-  if (!api.missing_for_counting.empty()) {
-    problem = "the driver or CUPTI lacks " + api.missing_for_counting +
-              "; counting needs CUDA 12.6 Update 2, and FLOPSTAT_CUPTI can name a newer libcupti";
-    return nullptr;
-  }
+  problem = api.why_no_counters();
+  if (!problem.empty()) return nullptr;
   if (attribute(api, handle, CU_DEVICE_ATTRIBUTE_MPS_ENABLED) != 0) {
     problem = "they cannot be read under MPS; run without it";
     return nullptr;
@@ -71,13 +72,29 @@ const Chip* Device::look_up_chip(const Api& api, CUdevice handle, const Settings
     query.deviceIndex = static_cast<std::size_t>(handle);
     FLOPSTAT_CHECK(api, cuptiDeviceGetChipName, &query);
     record.chip = query.pChipName != nullptr ? query.pChipName : "";
+    chip = fit_chip(record.chip, list_metrics(api, record.chip), settings.instructions);
   } catch (const CudaError& error) {
     problem = error.what();
     return nullptr;
   }
-  const Chip* chip = find_chip(record.chip, settings.instructions);
-  if (chip == nullptr) problem = "flopstat has no metric table for the chip " + record.chip;
-  return chip;
+  for (std::size_t pass = 0; pass < chip.passes.size(); ++pass) {
+    if ((chip.refused & just(pass)) != 0) notes.push_back(refuse(pass, "this CUPTI lacks their metrics"));
+  }
+  if (find_chip(record.chip) == nullptr) {
+    notes.push_back("flopstat does not know the chip " + record.chip +
+                    ", and reads those of other chips' metrics that it has.");
+  }
+  return &chip;
+}
+
+std::string Device::refuse(std::size_t pass, const std::string& why) {
+  chip.refused |= just(pass);
+  const Pass& metrics = chip.passes.at(pass);
+  if (metrics.empty()) return "The " + record.chip + " has tensor types that flopstat cannot count.";
+  std::string what = "some " + std::string(name(metrics.front().counter)) + " operations";
+  if (pass <= memory_pass)
+    what = pass == instruction_pass ? "vector instructions" : "bytes and tensor operations";
+  return "The counters of the " + record.chip + " do not give " + what + ": " + why + ".";
 }
 
 LaunchGroup& Device::unhooked_launch_group(const char* symbol, const Geometry& geometry,

@@ -3,6 +3,7 @@
 #include <map>
 #include <set>
 #include <string>
+#include <vector>
 
 #include "common/settings.hpp"
 #include "cuda/api.hpp"
@@ -21,6 +22,9 @@ struct Device {
   // The launch group of all the probed nodes that a trace record with that name and size may be from.
   LaunchGroup& probed_nodes(std::string_view symbol, Geometry geometry);
 
+  // Gives up one pass of the counters, and returns a note for the user.
+  std::string refuse(std::size_t pass, const std::string& why);
+
   CUdevice ordinal;
   DeviceRecord record;
   std::uint64_t memory_bytes = 0;
@@ -28,7 +32,9 @@ struct Device {
   bool reads_pageable_memory = false;
   bool has_watchdog = false;
   std::string problem;
-  bool is_estimated = false;  // from its pipes' activity, for want of counters
+  std::vector<std::string> notes;  // on counters that work in part
+  Chip chip;                       // as fitted to the loaded CUPTI
+  bool is_estimated = false;       // from its pipes' activity, for want of counters
   DeviceStats stats;
   std::optional<SkipReason> never_counted;
   double seen_gpu_seconds = 0;  // see Session::gpu_news

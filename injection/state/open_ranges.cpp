@@ -11,6 +11,8 @@
 #include <ranges>
 #include <set>
 
+#include "host/thread_id.hpp"
+
 namespace flopstat::open_ranges {
 namespace {
 
@@ -79,7 +81,7 @@ Thread& this_thread(State& all) {
   prctl(PR_GET_NAME, name.data());
   Thread& thread = all.threads.emplace_back(
       Thread{.number = ++all.last_id,
-             .is_main = gettid() == getpid(),
+             .is_main = thread_id() == getpid(),
              .is_autograd = std::string_view(name.data()).starts_with("pt_autograd")});
   pthread_setspecific(all.key, &thread);
   return thread;

@@ -91,7 +91,7 @@ Vitals Telemetry::read_vitals(const DeviceRecord& device) {
   const auto found = gpus_.find(device.uuid);
   if (found == gpus_.end()) return {};
   Gpu& gpu = found->second;
-  if (!gpu.vitals.link_ceiling) gpu.vitals.link_ceiling = gpu.monitor.link_ceiling();
+  if (device.on_pcie && !gpu.vitals.link_ceiling) gpu.vitals.link_ceiling = gpu.monitor.link_ceiling();
   Vitals vitals = gpu.vitals;
   if (!gpu.first_joules || is_late(gpu.first_read, device.series)) return vitals;
   // The counter moves in steps, so a very short run can see none.

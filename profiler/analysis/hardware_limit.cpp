@@ -69,7 +69,7 @@ Operations hardware_limits(const DeviceRecord& device) {
   constexpr double error_of_times = 1.02;
   Operations limits;
   for (const Precision precision : all_of<Precision>) {
-    const double dense = ceiling(Hardware::of(device), highest_clock(device), precision)
+    const double dense = ceiling(Hardware::of(device), highest_clock(device), precision, Sums::fp16)
                              .value_or(std::numeric_limits<double>::infinity());
     limits[precision] = error_of_times * dense * (can_be_sparse(device, precision) ? 2 : 1);
   }

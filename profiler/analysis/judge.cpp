@@ -47,18 +47,24 @@ struct MemoryRoofs {
   std::optional<double> l2;
   bool fed_by_cache = false;
   bool beat_l2 = false;
+  bool far_from_dram = false;  // even if all of L2's traffic came from there
 
-  [[nodiscard]] bool leave_it_open() const { return beat_l2 || !(dram || (fed_by_cache && l2)); }
+  [[nodiscard]] bool leave_it_open() const {
+    return beat_l2 || !(dram || far_from_dram || (fed_by_cache && l2));
+  }
 };
 
-// Without counts, the least that a library call must move.
+// Without DRAM's counts, the least that a library call must move.
 Counts bytes_moved(const Figures& figures, const std::optional<UsefulWork>& useful) {
-  if (figures.known(Group::memory)) return figures.counts;
   const bool known = useful && useful->flop > 0;
+  const bool has_dram = !std::isnan(figures.counts[Counter::dram_read]);
+  if (figures.known(Group::memory) && (has_dram || !known)) return figures.counts;
   Counts bytes;
   bytes[Counter::dram_read] = known ? useful->read_bytes : unread;
   bytes[Counter::dram_write] = known ? useful->written_bytes : unread;
-  bytes[Counter::l2_bytes] = bytes[Counter::dram_read] + bytes[Counter::dram_write];
+  bytes[Counter::l2_bytes] = figures.known(Group::memory)
+                                 ? figures.counts[Counter::l2_bytes]
+                                 : bytes[Counter::dram_read] + bytes[Counter::dram_write];
   return bytes;
 }
 
@@ -75,6 +81,8 @@ MemoryRoofs memory_roofs(const Figures& figures, const Counts& moved, const Repo
     } else {
       roofs.fed_by_cache = true;
     }
+  } else if (device.dram_roof) {
+    roofs.far_from_dram = moved[Counter::l2_bytes] < near_a_roof * device.dram_roof->rate * figures.seconds;
   }
   if (const double bytes = moved[Counter::l2_bytes]; device.l2_roof && !std::isnan(bytes)) {
     const double least = bytes / device.l2_roof->rate;

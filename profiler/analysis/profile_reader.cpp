@@ -61,6 +61,12 @@ CounterSums read_counter_sums(const Json& from) {
       .l2_bytes = from.find("l2_bytes") != nullptr ? read_stats(member(from, "l2_bytes")) : Stats{},
       .explained_activity = field<double>(from, "explained_activity"),
       .seconds = field<double>(from, "seconds")};
+  if (const Json* search = from.find("search")) {
+    const auto passes = [&](const char* key) {
+      return static_cast<PassSet>(field<std::uint64_t>(*search, key));
+    };
+    counter_sums.search = {passes("by_call"), passes("by_code"), passes("all")};
+  }
   for_each_member(from, "counts", [&](const Json& count) {
     counter_sums.counts[named<Counter>(count.key)] =
         count.type == Json::Type::null ? unread : value_as<double>(count, count.key);
@@ -257,7 +263,8 @@ void read_record(const Json& line, Profile& profile) {
     expect_id(line, profile.kernels.size());
     profile.kernels.push_back({field<std::string>(line, "symbol"),
                                named<HalfCode>(field<std::string>(line, "half")),
-                               optional_field<std::string>(line, "not_probed").value_or("")});
+                               optional_field<std::string>(line, "not_probed").value_or(""),
+                               optional_field<bool>(line, "sums_in_fp16").value_or(false)});
   } else if (type == "work") {
     profile.work.push_back(read_work(line, profile));
   } else if (type == "graph") {

@@ -36,7 +36,8 @@ struct ReportedDevice {
   std::optional<Roof> dram_write_roof;
   std::optional<Roof> dram_copy_roof;  // bytes read plus bytes written
   double dram_ceiling = 0;
-  Operations limits;  // see hardware_limits
+  Operations limits;     // see hardware_limits
+  Roofs fp16_sum_roofs;  // where they are higher
 };
 
 struct Failure {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "analysis/accumulators.hpp"
 #include "analysis/judge.hpp"
 #include "analysis/kernel_names.hpp"
 #include "analysis/run_figures.hpp"
@@ -101,7 +102,8 @@ void ReportBuilder::add(const Process& process) {
   for (std::size_t index = 0; index < profile.work.size(); ++index) {
     const WorkRecord& work = profile.work[index];
     const KernelRecord& kernel = profile.kernels[work.kernel];
-    const ReportedDevice& device = devices[work.device];
+    const auto faster = with_fp16_sums(devices[work.device], kernel, process.estimates[index]);
+    const ReportedDevice& device = faster ? *faster : devices[work.device];
     const auto against = [&](const Roofs& roofs) {
       return figures_of(work, process.estimates[index], kernel, roofs, given_.per_launch(kernel.symbol));
     };
@@ -147,7 +149,8 @@ ReportedDevice ReportBuilder::add_device(const DeviceRecord& record) {
                         .dram_write_roof = dram_roof(record, peaks, dram_write_peak),
                         .dram_copy_roof = dram_roof(record, peaks, dram_copy_peak),
                         .dram_ceiling = record.dram_ceiling,
-                        .limits = hardware_limits(record)};
+                        .limits = hardware_limits(record),
+                        .fp16_sum_roofs = fp16_sum_roofs(record, peaks)};
   for (const Precision precision : all_of<Precision>)
     device.roofs[precision] = roof(record, precision, peaks);
   if (uuids_.insert(record.uuid).second) report_.devices.push_back(device);

@@ -56,8 +56,10 @@ std::map<std::string, Demand> demands_by_uuid(const Job& job) {
       const auto& groups = estimates[index].groups;
       demand_memory(estimates[index], demand);
       for (const Precision precision : all_of<Precision>) {
-        if (operations(groups[group_of(precision)].counts)[precision] > 0)
-          demand.peaks.insert(name(precision));
+        if (operations(groups[group_of(precision)].counts)[precision] <= 0) continue;
+        demand.peaks.insert(name(precision));
+        if (gains_by_fp16_sums(Hardware::of(device), precision))
+          demand.peaks.insert(peak_name(precision, Sums::fp16));
       }
     }
     for (const DeviceRecord& device : profile.devices) demand_bus(device, demands[device.uuid]);
@@ -92,7 +94,8 @@ std::optional<kernels::Gpu> visible_gpu(const std::string& uuid) {
   return gpu == gpus.end() ? std::nullopt : std::optional(*gpu);
 }
 
-// Throws at the first failure, and leaves what was measured before it.
+// Throws at the first failure, and leaves what was measured before it. An untried kernel's failure costs only
+// its own peak, whose ceiling then stands in.
 void measure_the_rest(const Demand& demand, DevicePeaks& known) {
   const Cases cases = cases_to_try(demand, known);
   if (cases.empty()) return;
@@ -102,7 +105,7 @@ void measure_the_rest(const Demand& demand, DevicePeaks& known) {
   const auto measure = [&](const Case& each) {
     const DevicePeaks fresh = run_cases({&each}, {&setup, 1}, 0).front();
     const Peak& peak = fresh.peaks.at(each.name);
-    if (peak.status == PeakStatus::failed) throw std::runtime_error(peak.reason);
+    if (peak.status == PeakStatus::failed && !each.is_untried) throw std::runtime_error(peak.reason);
     if (fresh.shared) throw std::runtime_error("something else is using the GPU");
     cache_peaks(fresh, *gpu);
     if (peak.burst) known.peaks.emplace(each.name, peak);

@@ -4,13 +4,12 @@ namespace flopstat {
 namespace {
 
 PassSet missing_passes(const Match& match, bool first_run) {
-  const Chip* chip = find_chip(match.chip);
-  if (chip == nullptr || match.records.empty()) return 0;
+  if (match.chip.empty() || match.records.empty()) return 0;
   if (first_run) return just(instruction_pass);
   const SumsByPass sums_by_pass = match.sums_by_pass();
   if (sums_by_pass.empty()) return 0;  // what stopped one run from counting it will stop the next
   if (!sums_by_pass.contains(memory_pass)) return just(memory_pass);
-  return match.may_use_tensor() ? missing_tensor_passes(*chip, sums_by_pass) : 0;
+  return match.may_use_tensor() ? missing_tensor_passes(sums_by_pass) : 0;
 }
 
 }  // namespace

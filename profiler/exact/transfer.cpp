@@ -83,9 +83,7 @@ EnumArray<Group, std::optional<Reading>> readings_of(const Match& match, const S
     readings[Group::vector] = reading_of(match, instruction_pass, Group::vector, variation);
   if (!sums_by_pass.contains(memory_pass)) return readings;
   readings[Group::memory] = reading_of(match, memory_pass, Group::memory, variation);
-  const Chip* chip = find_chip(match.chip);
-  if (chip == nullptr || !match.may_use_tensor() || missing_tensor_passes(*chip, sums_by_pass) != 0)
-    return readings;
+  if (!match.may_use_tensor() || missing_tensor_passes(sums_by_pass) != 0) return readings;
   const std::size_t main = std::max(main_pass(sums_by_pass), memory_pass);
   Reading tensor = reading_of(match, main, Group::tensor, variation);
   for (const auto& [pass, counter_sums] : sums_by_pass) {

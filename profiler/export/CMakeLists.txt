@@ -5,6 +5,8 @@ set_target_properties(flopstat_export PROPERTIES
 target_link_libraries(flopstat_export PRIVATE flopstat_profiler prometheus-cpp::pull)
 # The old kind of run path also serves the libraries' own dependencies.
 target_link_options(flopstat_export PRIVATE LINKER:--disable-new-dtags)
+# The system's libstdc++ may be too old for our code. It serves those libraries, which must not see this copy.
+target_link_options(flopstat_export PRIVATE -static-libstdc++ LINKER:--exclude-libs,ALL)
 add_dependencies(flopstat flopstat_export)
 
 install(TARGETS flopstat_export

@@ -47,6 +47,7 @@ struct Case {
   Precision precision = Precision::fp32;  // of those operations
   std::string stands_for{};  // the peak that reports take from it, or from the first before it that runs
   bool (*is_lower_bound)(const kernels::Gpu&, Precision) = nullptr;
+  bool is_untried = false;  // on any GPU, so a low rate may be the kernel's fault
   bool spans_gpus = false;
 };
 

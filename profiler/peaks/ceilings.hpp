@@ -23,11 +23,15 @@ struct Hardware {
 // The parts of a multiprocessor whose rate is not that of a `Precision`.
 enum class Pipe : std::uint8_t { bf16, int32, special, l1_bytes, count_ };
 
-// Its tensor cores run at half rate when they sum in FP32. Only FP16 and FP8 can be summed in anything else.
-bool halves_fp32_sums(Hardware hardware);
+// What tensor cores sum their products in. Only FP16 and FP8 have a choice.
+enum class Sums : std::uint8_t { usual, fp16 };
+
+// That precision runs twice as fast with FP16 sums.
+bool gains_by_fp16_sums(Hardware hardware, Precision precision);
 
 // Nothing if the GPU lacks it or we do not know its rate.
-std::optional<double> ceiling(Hardware hardware, double clock_hz, Precision precision);
+std::optional<double> ceiling(Hardware hardware, double clock_hz, Precision precision,
+                              Sums sums = Sums::usual);
 std::optional<double> ceiling(Hardware hardware, double clock_hz, Pipe pipe);
 
 }  // namespace flopstat

@@ -7,6 +7,7 @@ namespace {
 using kernels::Arithmetic;
 using kernels::Function;
 using kernels::Number;
+using kernels::Product;
 
 template <class Part>
 auto ceiling_of(Part part, double share = 1) {
@@ -50,30 +51,69 @@ Case function_case(std::string case_name, std::string about, Number number, Func
   return result;
 }
 
+// Hopper has wgmma, and Blackwell for data centres tcgen05. Its desktop chips have only mma.sync.
 bool has_faster_than_mma(const kernels::Gpu& gpu, Precision precision) {
-  // Our kernels sum in FP32.
-  if (halves_fp32_sums(Hardware::of(gpu)))
-    return precision == Precision::tensor_fp16 || precision == Precision::tensor_fp8;
-  // Hopper has wgmma, and Blackwell for data centres tcgen05. Its desktop chips have only mma.sync.
   return gpu.compute_capability >= 90 && gpu.compute_capability / 10 != 12 &&
          precision != Precision::tensor_fp64;
 }
 
-Case tensor_case(Precision precision, bool by_wgmma) {
-  const std::string peak(name(precision));
-  const auto make = by_wgmma ? kernels::tensor_by_wgmma : kernels::tensor_by_mma;
-  return {
-      .name = peak + (by_wgmma ? "_wgmma" : "_mma"),
-      .section = Section::tensor,
-      .about = by_wgmma ? "products of random matrices by wgmma" : "products of random matrices by mma.sync",
-      .unit = is_integer(precision) ? "OP/s" : "FLOP/s",
-      .make = [=](const Setup&) { return make(precision); },
-      .ceiling = ceiling_of(precision),
-      .datasheet = peak,
-      .counting = Counting::exact,
-      .precision = precision,
-      .stands_for = peak,
-      .is_lower_bound = by_wgmma ? nullptr : has_faster_than_mma};
+// The B300's FP4 instruction can be half as deep again as ours.
+bool has_faster_tcgen05(const kernels::Gpu& gpu, Precision precision) {
+  return gpu.compute_capability == 103 && precision == Precision::tensor_fp4;
+}
+
+enum class Instruction : std::uint8_t { tcgen05, wgmma, mma, count_ };
+
+Case tensor_case(Precision precision, Instruction by, Product product = Product::plain) {
+  constexpr EnumArray<Instruction, const char*> instructions{{"tcgen05", "wgmma", "mma"}};
+  const Sums sums = product == Product::fp16_sums ? Sums::fp16 : Sums::usual;
+  const bool sparse = product == Product::sparse;
+  const std::string peak = product == Product::fp6
+                               ? "tensor_fp6"
+                               : std::string(peak_name(precision, sums)) + (sparse ? "_sparse" : "");
+  Case result{.name = peak + "_" + instructions[by],
+              .section = Section::tensor,
+              .about = std::string(sparse ? "2:4 sparse products" : "products of random matrices") + " by " +
+                       (by == Instruction::mma ? "mma.sync" : instructions[by]) +
+                       (sums == Sums::fp16 ? ", FP16 sums" : ""),
+              .unit = is_integer(precision) ? "OP/s" : "FLOP/s",
+              .make =
+                  [=](const Setup&) {
+                    if (by == Instruction::wgmma) return kernels::tensor_by_wgmma(precision);
+                    return (by == Instruction::mma ? kernels::tensor_by_mma : kernels::tensor_by_tcgen05)(
+                        precision, product);
+                  },
+              .ceiling =
+                  [=](const Setup& setup, double clock_hz) {
+                    const std::optional<double> dense =
+                        ceiling(Hardware::of(setup.gpu), clock_hz, precision, sums);
+                    return dense && sparse ? 2 * *dense : dense;
+                  },
+              .datasheet = peak,
+              .counting = product == Product::plain ? Counting::exact : Counting::not_checked,
+              .precision = precision,
+              .stands_for = peak,
+              .is_untried = by == Instruction::tcgen05 || precision == Precision::tensor_fp4};
+  if (by == Instruction::mma) result.is_lower_bound = has_faster_than_mma;
+  if (by == Instruction::tcgen05) result.is_lower_bound = has_faster_tcgen05;
+  return result;
+}
+
+void add_tensor_cases(std::vector<Case>& cases) {
+  using enum Precision;
+  for (const Precision precision :
+       {tensor_fp64, tensor_tf32, tensor_fp16, tensor_bf16, tensor_fp8, tensor_fp4, tensor_int8}) {
+    if (precision != tensor_fp64) cases.push_back(tensor_case(precision, Instruction::tcgen05));
+    if (precision != tensor_fp64 && precision != tensor_fp4)
+      cases.push_back(tensor_case(precision, Instruction::wgmma));
+    cases.push_back(tensor_case(precision, Instruction::mma));
+  }
+  for (const Instruction by : {Instruction::tcgen05, Instruction::mma})
+    cases.push_back(tensor_case(tensor_fp8, by, Product::fp6));
+  for (const Precision precision : {tensor_fp16, tensor_fp8})
+    cases.push_back(tensor_case(precision, Instruction::mma, Product::fp16_sums));
+  for (const Precision precision : {tensor_bf16, tensor_fp8, tensor_int8})
+    cases.push_back(tensor_case(precision, Instruction::mma, Product::sparse));
 }
 
 Case classic_case(std::string case_name, std::string about, kernels::Classic style) {
@@ -123,12 +163,7 @@ std::vector<Case> compute_cases() {
        function_case("fp32_exp2", "the hardware's approximate 2^x", Number::fp32, Function::exp2),
        function_case("fp32_rsqrt", "the hardware's approximate 1/sqrt(x)", Number::fp32, Function::rsqrt),
        function_case("fp32_sin", "the hardware's approximate sine", Number::fp32, Function::sine)});
-  for (const Precision precision : all_of<Precision>) {
-    if (group_of(precision) != Group::tensor || precision > Precision::tensor_int8) continue;
-    const bool has_wgmma = precision != Precision::tensor_fp64 && precision != Precision::tensor_fp4;
-    if (has_wgmma) cases.push_back(tensor_case(precision, true));
-    cases.push_back(tensor_case(precision, false));
-  }
+  add_tensor_cases(cases);
   return cases;
 }
 

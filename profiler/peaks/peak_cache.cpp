@@ -15,7 +15,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Another version may have better kernels, and a MIG slice shares its parent's UUID.
+// Another version may have better kernels, and a GPU may be lent in part.
 std::optional<fs::path> cache_file(const std::string& uuid, int multiprocessors) {
   const std::optional<fs::path> folder = cache_folder();
   if (!folder || uuid.find('/') != std::string::npos) return std::nullopt;

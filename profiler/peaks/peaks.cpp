@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "peaks/ceilings.hpp"
-
 namespace flopstat {
 namespace {
 
@@ -27,10 +25,16 @@ std::string_view name(PeakStatus status) {
   return names[status];
 }
 
+std::string_view peak_name(Precision precision, Sums sums) {
+  if (sums == Sums::fp16 && precision == Precision::tensor_fp16) return "tensor_fp16_acc16";
+  if (sums == Sums::fp16 && precision == Precision::tensor_fp8) return "tensor_fp8_acc16";
+  return name(precision);
+}
+
 std::optional<Roof> roof(const DeviceRecord& device, Precision precision,
-                         std::span<const DevicePeaks> measured) {
-  return measured_or(ceiling(Hardware::of(device), device.max_clock_hz, precision), device, name(precision),
-                     measured);
+                         std::span<const DevicePeaks> measured, Sums sums) {
+  return measured_or(ceiling(Hardware::of(device), device.max_clock_hz, precision, sums), device,
+                     peak_name(precision, sums), measured);
 }
 
 std::optional<Roof> dram_roof(const DeviceRecord& device, std::span<const DevicePeaks> measured,

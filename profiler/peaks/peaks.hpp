@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "common/profile.hpp"
+#include "peaks/ceilings.hpp"
 
 namespace flopstat {
 
@@ -51,8 +52,9 @@ struct Roof {
   bool measured;  // otherwise the ceiling at the highest clock
 };
 
+std::string_view peak_name(Precision precision, Sums sums);
 std::optional<Roof> roof(const DeviceRecord& device, Precision precision,
-                         std::span<const DevicePeaks> measured);
+                         std::span<const DevicePeaks> measured, Sums sums = Sums::usual);
 std::optional<Roof> dram_roof(const DeviceRecord& device, std::span<const DevicePeaks> measured,
                               std::string_view peak = dram_read_peak);
 // For traffic of any mix of reads and writes.

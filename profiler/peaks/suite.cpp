@@ -35,6 +35,9 @@ Measurement run_case(const Case& each, const Setup& setup, double sustained_seco
   if (each.section == Section::latency && peak.burst) peak.burst = 1 / *peak.burst;
   if (each.section == Section::latency && peak.sustained) peak.sustained = 1 / *peak.sustained;
   if (each.ceiling) peak.ceiling = each.ceiling(setup, peak.clock_hz.value_or(setup.gpu.max_clock_hz));
+  constexpr double least_share_of_a_good_kernel = 0.8;
+  if (each.is_untried && peak.burst)
+    peak.lower_bound |= *peak.burst < least_share_of_a_good_kernel * peak.ceiling.value_or(0);
   peak.datasheet = datasheet(setup.gpu.name, each.datasheet);
   result.shared |= far_below_ceiling(each, peak);
   return result;

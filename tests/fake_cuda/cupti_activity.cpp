@@ -88,6 +88,14 @@ void wait_for_a_gap_in_the_calls() {
 }
 
 // The trap is for the program's own copy of the library.
+#ifdef FAKE_CUPTI_12_1
+constexpr std::uint32_t api_version = 18;
+constexpr std::uint32_t newest_call = CUPTI_DRIVER_TRACE_CBID_cuLibraryGetUnifiedFunction;
+#else
+constexpr std::uint32_t api_version = 130001;
+constexpr std::uint32_t newest_call = 780;
+#endif
+
 bool is_racy() {
   Dl_info library{};
   dladdr(&records_taken, &library);
@@ -127,7 +135,7 @@ CUptiResult cuptiGetResultString(CUptiResult result, const char** name) {
 
 CUptiResult cuptiGetVersion(std::uint32_t* version) {
   CUPTI_CALL;
-  *version = is_racy() ? 130000 : 130001;
+  *version = is_racy() ? 130000 : api_version;
   return CUPTI_SUCCESS;
 }
 
@@ -136,9 +144,10 @@ CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain /*domain*/, std::uint32_t 
   constexpr std::uint32_t elapsed_time_v2 = 780;
   static const std::map<std::uint32_t, const char*> names = {
       {CUPTI_DRIVER_TRACE_CBID_cuMemcpyHtoD_v2, "cuMemcpyHtoD_v2"},
+      {CUPTI_DRIVER_TRACE_CBID_cuLibraryGetUnifiedFunction, "cuLibraryGetUnifiedFunction"},
       {CUPTI_DRIVER_TRACE_CBID_cuGreenCtxCreate, "cuGreenCtxCreate"},
       {elapsed_time_v2, "cuEventElapsedTime_v2"}};
-  if (!names.contains(id)) return CUPTI_ERROR_INVALID_PARAMETER;
+  if (!names.contains(id) || id > newest_call) return CUPTI_ERROR_INVALID_PARAMETER;
   *name = names.at(id);
   return CUPTI_SUCCESS;
 }
@@ -180,6 +189,7 @@ CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle /*subscriber*/) {
 CUptiResult cuptiEnableCallback(std::uint32_t enable, CUpti_SubscriberHandle /*subscriber*/,
                                 CUpti_CallbackDomain domain, CUpti_CallbackId id) {
   CUPTI_CALL;
+  if (domain == CUPTI_CB_DOMAIN_DRIVER_API && id > newest_call) return CUPTI_ERROR_INVALID_PARAMETER;
   if (enable != 0) {
     state.enabled_callbacks.insert({domain, id});
   } else {

@@ -11,20 +11,49 @@
 #include <cstring>
 #include <fstream>
 #include <limits>
+#include <sstream>
 #include <thread>
 #include <utility>
 
+#include "common/chips.hpp"
 #include "machine.hpp"
 
 #define CUPTI_CALL FAKE_CALL(CUPTI_ERROR_UNKNOWN)
 
 struct CUpti_Profiler_Host_Object {
   std::vector<std::string> metrics;
+  std::set<std::string> listed;
+  std::vector<const char*> listing;
 };
 
 namespace {
 
 bool initialized = false;
+
+const char* chip_name() {
+  const char* chosen = std::getenv("FAKE_CHIP");
+  return chosen != nullptr ? chosen : "GH100";
+}
+
+bool is_named_by(const char* variable, std::string_view metric) {
+  const char* part = std::getenv(variable);
+  return part != nullptr && metric.find(part) != std::string_view::npos;
+}
+
+// tests/cupti shows that the real one has these. A chip that flopstat does not know is like an A10.
+std::set<std::string> metrics_of_chip() {
+  const flopstat::Chip* chip = flopstat::find_chip(chip_name(), flopstat::Instructions::all);
+  std::set<std::string> names;
+  for (const flopstat::Pass& pass : (chip != nullptr ? chip : flopstat::find_chip("GA102"))->passes) {
+    for (const flopstat::Metric& metric : pass) names.insert(metric.name.substr(0, metric.name.find('.')));
+  }
+  if (const char* more = std::getenv("FAKE_LISTED")) {
+    std::istringstream words(more);
+    for (std::string word; words >> word;) names.insert(word);
+  }
+  std::erase_if(names, [](const std::string& name) { return is_named_by("FAKE_UNLISTED", name); });
+  return names;
+}
 
 const std::vector<std::string>& metrics_of(const std::uint8_t* image) {
   CUpti_Profiler_Host_Object* host = nullptr;
@@ -63,13 +92,25 @@ CUptiResult cuptiProfilerInitialize(CUpti_Profiler_Initialize_Params* /*params*/
 
 CUptiResult cuptiDeviceGetChipName(CUpti_Device_GetChipName_Params* params) {
   CUPTI_CALL;
-  params->pChipName = fake::trap("unknown_chip") ? "GZ900" : "GH100";
+  params->pChipName = fake::trap("unknown_chip") ? "GZ900" : chip_name();
   return initialized ? CUPTI_SUCCESS : CUPTI_ERROR_NOT_INITIALIZED;
 }
 
 CUptiResult cuptiProfilerHostInitialize(CUpti_Profiler_Host_Initialize_Params* params) {
   CUPTI_CALL;
-  params->pHostObject = new CUpti_Profiler_Host_Object;
+  if (fake::trap("unknown_chip")) return CUPTI_ERROR_NOT_SUPPORTED;
+  params->pHostObject = new CUpti_Profiler_Host_Object{.listed = metrics_of_chip()};
+  // As from 13.2 on.
+  std::memset(reinterpret_cast<char*>(params) + params->structSize, 0, sizeof(void*));
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiProfilerHostGetBaseMetrics(CUpti_Profiler_Host_GetBaseMetrics_Params* params) {
+  CUPTI_CALL;
+  CUpti_Profiler_Host_Object& host = *params->pHostObject;
+  for (const std::string& name : host.listed) host.listing.push_back(name.c_str());
+  params->ppMetricNames = host.listing.data();
+  params->numMetrics = host.listing.size();
   return CUPTI_SUCCESS;
 }
 
@@ -82,6 +123,11 @@ CUptiResult cuptiProfilerHostDeinitialize(CUpti_Profiler_Host_Deinitialize_Param
 CUptiResult cuptiProfilerHostConfigAddMetrics(CUpti_Profiler_Host_ConfigAddMetrics_Params* params) {
   CUPTI_CALL;
   params->pHostObject->metrics.assign(params->ppMetricNames, params->ppMetricNames + params->numMetrics);
+  for (const std::string& name : params->pHostObject->metrics) {
+    if (!params->pHostObject->listed.contains(name.substr(0, name.find('.'))) ||
+        is_named_by("FAKE_REFUSED", name))
+      return CUPTI_ERROR_INVALID_PARAMETER;
+  }
   return CUPTI_SUCCESS;
 }
 
@@ -100,6 +146,8 @@ CUptiResult cuptiProfilerHostGetConfigImage(CUpti_Profiler_Host_GetConfigImage_P
 CUptiResult cuptiProfilerHostGetNumOfPasses(CUpti_Profiler_Host_GetNumOfPasses_Params* params) {
   CUPTI_CALL;
   params->numOfPasses = fake::passes_for(metrics_of(params->pConfigImage));
+  for (const std::string& name : metrics_of(params->pConfigImage))
+    params->numOfPasses += is_named_by("FAKE_TWO_PASSES", name) ? 1 : 0;
   return CUPTI_SUCCESS;
 }
 
@@ -108,8 +156,9 @@ CUptiResult cuptiProfilerHostEvaluateToGpuValues(CUpti_Profiler_Host_EvaluateToG
   fake::Values& values = state.profiler()->decoded.at(params->rangeIndex);
   const bool spoiled = state.profiler()->spoiled || fake::trap("nan");
   for (std::size_t i = 0; i < params->numMetrics; ++i) {
-    params->pMetricValues[i] =
-        spoiled ? std::numeric_limits<double>::quiet_NaN() : values[params->ppMetricNames[i]];
+    params->pMetricValues[i] = spoiled || is_named_by("FAKE_NAN", params->ppMetricNames[i])
+                                   ? std::numeric_limits<double>::quiet_NaN()
+                                   : values[params->ppMetricNames[i]];
   }
   return CUPTI_SUCCESS;
 }

@@ -58,13 +58,16 @@ CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice
                                             {CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS, 1}};
   h100[CU_DEVICE_ATTRIBUTE_MPS_ENABLED] = fake::trap("mps") ? 1 : 0;
   h100[CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT] = fake::trap("watchdog") ? 1 : 0;
+  h100[CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES] =
+      std::getenv("FAKE_LINK") != nullptr ? 1 : 0;
   *value = h100[attribute];
   return CUDA_SUCCESS;
 }
 
 CUresult cuDeviceGetName(char* name, int size, CUdevice /*device*/) {
   DRIVER_CALL;
-  std::strncpy(name, "Fake GPU", static_cast<std::size_t>(size));
+  const char* chosen = std::getenv("FAKE_NAME");
+  std::strncpy(name, chosen != nullptr ? chosen : "Fake GPU", static_cast<std::size_t>(size));
   return CUDA_SUCCESS;
 }
 

@@ -6,6 +6,9 @@
 //                            second_subscriber, absurd_node_times, renumbered_nodes, reversed_edges,
 //                            cooperative_nodes, preempted, slow_init, starved_flush, real_time, watchdog,
 //                            slow_counters, slow_reads, miscounting_probes, or racy_cupti
+//   FAKE_CHIP=name           in place of GH100; FAKE_NAME is the GPU's name, and FAKE_LINK=nvlink its link
+//   FAKE_LISTED=metric...    CUPTI lists these too, and with FAKE_UNLISTED=text none that holds the text
+//   FAKE_REFUSED=text        it refuses those that hold it; FAKE_TWO_PASSES and FAKE_NAN spoil them otherwise
 //   FAKE_LOG=file            each run of a kernel appends its name
 //   FAKE_EPOCHS=file         each epoch appends the number of launches before it
 //   FAKE_GPU=n               which GPU device 0 is

@@ -85,7 +85,7 @@ def test_any_call_can_fail(fake, function):
         ("mps", "under MPS; run without it"),
         ("full", "memory is nearly full; leave some free"),
         ("nan", "values that are not counts"),
-        ("unknown_chip", "no metric table for the chip GZ900"),
+        ("unknown_chip", "No counters: cuptiProfilerHostInitialize gave"),
     ],
 )
 def test_without_counters_the_times_remain_and_the_cause_is_named(fake, trap, message):
@@ -121,20 +121,6 @@ def old_cupti(workspace):
 def test_a_cupti_of_the_drivers_version_comes_before_the_programs_older_one(workspace, old_cupti):
     run = workspace.profile("env", f"LD_PRELOAD={old_cupti}", workspace.bin / "fake_program", *STEPS)
     assert run.kernel("plain")["flop"]["fp32"] == TRUTH["plain"][1]
-
-
-def test_a_cupti_of_another_version_that_gives_no_ranges_is_named(fake, workspace):
-    (library,) = workspace.bin.parent.glob("tests/fake/libcupti.so.*")
-    other = shutil.copy(library, workspace.folder / "libcupti.so.1")
-    run = fake(*STEPS, env={"FLOPSTAT_CUPTI": other, "FAKE_TRAP": "no_ranges"})
-    assert f"may be too old for this driver; set FLOPSTAT_CUPTI to a {library.name}" in run.text
-
-
-def test_an_old_cupti_gives_times_alone(fake, old_cupti):
-    run = fake(*STEPS, env={"FLOPSTAT_CUPTI": old_cupti})
-    assert "counting needs CUDA 12.6 Update 2, and FLOPSTAT_CUPTI can name" in run.text
-    assert run.kernel("plain")["seconds"] == pytest.approx(24 * 100e-6)
-    assert run.totals["flop"]["fp32"] is None
 
 
 def test_the_first_cupti_13_is_passed_over_for_a_later_one(fake, workspace):

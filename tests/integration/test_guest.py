@@ -149,6 +149,7 @@ def test_the_library_shows_only_its_entry_points_and_needs_only_libc(workspace):
     assert tool("nm", "-D", "--defined-only", "--format=just-symbols").split() == [
         "InitializeInjection",
         "InitializeInjectionNvtx2",
+        "InitializeInjectionNvtxExtension",
         "flopstat_fill_totals",
     ]
     needed = [line.split("[")[1] for line in tool("readelf", "-d").splitlines() if "NEEDED" in line]

@@ -1,6 +1,7 @@
 """Installs the packages that scripts/packages made. FLOPSTAT_PACKAGES names their folder."""
 
 import os
+import shutil
 import subprocess
 import sys
 from dataclasses import dataclass, field
@@ -72,8 +73,24 @@ def by_dpkg(folder):
     return Installation(folder / "usr" / "bin", folder / "usr")
 
 
+def by_conda(folder):
+    """Without its dependencies, which are all CUPTI's."""
+    conda = next(filter(None, map(shutil.which, ["micromamba", "mamba", "conda"])))
+    call(
+        conda,
+        "create",
+        "--yes",
+        "--quiet",
+        "--offline",
+        "--prefix",
+        folder / "env",
+        package("flopstat-*.conda"),
+    )
+    return Installation(folder / "env" / "bin", folder / "env")
+
+
 WHEEL_WAYS = {"venv": in_venv, "user": for_user, "target": in_target}
-WAYS = WHEEL_WAYS | {"tarball": unpacked_and_moved, "deb": by_dpkg}
+WAYS = WHEEL_WAYS | {"tarball": unpacked_and_moved, "deb": by_dpkg, "conda": by_conda}
 
 
 @pytest.fixture(scope="session")

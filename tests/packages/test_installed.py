@@ -72,9 +72,22 @@ def test_binaries_need_only_glibc_and_have_no_run_path(installed, file):
     assert not re.search("RPATH|RUNPATH", dynamic)
 
 
+def test_no_binary_needs_more_than_the_oldest_system_has(install):
+    newest = {"GLIBC": (2, 28), "GLIBCXX": (3, 4, 24), "CXXABI": (1, 3, 11)}
+    files = [file for file in install("tarball").prefix.rglob("*") if file.is_file()]
+    binaries = [file for file in files if file.read_bytes().startswith(b"\x7fELF")]
+    assert len(binaries) >= 4
+    for binary in binaries:
+        needed = re.findall(r"Name: (GLIBC|GLIBCXX|CXXABI)_([0-9.]+)", output("readelf", "-V", binary))
+        assert needed, binary
+        assert [each for each in needed if tuple(map(int, each[1].split("."))) > newest[each[0]]] == [], (
+            binary
+        )
+
+
 def test_names_give_the_version_and_the_processor(package, version):
     machine = os.uname().machine
-    assert package("flopstat-*.whl").name == f"flopstat-{version}-py3-none-linux_{machine}.whl"
+    assert package("flopstat-*.whl").name == f"flopstat-{version}-py3-none-manylinux_2_28_{machine}.whl"
     assert package("flopstat-*.tar.gz").name == f"flopstat-{version}-linux-{machine}.tar.gz"
     architecture = output("dpkg", "--print-architecture").strip()
     assert package("flopstat_*.deb").name == f"flopstat_{version}_{architecture}.deb"

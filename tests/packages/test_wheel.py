@@ -2,10 +2,12 @@
 
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -53,6 +55,20 @@ def cupti_used(workspace, *command, **keywords):
 def test_a_cupti_installed_beside_it_is_used(installed_wheel, workspace, put_cupti, plain_program, layout):
     cupti = put_cupti(installed_wheel.prefix.parent, layout)
     assert cupti_used(workspace, plain_program) == cupti
+
+
+def test_the_extras_bring_a_cupti_for_each_driver(install):
+    (metadata,) = install("venv").prefix.parent.glob("flopstat-*.dist-info/METADATA")
+    extras = re.findall(r"Requires-Dist: ([a-z0-9-]+).*extra == .(\w+)", metadata.read_text())
+    assert extras == [("nvidia-cuda-cupti-cu12", "cu12"), ("nvidia-cuda-cupti", "cu13")]
+
+
+def test_a_conda_environments_cupti_is_used(install, workspace, plain_program, fakes):
+    cupti = Path(shutil.copy(next(fakes.glob("libcupti.so.*")), install("conda").prefix / "lib"))
+    try:
+        assert cupti_used(workspace, plain_program) == str(cupti)
+    finally:
+        cupti.unlink()
 
 
 def test_the_drivers_version_is_chosen_from_anywhere_on_pythons_path(

@@ -43,6 +43,7 @@ Launch parse_launch(const std::string& line, const MemoryMap& memory) {
   memory.blank_addresses(launch.arguments);
   // The log has no machine code. The library's matrix kernels do poll.
   launch.code.uses_tensor = launch.counts[tensor_bf16] > 0;
+  launch.code.tensor_types = set_of(Precision::tensor_bf16);
   return launch;
 }
 
@@ -91,6 +92,20 @@ TEST(Gpt2Log, TotalsAreRightAndCheap) {
   EXPECT_LT(before_training, 2);
   EXPECT_LT(simulation.spent() - before_training, 3.5);
   EXPECT_LT(simulation.records(), 400U) << "the log has 718 different argument lists";
+}
+
+TEST(Gpt2Log, EveryChipWithBf16CountsItAsWell) {
+  for (const Chip& chip : chips()) {
+    if (tensor_passes(chip, set_of(Precision::tensor_bf16)) == 0) continue;
+    SCOPED_TRACE(chip.names.front());
+    Simulation simulation(true, {}, chip);
+    play(simulation);
+    const Figures totals = simulation.report().totals;
+    EXPECT_NEAR(ratio(totals, simulation.truth(), Precision::tensor_bf16), 1, 0.001);
+    EXPECT_NEAR(ratio(totals, simulation.truth(), Precision::fp32), 1, 0.005);
+    EXPECT_GT(totals.counted_fraction(), 0.99);
+    EXPECT_LT(simulation.spent(), 6);
+  }
 }
 
 TEST(Gpt2Log, EachMatrixKernelIsExact) {

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <fstream>
+#include <map>
 #include <set>
 #include <sstream>
 
@@ -58,6 +59,27 @@ TEST_P(MachineCode, FindsLaunchesFromTheDevice) {
 
 TEST_P(MachineCode, FindsTensorInstructions) {
   EXPECT_EQ(kernels_with(&CodeTraits::uses_tensor), (Names{"tensor", "newest_tensor"}));
+}
+
+TEST_P(MachineCode, FindsTheTypesOfTensorInstructions) {
+  using enum Precision;
+  const PrecisionSet floats = set_of(tensor_fp16, tensor_bf16, tensor_tf32);
+  const std::map<std::string_view, PrecisionSet> by_prefix = {
+      {"of_bf16", set_of(tensor_bf16)},         {"of_fp16", set_of(tensor_fp16)},
+      {"of_fp4", set_of(tensor_fp4)},           {"of_fp64", set_of(tensor_fp64)},
+      {"of_fp8", set_of(tensor_fp8)},           {"of_int1", set_of(tensor_int1)},
+      {"of_int4", set_of(tensor_int4)},         {"of_int8", set_of(tensor_int8)},
+      {"of_tf32", set_of(tensor_tf32)},         {"of_tcgen05_f16", floats},
+      {"of_tcgen05_fp4", set_of(tensor_fp4)},   {"of_tcgen05_fp8", set_of(tensor_fp8)},
+      {"of_tcgen05_int8", set_of(tensor_int8)}, {"of_tcgen05_tf32", floats}};
+  const std::string image = sample_cubin(GetParam(), "tensor");
+  const auto kernels = read_cubin(std::as_bytes(std::span(image))).kernels;
+  ASSERT_GE(kernels.size(), 5U);
+  for (const auto& kernel : kernels) {
+    const std::string_view symbol = kernel.symbol;
+    EXPECT_EQ(kernel.traits.tensor_types, std::prev(by_prefix.upper_bound(symbol))->second) << symbol;
+    EXPECT_EQ(kernel.traits.sums_in_fp16, symbol.ends_with("acc16") || symbol == "of_fp8_scaled") << symbol;
+  }
 }
 
 TEST_P(MachineCode, TellsHalfArithmeticFromMoves) {

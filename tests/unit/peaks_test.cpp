@@ -25,7 +25,8 @@ Names selected(const Names& patterns) {
 TEST(Cases, AreChosenByNameWildcardPeakOrSection) {
   EXPECT_EQ(selected({"fp32"}), Names{"fp32"});
   EXPECT_EQ(selected({"l?_read", "fp64_add"}), (Names{"fp64_add", "l2_read", "l1_read"}));
-  EXPECT_EQ(selected({"tensor_bf16"}), (Names{"tensor_bf16_wgmma", "tensor_bf16_mma"}));
+  EXPECT_EQ(selected({"tensor_bf16"}),
+            (Names{"tensor_bf16_tcgen05", "tensor_bf16_wgmma", "tensor_bf16_mma"}));
   EXPECT_EQ(selected({"memory", "dram_read"}).size(), 7U);
   EXPECT_THROW(selected({"fp32", "fp33"}), std::invalid_argument);
   EXPECT_THROW(selected({""}), std::invalid_argument);
@@ -47,15 +48,26 @@ TEST(Ceilings, MeetTheDatasheetsAtTheirClocks) {
     for (const Precision precision : all_of<Precision>) {
       const std::optional<double> sheet = datasheet(hardware.name, name(precision));
       if (!sheet) continue;
-      // Datasheets give the rate with FP32 sums.
-      const bool doubled = halves_fp32_sums(hardware) &&
-                           (precision == Precision::tensor_fp16 || precision == Precision::tensor_fp8);
-      EXPECT_NEAR(ceiling(hardware, boost_hz, precision).value_or(0) / *sheet / (doubled ? 2 : 1), 1, 0.02)
+      EXPECT_NEAR(ceiling(hardware, boost_hz, precision).value_or(0) / *sheet, 1, 0.02)
           << hardware.name << name(precision);
       ++compared;
     }
   }
   EXPECT_GT(compared, 35);
+}
+
+// The sources are in docs/datasheets.md.
+TEST(Ceilings, MeetThePublishedRatesOfOrinThorAndTheLaterBlackwells) {
+  const Hardware b300{"NVIDIA GB300", 103, 160};
+  const auto rate = [](Hardware hardware, double clock_hz, Precision precision) {
+    return ceiling(hardware, clock_hz, precision).value_or(0);
+  };
+  EXPECT_NEAR(rate({"Orin", 87, 16}, 1.3e9, Precision::tensor_int8) / 85e12, 1, 0.02);
+  EXPECT_NEAR(rate({"Orin", 87, 16}, 1.3e9, Precision::fp32) / 5.3e12, 1, 0.02);
+  EXPECT_NEAR(rate({"NVIDIA Thor", 110, 20}, 1.57e9, Precision::tensor_fp4) / 1035e12, 1, 0.02);
+  EXPECT_NEAR(rate({"NVIDIA GB10", 121, 48}, 2.5e9, Precision::tensor_fp4) / 500e12, 1, 0.02);
+  EXPECT_NEAR(rate(b300, 1.9e9, Precision::tensor_fp4) / 15e15, 1, 0.02);
+  EXPECT_NEAR(rate(b300, 1.9e9, Precision::tensor_bf16) / 2.5e15, 1, 0.02);
 }
 
 TEST(Ceilings, AreUnknownForAnUnknownChipOrLink) {

@@ -17,6 +17,7 @@ std::map<std::string, double> metric_values(const Chip& chip, const Launch& laun
   std::map<std::string, double> values;
   Counts left = launch.counts;
   left[Counter::nanoseconds] = (launch.seconds * 1e9) + 1300;
+  if (!explains_activity(chip)) left[Counter::tensor_activity] = amount(launch.counts, Group::tensor) / 777;
   for (const Pass& pass : chip.passes) {
     for (const Metric& metric : pass) {
       const double value = std::exchange(left[metric.counter], 0);
@@ -38,8 +39,8 @@ Launch fma_launch(double ffma, double seconds) {
   return launch;
 }
 
-Simulation::Simulation(bool replayable, BudgetLimit limit)
-    : chip_(*find_chip("GH100")),
+Simulation::Simulation(bool replayable, BudgetLimit limit, const Chip& chip)
+    : chip_(chip),
       replayable_(replayable),
       stats_(&chip_, h100_resident_threads),
       budget_(limit),
@@ -49,7 +50,7 @@ LaunchGroup& Simulation::launch_group_of(const Launch& launch) {
   Kernel*& kernel = kernels_[launch.kernel];
   if (kernel == nullptr) kernel = &stats_.add_kernel(launch.kernel, launch.code);
   Words arguments = launch.arguments;
-  return stats_.launch_group_of(*kernel, launch.geometry, arguments);
+  return stats_.launch_group_of(*kernel, launch.geometry, arguments, launch.call ? &*launch.call : nullptr);
 }
 
 void Simulation::tick() {
@@ -121,6 +122,7 @@ void Simulation::run_traced(LaunchGroup& launch_group, const Launch& launch) {
 
 void Simulation::run_counted(const Launch& launch, CounterConfig config) {
   ++counted_launches_;
+  passes_read_ |= config.passes;
   const bool patched = (config.passes & just(instruction_pass)) != 0;
   const int hardware_passes = std::popcount(config.passes) - (patched ? 1 : 0);
   clock_ += (patched ? 1e-4 + (11 * launch.seconds) : 0) + (hardware_passes * (1e-3 + launch.seconds));

@@ -20,13 +20,14 @@ struct Launch {
   Counts counts;
   double seconds = 100e-6;
   CodeTraits code;
+  std::optional<Call> call;
 };
 
 Launch fma_launch(double ffma, double seconds = 100e-6);
 
 class Simulation final : private Gpu {
  public:
-  explicit Simulation(bool replayable, BudgetLimit limit = {});
+  explicit Simulation(bool replayable, BudgetLimit limit = {}, const Chip& chip = *find_chip("GH100"));
   ~Simulation() override = default;
 
   void launch(const Launch& launch, int times = 1);
@@ -46,6 +47,7 @@ class Simulation final : private Gpu {
   [[nodiscard]] double spent() const { return budget_.spent(); }
   [[nodiscard]] double seconds() const { return clock_; }
   [[nodiscard]] int configs() const { return configs_; }
+  [[nodiscard]] int passes_read() const { return std::popcount(passes_read_); }
   [[nodiscard]] int counted_launches() const { return counted_launches_; }
   [[nodiscard]] std::size_t records() const { return records_; }
 
@@ -98,6 +100,7 @@ class Simulation final : private Gpu {
   Counts truth_;
   double true_seconds_ = 0;
   int configs_ = 0;
+  PassSet passes_read_ = 0;
   int counted_launches_ = 0;
   std::size_t records_ = 0;
 };

@@ -73,10 +73,17 @@ TEST(Verdict, FarFromEveryRoofTheGridDecides) {
 TEST(Verdict, ThereIsNoneWhileAnUnknownRoofMayBind) {
   EXPECT_FALSE(judged({{ffma, 1e9}}, large, Group::memory).verdict());
   EXPECT_FALSE(judged({{dram_read, 1e9}}, large, Group::vector).verdict());
-  EXPECT_FALSE(judged({{ffma, 1e9}, {dram_read, unread}}).verdict());
+  EXPECT_FALSE(judged({{ffma, 1e9}, {dram_read, unread}, {l2_bytes, unread}}).verdict());
   EXPECT_FALSE(judged({{ffma, 1e9}}, std::nullopt).verdict());
   expect_verdict(judged({{dram_read, 0.9 * dram_peak}}, large, Group::vector), Bound::memory, Limit::dram, 90,
                  0.1);
+}
+
+TEST(Verdict, WithoutDramCountersL2BoundsItsTraffic) {
+  expect_verdict(judged({{ffma, 0.05 * fp32_peak}, {dram_read, unread}, {l2_bytes, 0.1 * dram_peak}}),
+                 Bound::latency, Limit::compute, 10, 0.9);
+  EXPECT_FALSE(
+      judged({{ffma, 0.05 * fp32_peak}, {dram_read, unread}, {l2_bytes, 0.9 * dram_peak}}).verdict());
 }
 
 TEST(Verdict, EachPartOfARowMeetsItsOwnRoof) {

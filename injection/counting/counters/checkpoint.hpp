@@ -14,7 +14,8 @@ class Checkpoint {
   void save() {
     if (api_.cuptiCheckpointSave == nullptr)
       throw CudaError("libcheckpoint.so is not beside " + api_.cupti_path);
-    handle_ = {.structSize = CUpti_Checkpoint_STRUCT_SIZE, .ctx = context_};
+    handle_ = {};
+    handle_.ctx = context_;
     FLOPSTAT_CHECK(api_, cuptiCheckpointSave, &handle_);
     is_saved_ = true;
   }
@@ -29,7 +30,7 @@ class Checkpoint {
  private:
   const Api& api_;
   CUcontext context_;
-  CUpti_Checkpoint handle_{};
+  Params<CUpti_Checkpoint> handle_;
   bool is_saved_ = false;
 };
 

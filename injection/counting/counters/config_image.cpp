@@ -5,7 +5,7 @@
 namespace flopstat {
 
 ConfigImage::ConfigImage(const Api& api, const std::string& chip_name, const Chip& chip, PassSet passes)
-    : api_(api), chip_(chip), passes_(passes) {
+    : api_(api), chip_(chip), passes_(passes), host_(open_profiler_host(api, chip_name)) {
   for (std::size_t pass = 0; pass < chip.passes.size(); ++pass) {
     if ((passes & just(pass)) == 0) continue;
     for (const Metric& metric : chip.passes[pass]) {
@@ -13,21 +13,15 @@ ConfigImage::ConfigImage(const Api& api, const std::string& chip_name, const Chi
     }
   }
 
-  FLOPSTAT_PARAMS(CUpti_Profiler_Host_Initialize_Params, create);
-  create.profilerType = CUPTI_PROFILER_TYPE_RANGE_PROFILER;
-  create.pChipName = chip_name.c_str();
-  FLOPSTAT_CHECK(api_, cuptiProfilerHostInitialize, &create);
-  host_ = {create.pHostObject, [&api](CUpti_Profiler_Host_Object* host) {
-             FLOPSTAT_PARAMS(CUpti_Profiler_Host_Deinitialize_Params, destroy);
-             destroy.pHostObject = host;
-             api.cuptiProfilerHostDeinitialize(&destroy);
-           }};
-
   FLOPSTAT_PARAMS(CUpti_Profiler_Host_ConfigAddMetrics_Params, add);
   add.pHostObject = host_.get();
   add.ppMetricNames = names_.data();
   add.numMetrics = names_.size();
-  FLOPSTAT_CHECK(api_, cuptiProfilerHostConfigAddMetrics, &add);
+  const CUptiResult added = api_.cuptiProfilerHostConfigAddMetrics(&add);
+  if (std::has_single_bit(passes) &&
+      (added == CUPTI_ERROR_INVALID_PARAMETER || added == CUPTI_ERROR_INVALID_METRIC_NAME))
+    throw PassRefused(first_of(passes), "CUPTI refuses their metrics");
+  api_.check(added, "cuptiProfilerHostConfigAddMetrics");
 
   FLOPSTAT_PARAMS(CUpti_Profiler_Host_GetConfigImageSize_Params, size);
   size.pHostObject = host_.get();
@@ -64,8 +58,11 @@ Sample ConfigImage::evaluate(std::span<const std::uint8_t> counter_data, std::si
   std::optional<Sample> sample = make_sample(chip_, passes_, [&](const std::string& name) {
     return values.at(static_cast<std::size_t>(std::ranges::find(names_, name) - names_.begin()));
   });
-  if (!sample) throw CudaError("the counters gave values that are not counts");
-  return *std::move(sample);
+  if (sample) return *std::move(sample);
+  const char* problem = "the counters gave values that are not counts";
+  // The memory pass comes before these, so the counters as such are working.
+  if (first_of(passes_) > memory_pass) throw PassRefused(first_of(passes_), problem);
+  throw CudaError(problem);
 }
 
 }  // namespace flopstat

@@ -1,14 +1,18 @@
 #pragma once
 
-#include <functional>
-#include <memory>
 #include <span>
 #include <vector>
 
 #include "common/counter_sums.hpp"
-#include "cuda/api.hpp"
+#include "cuda/profiler_host.hpp"
 
 namespace flopstat {
+
+// One pass cannot be read, and the others may be.
+struct PassRefused : CudaError {
+  PassRefused(std::size_t which, const std::string& why) : CudaError(why), pass(which) {}
+  std::size_t pass;
+};
 
 // Some of a chip's passes, compiled by CUPTI's host API. Needs no GPU. Failures throw CudaError.
 class ConfigImage {
@@ -27,7 +31,7 @@ class ConfigImage {
   const Chip& chip_;
   PassSet passes_;
   std::vector<const char*> names_;
-  std::unique_ptr<CUpti_Profiler_Host_Object, std::function<void(CUpti_Profiler_Host_Object*)>> host_;
+  ProfilerHost host_;
   std::vector<std::uint8_t> image_;
 };
 

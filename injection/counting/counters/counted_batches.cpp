@@ -6,6 +6,7 @@
 
 #include "counting/counters/costs.hpp"
 #include "host/log.hpp"
+#include "model/needs.hpp"
 
 namespace flopstat {
 
@@ -51,14 +52,14 @@ double CountedBatches::longest_to_patch() const {
 bool CountedBatches::open(CounterConfig config) {
   close();
   if (config_ != config) end_config();
-  if (unavailable()) return false;
+  if (unavailable() || is_refused(config)) return false;
   const double start = gpu_.now();
   const bool new_config = !std::exchange(config_, config);
   const Opening opening = gpu_.open_batch(config);
   last_used_ = gpu_.now();
   charge(start, last_used_);
   open_ = opening == Opening::opened;
-  broken_ = opening == Opening::failed;
+  broken_ = opening == Opening::failed && !is_refused(config);
   if (opening == Opening::taken) backoff_.refused(last_used_);
   if (open_ && new_config) backoff_.granted(last_used_);
   if (new_config) {
@@ -106,6 +107,12 @@ void CountedBatches::charge_launch(const Counted& launch, std::optional<double> 
   if (replaying()) replay_seconds_ += std::max(launch.end - launch.start - own, 0.0);
 }
 
+void CountedBatches::file(const Counted& launch, Sample sample) {
+  if (const auto first = sample.passes.find(memory_pass); first != sample.passes.end())
+    first->second.search = tensor_search(launch.launch_group->successor(), *stats_.chip());
+  stats_.add_sample(*launch.launch_group, launch.start, std::move(sample));
+}
+
 void CountedBatches::close() {
   if (!open_) return;
   open_ = false;
@@ -115,7 +122,7 @@ void CountedBatches::close() {
   for (std::size_t i = 0; i < counted_.size(); ++i) {
     if (reads_durations()) charge_launch(counted_[i], samples ? (*samples)[i].seconds : std::nullopt);
     if (samples) {
-      stats_.add_sample(*counted_[i].launch_group, counted_[i].start, std::move((*samples)[i]));
+      file(counted_[i], std::move((*samples)[i]));
     } else {
       counted_[i].launch_group->add_lost();
     }
@@ -123,7 +130,7 @@ void CountedBatches::close() {
   counted_.clear();
   stats_.digest();
   if (!samples) {
-    broken_ = true;
+    broken_ = !is_refused(config_.value_or(CounterConfig{}));
     gpu_.end_config();
     config_.reset();
   }

@@ -56,7 +56,11 @@ class CountedBatches {
     bool is_repeat;
   };
 
+  [[nodiscard]] bool is_refused(CounterConfig config) const {
+    return (config.passes & stats_.chip()->refused) != 0;
+  }
   [[nodiscard]] bool reads_durations() const;
+  void file(const Counted& launch, Sample sample);
   // `seconds` is its duration, if the counters gave it.
   void charge_launch(const Counted& launch, std::optional<double> seconds);
   void clean_up();

@@ -85,6 +85,9 @@ Opening CounterSource::open_batch(CounterConfig config) {
   } catch (const CountersTaken&) {
     program.counters_were_taken = true;
     return Opening::taken;
+  } catch (const PassRefused& error) {
+    lose_pass(error);
+    return Opening::failed;
   } catch (const CudaError& error) {
     counting_failed(error);
     return Opening::failed;
@@ -102,6 +105,9 @@ std::optional<std::vector<Sample>> CounterSource::close_batch(std::size_t launch
     std::vector<Sample> samples = profiler_->stop(launches);
     resume_tracing();
     return samples;
+  } catch (const PassRefused& error) {
+    lose_pass(error);
+    return std::nullopt;
   } catch (const CudaError& error) {
     counting_failed(error);
     return std::nullopt;
@@ -118,6 +124,10 @@ void CounterSource::end_config() {
 
 void CounterSource::leave_counters() {
   if (services_.device.counting_context == services_.context) services_.device.counting_context = nullptr;
+}
+
+void CounterSource::lose_pass(const PassRefused& error) {
+  services_.program.note(services_.device.refuse(error.pass, error.what()));
 }
 
 void CounterSource::counting_failed(const CudaError& error) {

@@ -55,6 +55,7 @@ class CounterSource final : public CountSource, private Gpu {
   void end_config() override;
 
   bool unroll(const GraphCall& call, const GraphLayout& layout, std::span<const GraphNode* const> nodes);
+  void lose_pass(const PassRefused& error);
   void counting_failed(const CudaError& error);
   [[nodiscard]] bool is_short_of_memory(std::size_t needed = 0) const;
   void free_saved_memory();

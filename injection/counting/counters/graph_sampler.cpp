@@ -1,6 +1,7 @@
 #include "counting/counters/graph_sampler.hpp"
 
 #include "counting/counters/costs.hpp"
+#include "model/needs.hpp"
 
 namespace flopstat {
 
@@ -9,6 +10,7 @@ Action GraphSampler::decide(Graph& graph, const std::function<void()>& free_coun
   // A measured launch takes the duration of the one before, which must not be the first, cold one.
   if (++replays.schedule.launches <= 2 || graph.whole.never_counted || graph.has_unknown_nodes)
     return Action::trace;
+  drop_refused(replays.needs, *stats_.chip());
   if (replays.last_seconds && replays.needs.required() == 0) return Action::trace;
   if (batches_.unavailable() || deferred(replays) || !batches_.may_pause_at(replays.schedule.launches))
     return Action::trace;

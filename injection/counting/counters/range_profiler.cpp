@@ -6,9 +6,8 @@ RangeProfiler::RangeProfiler(const Api& api, CUcontext context, const std::strin
                              const Chip& chip, CounterConfig config)
     : api_(api), config_(config), image_(api, chip_name, chip, config.passes) {
   // Without replay, a config of several passes moves on by one in each batch, whatever is asked.
-  if (!config.replay && image_.hardware_passes() != 1) {
-    throw CudaError("this CUPTI needs more passes for " + chip_name + " than flopstat's table has");
-  }
+  if (!config.replay && image_.hardware_passes() != 1)
+    throw PassRefused(first_of(config.passes), "this CUPTI cannot read them in one pass");
 
   FLOPSTAT_PARAMS(CUpti_RangeProfiler_Enable_Params, enable);
   enable.ctx = context;
@@ -64,7 +63,7 @@ std::vector<Sample> RangeProfiler::stop(std::size_t launches) {
   // Ranges are only numbered, so one too many or too few would give every later launch another's counts.
   if (info.numTotalRanges != launches || decode.numOfRangeDropped != 0) {
     throw CudaError("CUPTI gave " + std::to_string(info.numTotalRanges) + " results for " +
-                    std::to_string(launches) + " launches; " + api_.cause_of_missing_ranges());
+                    std::to_string(launches) + " launches; another process may hold the counters");
   }
 
   std::vector<Sample> samples;

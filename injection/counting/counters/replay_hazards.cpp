@@ -5,6 +5,8 @@
 
 #include "state/rdma.hpp"
 
+#include "host/thread_id.hpp"
+
 namespace flopstat {
 namespace {
 
@@ -31,7 +33,7 @@ bool points_to_pageable_memory(const Api& api, const Words& arguments) {
 // No other stream exists on which a later kernel could run beside this one.
 bool has_one_stream(const Program& program, const LaunchCall& call) {
   if (program.contexts > 1) return false;
-  if (call.stream == CU_STREAM_PER_THREAD && gettid() != getpid()) return false;
+  if (call.stream == CU_STREAM_PER_THREAD && thread_id() != getpid()) return false;
   return program.streams.size() == program.streams.count(call.stream);
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "counting/counters/costs.hpp"
+#include "model/needs.hpp"
 
 namespace flopstat {
 namespace {
@@ -39,7 +40,7 @@ Action ReplayPolicy::decide(LaunchGroup& launch_group, std::uint64_t launches) {
     return Action::trace;
   }
   if (has_trials()) return Action::trial;
-  return batches_.open(config_for(launch_group.kernel())) ? Action::count : Action::trace;
+  return batches_.open(config_for(launch_group)) ? Action::count : Action::trace;
 }
 
 bool ReplayPolicy::judge_trial(LaunchGroup& launch_group, bool succeeded) {
@@ -47,7 +48,7 @@ bool ReplayPolicy::judge_trial(LaunchGroup& launch_group, bool succeeded) {
   const double patience = batches_.longest_to_patch() * cost::worst_slowdown /
                           (cost::worst_slowdown + static_cast<double>(chip_.passes.size()));
   const bool ended = batches_.hold(patience);
-  const CounterConfig config = config_for(launch_group.kernel());
+  const CounterConfig config = config_for(launch_group);
   // Nothing is undone until the counters are sure.
   const bool has_counters = succeeded && ended && (batches_.config() == config || batches_.open(config));
   batches_.close();
@@ -74,7 +75,7 @@ void ReplayPolicy::replayed(LaunchGroup& launch_group) {
 std::optional<SkipReason> ReplayPolicy::skip_reason(const LaunchGroup& launch_group, std::uint64_t launches) {
   if (mode_ == ReplayMode::never) return SkipReason::replay_off;
   if (budget_.left(gpu_.now()) < (batches_.replaying() ? 0 : cost::config)) return SkipReason::budget;
-  if (batches_.unavailable()) return SkipReason::no_counters;
+  if (batches_.unavailable() || (chip_.refused & just(memory_pass)) != 0) return SkipReason::no_counters;
   if (mode_ == ReplayMode::automatic) {
     if (const std::optional<SkipReason> reason = not_worth_it(launch_group)) return reason;
     // Each pass of a replay would print again.
@@ -104,12 +105,19 @@ std::optional<SkipReason> ReplayPolicy::not_worth_it(const LaunchGroup& launch_g
   return std::nullopt;
 }
 
-CounterConfig ReplayPolicy::config_for(const Kernel& kernel) {
-  const CounterConfig full{all_passes(chip_), true};
-  const CounterConfig lean{just(instruction_pass) | just(memory_pass), true};
-  tensor_free_in_a_row_ = kernel.code.uses_tensor ? 0 : tensor_free_in_a_row_ + 1;
+// Changing config is dear, so the tensor passes of earlier kernels stay in it.
+CounterConfig ReplayPolicy::config_for(const LaunchGroup& launch_group) {
+  const bool uses_tensor = launch_group.kernel().code.uses_tensor;
+  if (uses_tensor) {
+    const TensorSearch search = tensor_search(launch_group, chip_);
+    tensor_passes_ |= search.by_call != 0 ? search.by_call : search.by_code;
+  }
+  const PassSet first_two = just(instruction_pass) | just(memory_pass);
+  const CounterConfig full{(first_two | tensor_passes_) & ~chip_.refused, true};
+  const CounterConfig lean{first_two & ~chip_.refused, true};
+  tensor_free_in_a_row_ = uses_tensor ? 0 : tensor_free_in_a_row_ + 1;
   const bool stay = batches_.config() == full && tensor_free_in_a_row_ <= tensor_free_worth_staying;
-  return kernel.code.uses_tensor || stay ? full : lean;
+  return uses_tensor || stay ? full : lean;
 }
 
 }  // namespace flopstat

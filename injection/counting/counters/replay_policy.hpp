@@ -25,7 +25,7 @@ class ReplayPolicy {
  private:
   std::optional<SkipReason> skip_reason(const LaunchGroup& launch_group, std::uint64_t launches);
   std::optional<SkipReason> not_worth_it(const LaunchGroup& launch_group);
-  CounterConfig config_for(const Kernel& kernel);
+  CounterConfig config_for(const LaunchGroup& launch_group);
 
   ReplayMode mode_;
   const Chip& chip_;
@@ -36,6 +36,7 @@ class ReplayPolicy {
   bool first_launch_ = false;
   std::uint64_t discoveries_ = 0;
   int repeats_in_a_row_ = 0;
+  PassSet tensor_passes_ = 0;
   int tensor_free_in_a_row_ = 0;
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "counting/counters/costs.hpp"
+#include "model/needs.hpp"
 
 namespace flopstat {
 namespace {
@@ -43,6 +44,7 @@ void Sampler::review_extras() {
 Action Sampler::decide(LaunchGroup& launch_group, std::optional<SkipReason> skip_reason) {
   stats_.set_budget_used(budget_for(launch_group).share_used(gpu_.now()));
   review_extras();
+  drop_refused(launch_group.needs, *stats_.chip());
   if (batches_.unavailable()) skip_reason = SkipReason::no_counters;
   if (launch_group.kernel().never_counted) skip_reason = launch_group.kernel().never_counted;
   if (skip_reason) {
