@@ -28,6 +28,7 @@ add_folder(cuda
   SOURCES api launch_call)
 target_compile_definitions(injection_cuda PRIVATE FLOPSTAT_CUPTI_FOLDER="${CUPTI_LIBRARY_DIR}")
 add_folder(model
+  LIBRARIES xxhash_headers
   SOURCES duration_bucket call graph graph_layout ignored_arguments launch_group device_stats needs probing range_book size_needs timeline
           tracing_overhead)
 add_folder(output MAY_INCLUDE host model
@@ -49,7 +50,7 @@ add_folder(counting/probes MAY_INCLUDE counting cuda host model state timing
   SOURCES graph_prober kernel_copy probe_source prober sums_buffer)
 add_folder(session
   MAY_INCLUDE counting counting/calls counting/counters counting/probes cuda host model output state telemetry timing
-  SOURCES chores context session)
+  SOURCES chores context decision_cache fast_path gate session)
 add_folder(intercept MAY_INCLUDE counting/calls cuda host model session state
   SOURCES event_hooks graph_hooks hook_table hooks library_calls memory_hooks nvtx_callbacks probe_hooks
           runtime_watch stand_ins)

@@ -6,6 +6,7 @@
 
 #include "bucket_estimate.hpp"
 #include "common/likeness.hpp"
+#include "size_estimate.hpp"
 
 namespace flopstat {
 namespace {
@@ -106,6 +107,8 @@ Prediction predict(const WorkRecord& work, double launches, const Records& sampl
   const double ratio = ratio_to(nearest);
   if (varies || (work.launches >= lasting && !within_factor(ratio, 1, reach_of_a_twin, 0)))
     prediction.error += std::abs(ratio - 1);
+  // Launches that are probed together often have one size, and others in the group differ from that.
+  if (work.mean_threads) prediction.error = std::max(prediction.error, least_error_of_overflow);
   // Part of a duration is not work, and launches that happened to agree are probed less.
   constexpr double allowance = 1.15;
   prediction.error *= allowance;

@@ -10,8 +10,6 @@ namespace {
 
 // Other arguments may change the work in ways that the sample did not meet.
 constexpr double least_error = 0.02;
-// Folded launches differ by this much from their mean size.
-constexpr double least_error_of_overflow = 0.07;
 
 // Nothing for work that has another source.
 std::optional<double> threads_of(const WorkRecord& work) {

@@ -43,6 +43,16 @@ struct Decision {
   Replacement replacement{};
 };
 
+// What may become of the launches that follow one and are like it, until the stats are next digested.
+struct Leeway {
+  std::uint32_t launches = UINT32_MAX;  // that no source of counts needs to see
+  std::uint16_t probe_one_in = 0;       // but for those drawn at these odds; 0 for none
+
+  void limit(std::uint64_t most) {
+    launches = static_cast<std::uint32_t>(std::min<std::uint64_t>(launches, most));
+  }
+};
+
 // Each context has its own, used under the session's lock. Each sees what those before it have decided.
 class CountSource {
  public:
@@ -54,6 +64,8 @@ class CountSource {
   // Where it leaves a launch alone, it does no floating-point arithmetic: the program may have enabled traps.
   virtual void before_launch(const LaunchCall& call, const KernelTable::Entry& entry, KernelTable::Work work,
                              Decision& decision) = 0;
+  // After a launch that is only traced. It does no floating-point arithmetic either.
+  virtual void narrow(LaunchGroup& filed_under, Leeway& leeway) const = 0;
   // Follows a launch that failed or that the counters acted on.
   virtual void after_launch(const Decision& decision, std::uint32_t correlation, bool succeeded) = 0;
 

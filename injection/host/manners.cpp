@@ -6,7 +6,19 @@
 #include <string>
 #include <thread>
 
+#ifdef __x86_64__
+#include <xmmintrin.h>
+#endif
+
 namespace flopstat {
+
+bool ThreadStateGuard::has_usual_modes() {
+#ifdef __x86_64__
+  // The C library asks only the x87 unit, and a program can set the SSE unit alone.
+  if (_MM_GET_EXCEPTION_MASK() != _MM_MASK_MASK || _MM_GET_ROUNDING_MODE() != _MM_ROUND_NEAREST) return false;
+#endif
+  return fegetexcept() == 0 && std::fegetround() == FE_TONEAREST;
+}
 
 HarmlessWrites::HarmlessWrites() {
   sigset_t pending;

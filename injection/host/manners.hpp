@@ -5,6 +5,7 @@
 #include <cfenv>
 #include <csignal>
 #include <functional>
+#include <optional>
 #include <string_view>
 
 #include "host/log.hpp"
@@ -14,19 +15,28 @@ namespace flopstat {
 // Runs our arithmetic, and CUPTI's, with traps off, then restores the program's flags and errno.
 class ThreadStateGuard {
  public:
+  // Saving the whole environment takes longer than most hooks, and few programs change its modes.
   ThreadStateGuard() {
-    std::feholdexcept(&saved_);
+    if (has_usual_modes()) return;
+    std::feholdexcept(&saved_.emplace());
     std::fesetround(FE_TONEAREST);
   }
   ~ThreadStateGuard() {
-    std::fesetenv(&saved_);
+    if (saved_) {
+      std::fesetenv(&*saved_);
+    } else if (const int ours = std::fetestexcept(FE_ALL_EXCEPT) & ~flags_; ours != 0) {
+      std::feclearexcept(ours);
+    }
     errno = saved_errno_;
   }
   ThreadStateGuard(const ThreadStateGuard&) = delete;
   ThreadStateGuard& operator=(const ThreadStateGuard&) = delete;
 
  private:
-  std::fenv_t saved_{};
+  static bool has_usual_modes();
+
+  std::optional<std::fenv_t> saved_;
+  int flags_ = std::fetestexcept(FE_ALL_EXCEPT);
   int saved_errno_ = errno;
 };
 

@@ -82,7 +82,7 @@ struct ThreadState {
   bool in_copy = false;  // has passed the copy gate
   bool own_call_heard = false;
   OpenCall* open_call = nullptr;
-  Session::Launch launch;
+  OpenLaunch launch;
   std::uint32_t last_driver_launch = 0;  // its correlation id, which a runtime call shares
 };
 
@@ -95,7 +95,7 @@ void on_launch(Session& session, CUpti_CallbackId id, const CUpti_CallbackData& 
   if (call.callbackSite == CUPTI_API_ENTER) {
     this_thread.last_driver_launch = call.correlationId;
     // Filled in place: copying a struct that was just written stalls the CPU, for a third of the hook's time.
-    Session::Launch& launch = this_thread.launch;
+    OpenLaunch& launch = this_thread.launch;
     launch = {.correlation = call.correlationId, .open_call = this_thread.open_call};
     if (LaunchCall kernel; read_launch_call(id, call.functionParams, kernel)) {
       if (session.program().has_green_contexts.load(std::memory_order_relaxed))
@@ -217,7 +217,7 @@ int on_library_call(const Call& call, const std::function<int()>& make_call) {
                                                                [](OpenCall** open) { *open = nullptr; });
   const int status = make_call();
   if (status != 0) open_call.lose_track();
-  if (open_call.has_launched() && enabled) run_unnoticed([&] { hooked_session->end_call(open_call); });
+  if (enabled) run_unnoticed([&] { hooked_session->end_call(open_call); });
   return status;
 }
 

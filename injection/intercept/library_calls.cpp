@@ -74,6 +74,7 @@ int forward(const Binding& binding, const ArgumentWords& words) {
   const calls::Arguments arguments(routine, words, binding.getters);
   std::optional<Call> call;
   if (routine.describe != nullptr) run_unnoticed([&] { call = routine.describe(arguments); });
+  if (call) call->set_key();
   const auto make_call = [&] { return call_target(binding, words); };
   const int status = call ? call_hook(*call, make_call) : make_call();
   if (status == 0 && routine.remember != nullptr) run_unnoticed([&] { routine.remember(arguments); });

@@ -1,17 +1,18 @@
 #include "model/call.hpp"
 
 #include <bit>
-#include <functional>
+
+#include "model/hash.hpp"
 
 namespace flopstat {
 
-std::uint64_t Call::key() const {
-  const std::hash<std::string_view> hash;
+void Call::set_key() {
   std::array<std::uint64_t, 4 + std::tuple_size_v<decltype(sizes)>> words = {
-      hash(routine), hash(type), static_cast<std::uint64_t>(precision), std::bit_cast<std::uint64_t>(flop)};
+      hash_bytes(std::as_bytes(std::span(routine))), hash_bytes(std::as_bytes(std::span(type))),
+      static_cast<std::uint64_t>(precision), std::bit_cast<std::uint64_t>(flop)};
   for (std::size_t index = 0; index < sizes.size(); ++index)
     words[4 + index] = static_cast<std::uint64_t>(sizes[index].value);
-  return hash({reinterpret_cast<const char*>(words.data()), sizeof words}) | 1U;
+  key = hash_value(words) | 1U;
 }
 
 Precision Call::precision_in(bool tensor_kernel) const {
@@ -20,12 +21,13 @@ Precision Call::precision_in(bool tensor_kernel) const {
   return precision;
 }
 
-void CallCredit::add(const Call& call, double share) {
-  ++launches;
-  flop += share * call.flop;
-  read_bytes += share * call.read_bytes;
-  written_bytes += share * call.written_bytes;
-  shared |= share > 0 && share < 1;
+void CallCredit::merge(const CallCredit& other) {
+  launches += other.launches;
+  flop += other.flop;
+  read_bytes += other.read_bytes;
+  written_bytes += other.written_bytes;
+  shared |= other.shared;
+  has_gaps |= other.has_gaps;
 }
 
 }  // namespace flopstat

@@ -25,9 +25,9 @@ struct Call {
   double written_bytes = 0;
   // It is all matrix products, so where some of its kernels use tensor cores, the others only help.
   bool is_products = false;
+  std::uint64_t key = 0;  // the same in every run, and not 0 once it is set
 
-  // The same in every run, and never 0.
-  [[nodiscard]] std::uint64_t key() const;
+  void set_key();
   // What a kernel that has or lacks tensor instructions does it in.
   [[nodiscard]] Precision precision_in(bool tensor_kernel) const;
 };
@@ -41,8 +41,7 @@ struct CallCredit {
   bool shared = false;    // with other launches of the same call, in unknown proportions
   bool has_gaps = false;  // some like launches did an unknown part
 
-  // For a launch that did this share of the call.
-  void add(const Call& call, double share);
+  void merge(const CallCredit& other);
 };
 
 }  // namespace flopstat

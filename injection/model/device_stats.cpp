@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "common/symbols.hpp"
+#include "model/hash.hpp"
 #include "model/ignored_arguments.hpp"
 #include "model/needs.hpp"
 #include "model/size_needs.hpp"
@@ -11,10 +12,6 @@
 
 namespace flopstat {
 namespace {
-
-std::uint64_t hash_of(const Geometry& geometry) {
-  return std::hash<std::string_view>{}({reinterpret_cast<const char*>(&geometry), sizeof geometry});
-}
 
 Shape& overflow_of_call(Kernel& kernel, const Call& call) {
   Shape& shape = kernel.overflow_of_calls[call.precision];
@@ -43,12 +40,16 @@ Kernel& DeviceStats::add_kernel(std::string symbol, CodeTraits code,
 
 LaunchGroup& DeviceStats::launch_group_of(Kernel& kernel, const Geometry& geometry, Words& arguments,
                                           const Call* call) {
-  const std::uint64_t call_key = call == nullptr ? 0 : call->key();
+  const std::uint64_t call_key = call == nullptr ? 0 : call->key;
   const bool room = launch_groups_.size() < max_launch_groups;
   auto entry = kernel.shapes.find({geometry, call_key});
   if (entry == kernel.shapes.end()) {
-    if (!room || kernel.shapes.size() == max_shapes_per_kernel)
-      return fold(overflow_for(kernel, geometry, call), key_of(arguments, {}) + hash_of(geometry) + call_key);
+    kernel.probing.samples_sizes |= is_host_bound_ && call == nullptr &&
+                                    kernel.shapes.size() >= many_shapes && kernel.probing.follows_threads();
+    if (!room || kernel.shapes.size() == max_shapes_per_kernel ||
+        (call == nullptr && kernel.probing.samples_sizes))
+      return fold(overflow_for(kernel, geometry, call),
+                  key_of(arguments, {}) + hash_value(geometry) + call_key);
     entry = kernel.shapes.try_emplace({geometry, call_key}).first;
     sizes_keep_changing_ |= kernel.shapes.size() > many_shapes;
     entry->second.kernel = &kernel;
@@ -76,9 +77,7 @@ LaunchGroup& DeviceStats::launch_group_of(Kernel& kernel, const Geometry& geomet
 Shape& DeviceStats::overflow_for(Kernel& kernel, const Geometry& geometry, const Call* call) {
   constexpr int leading_bits = 4;
   if (call != nullptr) return overflow_of_call(kernel, *call);
-  std::uint64_t threads = 1;
-  for (const auto& sides : {geometry.grid, geometry.block})
-    threads *= std::uint64_t{sides[0]} * sides[1] * sides[2];
+  const std::uint64_t threads = thread_count(geometry);
   const auto dropped =
       static_cast<unsigned>(std::max(static_cast<int>(std::bit_width(threads)) - leading_bits, 0));
   const std::uint64_t rounded = threads >> dropped << dropped;
@@ -101,8 +100,8 @@ void DeviceStats::set_call(Shape& shape, const Call& call) {
   constexpr std::size_t few_calls = 32;
   constexpr std::uint64_t recurring = 32;
   shape.call = std::make_shared<const Call>(call);
-  if (first_calls_.size() < few_calls) first_calls_.insert(call.key());
-  shape.launches_before_counting = first_calls_.contains(call.key()) ? 0 : recurring;
+  if (first_calls_.size() < few_calls) first_calls_.insert(call.key);
+  shape.launches_before_counting = first_calls_.contains(call.key) ? 0 : recurring;
 }
 
 LaunchGroup& DeviceStats::add_launch_group(Shape& shape) {
@@ -247,19 +246,25 @@ void DeviceStats::touch(LaunchGroup& launch_group, bool new_evidence) {
   touched_.push_back(&launch_group);
 }
 
-void DeviceStats::digest() {
+bool DeviceStats::digest(const GiveWay& give_way) {
   for (LaunchGroup* launch_group : with_untraced_) launch_group->end_untraced_batch();
   with_untraced_.clear();
-  for (LaunchGroup* launch_group : to_review_) review_ignored_arguments(launch_group->successor());
-  for (LaunchGroup* launch_group : touched_) {
-    launch_group->needs_stale = false;
-    LaunchGroup& target = launch_group->successor();
+  while (!to_review_.empty()) {
+    review_ignored_arguments(to_review_.front()->successor());
+    to_review_.pop_front();
+    if (!give_way()) return false;
+  }
+  while (!touched_.empty()) {
+    touched_.front()->needs_stale = false;
+    LaunchGroup& target = touched_.front()->successor();
+    touched_.pop_front();
     check_against_counters(target);
     update_needs(target);
     target.review_range();
+    if (!give_way()) return false;
   }
-  to_review_.clear();
-  touched_.clear();
+  ++digests_;
+  return true;
 }
 
 }  // namespace flopstat

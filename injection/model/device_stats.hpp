@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "model/give_way.hpp"
 #include "model/graph.hpp"
 
 namespace flopstat {
@@ -58,11 +59,15 @@ class DeviceStats {
   void reconsider(LaunchGroup& launch_group) { touch(launch_group, false); }
 
   void set_has_probes() { has_probes_ = true; }
+  // Each new shape then costs the program time, so kernels with many get fewer.
+  void set_host_bound(bool is_host_bound) { is_host_bound_ = is_host_bound; }
   // As counting uses up its budget, kernels with ever new launch groups must matter more to be counted.
   void set_budget_used(double share) { budget_used_ = share; }
 
   // Call after adding times or samples: learns from them and updates each launch group's needs.
-  void digest();
+  // False if it gave way.
+  bool digest(const GiveWay& give_way = never_give_way);
+  [[nodiscard]] std::uint64_t digests() const { return digests_; }
 
   [[nodiscard]] const Chip* chip() const { return chip_; }
   [[nodiscard]] bool joinable() const { return joinable_; }
@@ -98,14 +103,16 @@ class DeviceStats {
   int comparisons_left_ = 64;            // of one launch group between ranges
   GraphBook graphs_;
   ProbedReplays probed_replays_;
-  std::vector<LaunchGroup*> touched_;
-  std::vector<LaunchGroup*> to_review_;
+  std::deque<LaunchGroup*> touched_;
+  std::deque<LaunchGroup*> to_review_;
   std::vector<LaunchGroup*> with_untraced_;
   BusyTime busy_;
   Timeline paused_;
   double gpu_seconds_ = 0;
   double untraced_until_ = 0;
+  std::uint64_t digests_ = 0;
   bool has_probes_ = false;
+  bool is_host_bound_ = false;
   double budget_used_ = 0;
   bool sizes_keep_changing_ = false;
 };

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <functional>
 #include <set>
-#include <string_view>
 
 #include "common/likeness.hpp"
+#include "model/hash.hpp"
 
 namespace flopstat {
 namespace {
@@ -112,8 +112,7 @@ std::uint64_t key_of(Words& arguments, std::span<const std::uint32_t> ignored) {
   for (const std::uint32_t word : ignored) {
     if (word < arguments.size()) arguments[word] = 0;
   }
-  const auto* bytes = reinterpret_cast<const char*>(arguments.data());
-  return std::hash<std::string_view>{}({bytes, arguments.size() * sizeof(std::uint32_t)});
+  return hash_bytes(std::as_bytes(std::span(arguments)));
 }
 
 void review_ignored_arguments(LaunchGroup& launch_group) {

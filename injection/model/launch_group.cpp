@@ -78,6 +78,17 @@ bool LaunchGroup::follows_replay(double seconds) const {
       seconds, std::clamp(seconds, replayed - counter_overhead, replayed + shape->most_tracing_overhead));
 }
 
+void LaunchGroup::add_repeat(bool is_traced, std::uint64_t threads) {
+  LaunchGroup& whole = successor();
+  if (&whole != this) ++schedule.launches;
+  ++whole.schedule.launches;
+  whole.schedule.last_launch = 0;
+  whole.probing.launches += is_traced ? 1 : 0;
+  if (threads == 0) return;
+  ++shape->overflow_launches;
+  shape->overflow_threads += threads;
+}
+
 void LaunchGroup::add_time(double start, double seconds, RangeId in) {
   // Probes are filed later than their neighbours, and take longer, so they make no visit.
   const bool after_probes = !buckets.empty() && buckets[current].probed;

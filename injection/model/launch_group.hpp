@@ -25,6 +25,14 @@ struct Kernel;
 // A launch's arguments, with addresses blanked.
 using Words = std::vector<std::uint32_t>;
 
+// An integer, since the program may trap inexact results.
+inline std::uint64_t thread_count(const Geometry& geometry) {
+  std::uint64_t threads = 1;
+  for (const auto& sides : {geometry.grid, geometry.block})
+    threads *= std::uint64_t{sides[0]} * sides[1] * sides[2];
+  return threads;
+}
+
 // Stands for the range of a launch that a graph captured.
 inline constexpr RangeId captured = ~RangeId{0};
 
@@ -54,6 +62,8 @@ struct Shape {
 
   // In a launch, or 0 if they are not known.
   [[nodiscard]] double threads() const;
+  // It stands for the geometries whose threads are within an eighth of each other.
+  [[nodiscard]] bool stands_for_a_size() const { return !geometry && size_class != nullptr; }
 };
 
 struct Kernel {
@@ -89,7 +99,7 @@ struct Needs {
 // What the sampler remembers about a launch group.
 struct Schedule {
   std::uint64_t launches = 0;     // submitted, whether or not they have finished
-  std::uint64_t last_launch = 0;  // numbered among all the context's launches
+  std::uint64_t last_launch = 0;  // numbered among all the context's launches; 0 if it is not known
   std::uint64_t longest_gap = 0;
   std::uint64_t deferred_until = 0;  // a value of `launches`
   int passed_over = 0;
@@ -158,6 +168,9 @@ struct LaunchGroup {
   [[nodiscard]] bool opens_doubtful_range() const;
   // Adds `to_compare` to the needs if the latest launch is in such a range, and takes it out if not.
   void review_range();
+
+  // Of a part too. For a launch that took the fast path, with its threads if the shape stands for a size.
+  void add_repeat(bool is_traced, std::uint64_t threads);
 
   void add_time(double start, double seconds, RangeId in);
   // Without counts if they are not this launch's own, or could not be read.

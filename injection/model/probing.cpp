@@ -20,6 +20,16 @@ bool is_first_in_its_range(const LaunchGroup& filed_under, const LaunchGroup& la
          launch_group.parts.size() <= few_ranges;
 }
 
+void note_per_thread(KernelProbing& kernel, double amount, double threads) {
+  constexpr std::uint64_t enough = 32;
+  // A launch group that stands for a size knows only its mean, and the last block may be part empty.
+  constexpr double widest_spread = 1.3;
+  if (threads == 0) return;
+  kernel.per_thread.add(amount / threads);
+  kernel.is_proportional = kernel.per_thread.count >= enough && !kernel.has_varied &&
+                           kernel.per_thread.max <= widest_spread * kernel.per_thread.min;
+}
+
 }  // namespace
 
 void ProbedReplays::add(std::uint32_t correlation) {
@@ -41,6 +51,7 @@ double ProbedReplays::share_without_records() const {
 bool needs_every_launch(const LaunchGroup& launch_group) {
   constexpr std::uint64_t where_in_doubt = 16;
   const KernelProbing& kernel = launch_group.kernel().probing;
+  if (kernel.samples_sizes && kernel.is_proportional && launch_group.shape->stands_for_a_size()) return false;
   const bool in_doubt =
       launch_group.is_overflow || kernel.has_varied || (kernel.is_steered && !is_trusted(kernel));
   return launch_group.probing.agreeing <
@@ -48,7 +59,6 @@ bool needs_every_launch(const LaunchGroup& launch_group) {
 }
 
 bool ProbeChoice::wants(LaunchGroup& filed_under, bool is_timed) {
-  constexpr std::uint64_t rarest = 256;
   LaunchGroup& launch_group = filed_under.successor();
   GroupProbing& probing = launch_group.probing;
   ++probing.launches;
@@ -59,10 +69,21 @@ bool ProbeChoice::wants(LaunchGroup& filed_under, bool is_timed) {
     return true;
   }
   if (probing.launches == probing.submitted + 1) return false;  // one launch gives the undisturbed time
-  random_ = (random_ * 6364136223846793005U) + 1442695040888963407U;
-  const std::uint64_t one_in =
-      is_trusted(launch_group.kernel().probing) ? 4 * probing.launches : probing.launches / 2;
-  return (random_ >> 33U) % std::clamp<std::uint64_t>(one_in, 2, rarest) == 0;
+  return random_() % probing_odds(launch_group) == 0;
+}
+
+bool awaits_a_launch(LaunchGroup& filed_under) {
+  const LaunchGroup& launch_group = filed_under.successor();
+  const GroupProbing& probing = launch_group.probing;
+  return probing.submitted == 0 || is_first_in_its_range(filed_under, launch_group) || probing.rechecks > 0 ||
+         needs_every_launch(launch_group) || probing.launches == probing.submitted;
+}
+
+std::uint16_t probing_odds(const LaunchGroup& launch_group) {
+  const std::uint64_t launches = launch_group.probing.launches;
+  const bool repeats = is_trusted(launch_group.kernel().probing) && !launch_group.is_overflow;
+  return static_cast<std::uint16_t>(
+      std::clamp<std::uint64_t>(repeats ? 4 * launches : launches / 2, 2, longest_odds));
 }
 
 void note_probed(LaunchGroup& launch_group, double amount) {
@@ -70,6 +91,7 @@ void note_probed(LaunchGroup& launch_group, double amount) {
   constexpr std::uint64_t most = 4096;
   GroupProbing& probing = launch_group.probing;
   KernelProbing& kernel = launch_group.kernel().probing;
+  note_per_thread(kernel, amount, launch_group.shape->threads());
   const std::optional<double> before = probing.repeated;
   if (!before) probing.repeated = amount;
   ++probing.agreeing;

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <deque>
 #include <optional>
+#include <random>
 #include <string>
 #include <vector>
 
@@ -29,8 +30,13 @@ struct KernelProbing {
   bool has_varied = false;      // one of its launch groups has
   bool is_disproved = false;    // the counters gave another count
   std::uint32_t repeats = 0;    // launches that did the same as the one before in their launch group
+  Stats per_thread;             // the operations of each probed launch
+  bool is_proportional = false;
+  bool samples_sizes = false;  // its new geometries get no launch groups of their own
 
   [[nodiscard]] bool gives_flops() const { return state != State::left_alone; }
+  // Its work is in proportion to its threads, at every size so far. It does no floating-point arithmetic.
+  [[nodiscard]] bool follows_threads() const { return state == State::no_arithmetic || is_proportional; }
 };
 
 // The sums over some probed launches.
@@ -98,11 +104,16 @@ class ProbeChoice {
   bool wants(LaunchGroup& filed_under, bool is_timed);
 
  private:
-  std::uint64_t random_ = 1;
+  std::minstd_rand random_;  // NOLINT(cert-msc32-c,cert-msc51-cpp): a run should repeat
 };
 
 // True unless the launch group's launches have shown, or its code suggests, that one speaks for the others.
 bool needs_every_launch(const LaunchGroup& launch_group);
+// The next launch is to be probed, or must give the undisturbed time. `filed_under` is as above.
+bool awaits_a_launch(LaunchGroup& filed_under);
+// Otherwise, one launch in so many is probed. The odds grow by at least a half with each launch.
+inline constexpr std::uint16_t longest_odds = 256;
+std::uint16_t probing_odds(const LaunchGroup& launch_group);
 // Learns from a result whether the launch group's work repeats.
 void note_probed(LaunchGroup& launch_group, double amount);
 // Stops probing a kernel if the counters have read other counts for this launch group.

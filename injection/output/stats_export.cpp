@@ -151,7 +151,7 @@ class Exporter {
   void add_nodes(const LaunchGroup& launch_group, std::size_t graph) {
     const LaunchGroup& twin = launch_group.twin->successor();
     GraphPlace place{graph, std::nullopt};
-    const Place twins = twin.buckets.empty() || twin.is_overflow ? Place{} : places_.at(&twin);
+    const Place twins = !places_.contains(&twin) || twin.is_overflow ? Place{} : places_.at(&twin);
     if (twins.size > 0) place.twin = twins.first;
     const std::span<WorkRecord> records = add_records(launch_group);
     for (WorkRecord& work : records) work.node = place;
@@ -172,14 +172,19 @@ class Exporter {
 
 }  // namespace
 
-void export_stats(const DeviceStats& stats, DeviceRecord device, Profile& profile, const RangeBook& ranges) {
+bool export_stats(const DeviceStats& stats, DeviceRecord device, Profile& profile, const RangeBook& ranges,
+                  const GiveWay& give_way) {
   const double run_seconds = profile.process.seconds;
   device.series.bin_seconds = Timeline::width_for(run_seconds);
   device.series.busy = stats.busy().bins(run_seconds);
   device.series.paused = stats.paused().bins(run_seconds);
 
   Exporter exporter(stats, ranges, profile, device.series);
-  for (const LaunchGroup& launch_group : stats.launch_groups()) exporter.add_launches(launch_group);
+  // NOLINTNEXTLINE(modernize-loop-convert): launches add to them meanwhile
+  for (std::size_t index = 0; index < stats.launch_groups().size(); ++index) {
+    exporter.add_launches(stats.launch_groups()[index]);
+    if (!give_way()) return false;
+  }
   for (const Graph& graph : stats.graphs().all()) exporter.add_graph(graph);
   for (const Kernel& kernel : stats.kernels()) {
     if (kernel.probing.is_disproved) {
@@ -188,6 +193,7 @@ void export_stats(const DeviceStats& stats, DeviceRecord device, Profile& profil
     }
   }
   profile.devices.push_back(std::move(device));
+  return true;
 }
 
 }  // namespace flopstat

@@ -6,8 +6,8 @@
 namespace flopstat {
 
 // Appends the device, with its kernels, work and time series, to a profile whose process is filled
-// in.
-void export_stats(const DeviceStats& stats, DeviceRecord device, Profile& profile,
-                  const RangeBook& ranges = {});
+// in. False if it gave way, and left that unfinished.
+bool export_stats(const DeviceStats& stats, DeviceRecord device, Profile& profile,
+                  const RangeBook& ranges = {}, const GiveWay& give_way = never_give_way);
 
 }  // namespace flopstat

@@ -1,6 +1,7 @@
 // What the library's own threads do with the session: filing records, and making the profile.
 #include <chrono>
 #include <numeric>
+#include <thread>
 
 #include "output/stats_export.hpp"
 #include "session/session.hpp"
@@ -26,35 +27,71 @@ bool misses_a_turn(const Profile& profile) {
 
 class Session::Chore {
  public:
-  explicit Chore(Session& session) : session_(session), lock_(session.gate_, 100ms), start_(session.now()) {}
+  explicit Chore(Session& session) : session_(session), turn_(session.chores_, 100ms) {
+    if (turn_) take();
+  }
   ~Chore() {
-    if (lock_) session_.uncharged_chore_ = {start_, session_.now()};
+    if (has_lock_) release();
   }
   Chore(const Chore&) = delete;
   Chore& operator=(const Chore&) = delete;
 
-  explicit operator bool() const { return lock_.owns_lock(); }
+  explicit operator bool() const { return has_lock_; }
+
+  // False if the lock could not be had again.
+  bool give_way() {
+    if (!session_.gate_.is_awaited()) return true;
+    release();
+    return take();
+  }
+  bool rest(std::chrono::nanoseconds time) {
+    release();
+    std::this_thread::sleep_for(time);
+    return take();
+  }
 
  private:
+  bool take() {
+    has_lock_ = session_.gate_.lock_open(100ms);
+    start_ = session_.now();
+    return has_lock_;
+  }
+  void release() {
+    session_.uncharged_chore_ = {start_, session_.now()};
+    session_.gate_.unlock();
+  }
+
   Session& session_;
-  std::unique_lock<std::timed_mutex> lock_;
-  double start_;
+  std::unique_lock<std::timed_mutex> turn_;
+  bool has_lock_ = false;
+  double start_ = 0;
 };
 
 void Session::tick() {
+  constexpr auto usual_read_of_sums = 1ms;
   if (!api_.has_racy_tracing()) tracer_.flush_in_background();
-  const Chore chore(*this);
+  Chore chore(*this);
   if (!chore) return;
-  if (api_.has_racy_tracing()) tracer_.flush_in_background();
-  correlator_.collect();
+  if (api_.has_racy_tracing()) {
+    gate_.close();
+    tracer_.flush_in_background();
+  }
+  const GiveWay give_way = [&] { return chore.give_way(); };
+  if (!file_credits(give_way) || !correlator_.collect(give_way)) return;
+  gate_.close();
   if (correlator_.is_held_up()) {
     correlator_.catch_up(Flush::all);
     program_.note(
         "A long kernel held back the records of very many launches on other streams. To bound their memory, "
         "the kernels that had not ended went untimed. Launch such a kernel from a thread of its own.");
   }
-  for (const auto& [handle, entry] : contexts_) entry.context->poll();
   review_tracing();
+  for (const auto& [handle, entry] : contexts_) entry.context->poll();
+  // What that began to read from the GPU is then there.
+  if (!uses_probes() || !chore.rest(usual_read_of_sums)) return;
+  gate_.close();
+  for (const auto& [handle, entry] : contexts_) entry.context->poll();
+  if (chore.rest({})) correlator_.collect(give_way);
 }
 
 // With an older CUPTI, each switch risks a deadlock.
@@ -68,6 +105,7 @@ void Session::review_tracing() {
     progress.kernel_seconds = stats.gpu_seconds();
   }
   stretches_.review(progress);
+  for (auto& [ordinal, device] : devices_) device.stats.set_host_bound(stretches_.is_host_bound());
 }
 
 std::vector<GpuNews> Session::gpu_news() {
@@ -85,9 +123,14 @@ std::vector<GpuNews> Session::gpu_news() {
 }
 
 std::optional<Profile> Session::snapshot() {
-  if (const Chore chore(*this); chore) return describe();
+  if (Chore chore(*this); chore) {
+    // A launch that files records meanwhile may merge launch groups.
+    std::optional<Profile> profile =
+        describe([&, digests = digests_] { return chore.give_way() && digests_ == digests; });
+    if (chore) return profile ? std::move(profile) : describe();
+  }
   // No tick files records while the lock is held.
-  return loan_.borrow([this] { return describe_ended_work(); });
+  return loan_.borrow([this] { return describe_ended_work(); }).value_or(std::nullopt);
 }
 
 std::optional<Profile> Session::fresh_snapshot() {
@@ -115,7 +158,7 @@ std::optional<Profile> Session::finish_in_haste() {
   return all_ended ? conclude(true) : describe_ended_work();
 }
 
-Profile Session::conclude(bool all_ended) {
+std::optional<Profile> Session::conclude(bool all_ended) {
   correlator_.catch_up(Flush::all);
   correlator_.give_up();
   for (const auto& [handle, entry] : contexts_) {
@@ -144,12 +187,13 @@ std::optional<Profile> Session::cut_short() {
   return describe();
 }
 
-Profile Session::describe_ended_work() {
+std::optional<Profile> Session::describe_ended_work() {
   correlator_.catch_up();
   return describe();
 }
 
-Profile Session::describe() {
+std::optional<Profile> Session::describe(const GiveWay& give_way) {
+  if (!file_credits(give_way) || !correlator_.take_launches(give_way)) return std::nullopt;
   Profile profile;
   profile.process = process_;
   profile.process.seconds = tracer_.now();
@@ -157,7 +201,8 @@ Profile Session::describe() {
   profile.process.filtering = program_.selection.describe({profile.process.seconds, budget_.paused()});
   for (const auto& [ordinal, device] : devices_) {
     if (!device.wanted) continue;
-    export_stats(device.stats, device.record, profile, program_.ranges.book());
+    if (!export_stats(device.stats, device.record, profile, program_.ranges.book(), give_way))
+      return std::nullopt;
     profile.devices.back().transfers = correlator_.transfers(ordinal);
     profile.devices.back().traced_until = correlator_.traced_until(device.stats);
   }

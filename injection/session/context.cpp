@@ -5,8 +5,20 @@
 namespace flopstat {
 namespace {
 
-// Of a group's launches, before others may go untraced.
-constexpr std::uint8_t enough_traces = 2;
+// A kernel's first launch is often slow, so its first launch groups are timed twice before others go
+// untraced.
+std::uint8_t enough_traces(const Kernel& kernel) {
+  constexpr std::size_t few = 4;
+  return kernel.launch_groups > few ? 1 : 2;
+}
+
+// Nothing else could give the launch a time, or it may be probed.
+bool needs_a_trace(LaunchGroup& filed_under) {
+  const Kernel& kernel = filed_under.kernel();
+  const bool is_mixed = filed_under.successor().is_overflow && !filed_under.shape->stands_for_a_size();
+  return filed_under.traces_asked < enough_traces(kernel) || is_mixed ||
+         (kernel.probing.state == KernelProbing::State::has_copy && awaits_a_launch(filed_under));
+}
 
 bool may_unroll(const Settings& settings) {
   return settings.plan || (settings.count != CountMode::exact && settings.replay != ReplayMode::never);
@@ -33,7 +45,7 @@ Context::Context(const Shared& shared, CUcontext handle, Device& device)
 }
 
 void Context::before_launch(const LaunchCall& call, KernelTable::Entry& entry, OpenCall* open_call,
-                            Decision& decision) {
+                            bool is_drawn, Decision& decision) {
   Program& program = services_.program;
   const auto [range, range_wanted] = program.ranges.place(stats().parts());
   if (!is_wanted() || !entry.wanted || !range_wanted || !program.selection.wants_next_launch()) {
@@ -50,22 +62,24 @@ void Context::before_launch(const LaunchCall& call, KernelTable::Entry& entry, O
   decision.launch_group = &filed_under;
   if (open_call != nullptr) open_call->add(*entry.kernel, work.launch_group->shape, filed_under.range);
   counters_.before_launch(call, entry, work, decision);
-  decision.is_traced = traces(filed_under, decision.action);
+  if (std::uint32_t& rechecks = filed_under.successor().probing.rechecks; is_drawn)
+    rechecks = std::max(rechecks, 1U);
+  decision.is_traced =
+      stretches_.traces(program.calls_entered + 1,
+                        decision.action != Action::trace || needs_a_trace(filed_under), program.is_quiet());
   if (probes_) probes_->before_launch(call, entry, work, decision);
   const bool gives_a_time =
       decision.action == Action::trace && decision.is_traced && decision.probed == nullptr;
-  if (gives_a_time && filed_under.traces_asked < enough_traces) ++filed_under.traces_asked;
+  if (gives_a_time && filed_under.traces_asked < UINT8_MAX) ++filed_under.traces_asked;
 }
 
-bool Context::traces(LaunchGroup& filed_under, Action action) {
-  const Program& program = services_.program;
-  const LaunchGroup& launch_group = filed_under.successor();
-  const bool has_copy = launch_group.kernel().probing.state == KernelProbing::State::has_copy;
-  const bool is_needed =
-      action != Action::trace || filed_under.traces_asked < enough_traces || launch_group.is_overflow ||
-      (has_copy && (launch_group.probing.submitted == 0 || launch_group.probing.rechecks > 0 ||
-                    needs_every_launch(launch_group)));
-  return stretches_.traces(is_needed, program.calls_entered == program.calls_returned);
+Leeway Context::leeway_of(LaunchGroup& filed_under) const {
+  Leeway leeway;
+  // The runs of --count exact are matched by the sum of every launch's key.
+  if (services_.device.stats.joinable() || (stretches_.is_host_bound() && needs_a_trace(filed_under)))
+    leeway.limit(0);
+  for (const CountSource* source : sources_) source->narrow(filed_under, leeway);
+  return leeway;
 }
 
 void Context::capture(const LaunchCall& call, const KernelTable::Entry& entry, OpenCall& open_call) {

@@ -30,9 +30,11 @@ class Context {
 
   Context(const Shared& shared, CUcontext handle, Device& device);
 
-  // `open_call` is the library call that makes the launch, if any.
-  void before_launch(const LaunchCall& call, KernelTable::Entry& entry, OpenCall* open_call,
+  // `open_call` is the library call that makes the launch, if any. `is_drawn` is as in OpenLaunch.
+  void before_launch(const LaunchCall& call, KernelTable::Entry& entry, OpenCall* open_call, bool is_drawn,
                      Decision& decision);
+  // After that, for a launch that is only traced.
+  [[nodiscard]] Leeway leeway_of(LaunchGroup& filed_under) const;
   void capture(const LaunchCall& call, const KernelTable::Entry& entry, OpenCall& open_call);
   // `layout` is null if the graph's nodes are not known.
   Decision before_graph(const GraphCall& call, const GraphLayout* layout, std::uint32_t correlation);
@@ -60,8 +62,6 @@ class Context {
   [[nodiscard]] GraphProber* graph_prober() { return probes_ ? probes_->graphs() : nullptr; }
 
  private:
-  bool traces(LaunchGroup& filed_under, Action action);
-
   Stretches& stretches_;
   GpuQueue queue_;
   DelayClock clock_;

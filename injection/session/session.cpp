@@ -34,7 +34,7 @@ Session::Session(const Api& api, Settings settings, ProcessRecord process)
       tracer_(api, [this] { return await_quiet(); }),
       budget_(settings_.budget, process_.ranks > 1) {}
 
-std::unique_lock<std::timed_mutex> Session::lock_for_launch() {
+std::unique_lock<Gate> Session::lock_for_launch() {
   const std::chrono::nanoseconds for_a_flush = tracer_.give_way();
   std::unique_lock lock(gate_, std::try_to_lock);
   if (lock && for_a_flush.count() == 0) return lock;
@@ -49,11 +49,20 @@ std::unique_lock<std::timed_mutex> Session::lock_for_launch() {
 
 bool Session::await_quiet() {
   const auto deadline = std::chrono::steady_clock::now() + 100ms;
-  while (program_.calls_returned != program_.calls_entered) {
+  while (!program_.is_quiet()) {
     if (std::chrono::steady_clock::now() > deadline) return false;
     std::this_thread::yield();
   }
   return true;
+}
+
+bool Session::review_fast_path() {
+  std::uint64_t digests = 0;
+  for (const auto& [ordinal, device] : devices_) digests += device.stats.digests();
+  if (std::exchange(digests_, digests) != digests) fast_path_.forget();
+  return !process_.complete && program_.captures.empty() &&
+         std::ranges::none_of(
+             contexts_, [](const auto& each) { return each.second.context->counters().is_in_the_way(); });
 }
 
 LoadedKernel Session::load(CUfunction function, bool is_in_library_call) {
@@ -65,7 +74,8 @@ LoadedKernel Session::load(CUfunction function, bool is_in_library_call) {
   return loaded;
 }
 
-void Session::begin_launch(const CUpti_CallbackData& data, const LaunchCall& call, Launch& launch) {
+void Session::begin_launch(const CUpti_CallbackData& data, const LaunchCall& call, OpenLaunch& launch) {
+  if (fast_path_.begin_launch(data.context, call, launch)) return;
   std::unique_lock lock = lock_for_launch();
   // A captured kernel is learnt too, since only its launch shows which library it is from.
   Context* context = process_.complete ? nullptr : context_of(data.context);
@@ -86,17 +96,18 @@ void Session::begin_launch(const CUpti_CallbackData& data, const LaunchCall& cal
   if (context == nullptr || contexts_.size() > 1) stop_counting(context);
   if (context != nullptr) {
     Decision& decision = launch.decision;
-    context->before_launch(call, *kernel, launch.open_call, decision);
+    context->before_launch(call, *kernel, launch.open_call, launch.is_drawn, decision);
     launch.context = context;
     if (decision.action != Action::count)
       correlator_.expect(launch.correlation,
                          {&context->stats(), decision.launch_group, decision.left_out_seconds,
                           decision.probed, decision.is_traced ? 0 : tracer_.nanoseconds()});
+    fast_path_.remember(data.context, call, *kernel, launch);
   }
   admit(launch, lock);
 }
 
-void Session::begin_other(const CUpti_CallbackData& data, bool runs_kernels, const Launch& launch) {
+void Session::begin_other(const CUpti_CallbackData& data, bool runs_kernels, const OpenLaunch& launch) {
   std::unique_lock lock(gate_);
   Context* context = process_.complete ? nullptr : context_of(data.context);
   stop_counting();
@@ -107,7 +118,7 @@ void Session::begin_other(const CUpti_CallbackData& data, bool runs_kernels, con
   admit(launch, lock);
 }
 
-void Session::begin_replay(const CUpti_CallbackData& data, const GraphCall& call, Launch& launch) {
+void Session::begin_replay(const CUpti_CallbackData& data, const GraphCall& call, OpenLaunch& launch) {
   std::unique_lock lock = lock_for_launch();
   Context* context = process_.complete || is_captured(call.stream) ? nullptr : context_of(data.context);
   stop_counting();
@@ -144,6 +155,7 @@ std::optional<RangeId> Session::range_if_selected(Context& context) {
 void Session::switch_profiler(bool started, std::uint32_t correlation) {
   const std::scoped_lock lock(gate_);
   program_.selection.set_started(started);
+  fast_path_.forget();
   follow_window(correlation);
 }
 
@@ -154,7 +166,7 @@ void Session::follow_window(std::uint32_t correlation) {
 }
 
 // A launch that is counted or on trial keeps the lock until it ends.
-void Session::admit(const Launch& launch, std::unique_lock<std::timed_mutex>& lock) {
+void Session::admit(const OpenLaunch& launch, std::unique_lock<Gate>& lock) {
   has_launched_.store(true, std::memory_order_relaxed);
   follow_window(launch.correlation);
   if (launch.decision.action == Action::trace) {
@@ -166,9 +178,9 @@ void Session::admit(const Launch& launch, std::unique_lock<std::timed_mutex>& lo
   }
 }
 
-void Session::end_launch(const Launch& launch, CUresult result) {
+void Session::end_launch(const OpenLaunch& launch, CUresult result) {
   const bool succeeded = result == CUDA_SUCCESS;
-  std::unique_lock<std::timed_mutex> lock;
+  std::unique_lock<Gate> lock;
   if (launch.decision.action == Action::trace) {
     ++program_.calls_returned;
     if (succeeded || launch.context == nullptr) return;
@@ -187,8 +199,19 @@ void Session::end_launch(const Launch& launch, CUresult result) {
 }
 
 void Session::end_call(const OpenCall& call) {
-  const std::unique_lock lock = lock_for_launch();
-  call.credit();
+  call.share_work([&](const LaunchCredit& credit) {
+    if (credits_.push(credit)) return;
+    const std::unique_lock lock = lock_for_launch();
+    file_credits();
+    credit.file();
+  });
+}
+
+bool Session::file_credits(const GiveWay& give_way) {
+  while (credits_.drain(std::mem_fn(&LaunchCredit::file), short_step) == short_step) {
+    if (!give_way()) return false;
+  }
+  return true;
 }
 
 void Session::add_failure(const std::string& symbol, const std::string& error) {
@@ -206,6 +229,7 @@ void Session::probe_graph(CUcontext context, const std::function<void(GraphProbe
 void Session::add_graph(CUcontext context, CUgraphExec executable, CUgraph source) {
   const std::scoped_lock lock(gate_);
   Context* owner = process_.complete ? nullptr : context_of(context);
+  file_credits();  // they tell which nodes need no counters
   if (owner != nullptr && owner->can_read_graphs()) owner->graphs().add(executable, source);
 }
 
@@ -300,6 +324,7 @@ void Session::drain_contexts(const std::function<bool(CUcontext, int)>& affected
 void Session::forget_context(CUcontext context) {
   const std::scoped_lock lock(gate_);
   --program_.contexts;
+  fast_path_.forget();
   program_.memory.remove_context(context);
   program_.cubins.remove_context(context);
   if (program_.contexts == 0) program_.streams.clear();

@@ -7,7 +7,7 @@
 #include <optional>
 
 #include "common/probe_check.hpp"
-#include "session/context.hpp"
+#include "session/fast_path.hpp"
 #include "telemetry/telemetry.hpp"
 
 namespace flopstat {
@@ -16,25 +16,17 @@ namespace flopstat {
 // destructors.
 class Session {
  public:
-  // A launch between its entry hook and its exit hook.
-  struct Launch {
-    Context* context = nullptr;  // null if nothing runs that we can tell apart, as in a capture
-    Decision decision{};
-    std::uint32_t correlation = 0;
-    OpenCall* open_call = nullptr;  // the library call that makes it
-  };
-
   // Both throw CudaError.
   Session(const Api& api, Settings settings, ProcessRecord process);
   void start_tracing() { tracer_.start(); }
 
   // Each fills in `launch`, and is followed by end_launch on the same thread. While a launch is counted or
   // on trial, other threads' hooks wait between them.
-  void begin_launch(const CUpti_CallbackData& data, const LaunchCall& call, Launch& launch);
-  void begin_replay(const CUpti_CallbackData& data, const GraphCall& call, Launch& launch);
+  void begin_launch(const CUpti_CallbackData& data, const LaunchCall& call, OpenLaunch& launch);
+  void begin_replay(const CUpti_CallbackData& data, const GraphCall& call, OpenLaunch& launch);
   // For cuLaunchGrid and the like, and for calls that only need the counters out of their way.
-  void begin_other(const CUpti_CallbackData& data, bool runs_kernels, const Launch& launch);
-  void end_launch(const Launch& launch, CUresult result);
+  void begin_other(const CUpti_CallbackData& data, bool runs_kernels, const OpenLaunch& launch);
+  void end_launch(const OpenLaunch& launch, CUresult result);
   // Of a math library's.
   void end_call(const OpenCall& call);
   void add_failure(const std::string& symbol, const std::string& error);
@@ -96,14 +88,17 @@ class Session {
   // The lock as our own threads take it. It notes when, so that a launch that waited can be charged.
   class Chore;
 
-  std::unique_lock<std::timed_mutex> lock_for_launch();
+  std::unique_lock<Gate> lock_for_launch();
   bool await_quiet();
+  // True if the gate may open.
+  bool review_fast_path();
+  bool file_credits(const GiveWay& give_way = never_give_way);
   // Call it without the lock.
   LoadedKernel load(CUfunction function, bool is_in_library_call);
-  Profile conclude(bool all_ended);
+  std::optional<Profile> conclude(bool all_ended);
   // For a launch whose kernels show only in the trace.
   std::optional<RangeId> range_if_selected(Context& context);
-  void admit(const Launch& launch, std::unique_lock<std::timed_mutex>& lock);
+  void admit(const OpenLaunch& launch, std::unique_lock<Gate>& lock);
   void follow_window(std::uint32_t correlation);
   Context* context_of(CUcontext handle);
   // A launch on the stream would run nothing.
@@ -112,8 +107,9 @@ class Session {
   std::optional<bool> is_capturing(CUstream stream) const;
   void stop_counting(const Context* except = nullptr);
   void review_tracing();
-  Profile describe();
-  Profile describe_ended_work();
+  // Nothing if it gave way.
+  std::optional<Profile> describe(const GiveWay& give_way = never_give_way);
+  std::optional<Profile> describe_ended_work();
 
   const Api& api_;
   Settings settings_;
@@ -124,11 +120,16 @@ class Session {
   std::atomic<bool> has_launched_ = false;
   Loan loan_;  // by the holder of `gate_`
 
-  std::timed_mutex gate_;  // guards all below
+  std::timed_mutex chores_;  // a chore lets launches through, and no other chore
+  BoundedQueue<LaunchCredit, 1U << 12U> credits_;
+
+  Gate gate_{[this] { return review_fast_path(); }};  // guards all below
   Program program_{settings_.filters};
   Devices devices_;
   ActivityCorrelator correlator_{tracer_, devices_, program_.selection, blocking_};
   Stretches stretches_{tracer_, [this] { return await_quiet(); }};
+  FastPath fast_path_{gate_, program_, tracer_, correlator_, stretches_};
+  std::uint64_t digests_ = 0;  // of all devices, when the gate was last released
   Budget budget_;
   std::pair<double, double> uncharged_chore_;  // its start and end
   std::map<CUcontext, ContextEntry> contexts_;

@@ -54,7 +54,7 @@ const KernelTable::Entry& KernelTable::find(CUfunction handle) {
 KernelTable::Work KernelTable::work_of(const Entry& entry, const LaunchCall& call, const Call* library_call) {
   bool shares_memory = false;
   arguments_.clear();
-  if (!entry.kernel->never_counted || entry.kernel->probing.gives_flops()) {
+  if (entry.reads_arguments()) {
     read_arguments(call, entry.argument_sizes, arguments_);
     shares_memory = program_.memory.points_elsewhere(arguments_, context_, device_.ordinal);
     program_.memory.blank_addresses(arguments_);

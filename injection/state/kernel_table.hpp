@@ -32,6 +32,11 @@ class KernelTable {
     double left_out_seconds = 0;       // of its latest launch that was not selected
     std::uint32_t loads = 0;           // of its name, when it was looked up
     std::uint64_t module_unloads = 0;  // when it was last checked
+
+    // They tell work apart only where it can be counted.
+    [[nodiscard]] bool reads_arguments() const {
+      return !kernel->never_counted || kernel->probing.gives_flops();
+    }
   };
 
   struct Work {

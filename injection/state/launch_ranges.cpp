@@ -12,8 +12,14 @@ constinit thread_local Latest latest;
 
 }  // namespace
 
-LaunchRanges::Place LaunchRanges::look_up(std::uint64_t changes, std::size_t parts) {
-  if (latest.changes == changes) return latest.place;
+std::optional<LaunchRanges::Place> LaunchRanges::known_place() const {
+  const std::uint64_t changes = open_ranges::changes.load(std::memory_order_relaxed);
+  if (changes == 0) return outside_;
+  return latest.changes == changes ? std::optional(latest.place) : std::nullopt;
+}
+
+LaunchRanges::Place LaunchRanges::look_up(std::size_t parts) {
+  const std::uint64_t changes = open_ranges::changes.load(std::memory_order_relaxed);
   const std::vector<std::string> names = open_ranges::of_a_launch();
   was_ambiguous_ |= !names.empty() && names.front() == open_ranges::ambiguous;
   const bool wanted = selection_.wants_range(names);

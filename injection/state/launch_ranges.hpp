@@ -19,15 +19,17 @@ class LaunchRanges {
 
   // For a launch by this thread. See RangeBook for `parts`.
   Place place(std::size_t parts) {
-    const std::uint64_t changes = open_ranges::changes.load(std::memory_order_relaxed);
-    return changes == 0 ? outside_ : look_up(changes, parts);
+    const std::optional<Place> known = known_place();
+    return known ? *known : look_up(parts);
   }
+  // The same without the lock, unless a range has opened or closed since the thread's last launch.
+  [[nodiscard]] std::optional<Place> known_place() const;
 
   [[nodiscard]] const RangeBook& book() const { return book_; }
   [[nodiscard]] std::vector<std::string> notes() const;
 
  private:
-  Place look_up(std::uint64_t changes, std::size_t parts);
+  Place look_up(std::size_t parts);
 
   Selection& selection_;
   Place outside_;

@@ -3,6 +3,15 @@
 #include <numeric>
 
 namespace flopstat {
+namespace {
+
+// Of the upper half of an address. Memory pools hand out lower ones, which a pair of small integers can
+// resemble.
+constexpr std::uint32_t lowest_unmistakable = 0x4001;
+constexpr std::uint32_t beyond_any_address = 1U << 16U;
+constexpr std::uint32_t blank = 0xadd4e55;
+
+}  // namespace
 
 void MemoryMap::add(std::uint64_t address, Region region) {
   if (region.size == 0) return;
@@ -11,8 +20,9 @@ void MemoryMap::add(std::uint64_t address, Region region) {
   bytes_[region.type] += region.size;
   sharing_ |= region.type == MemoryType::shared;
   const std::uint64_t last = (address + region.size - 1) >> 32U;
-  for (std::uint64_t upper = address >> 32U; upper <= last && upper < upper_halves_.size(); ++upper) {
-    upper_halves_.set(upper);
+  for (std::uint64_t upper = address >> 32U; upper <= last && upper < beyond_any_address; ++upper) {
+    upper_halves_[upper / 64] |= std::uint64_t{1} << (upper % 64);
+    has_low_addresses_ |= upper < lowest_unmistakable;
   }
 }
 
@@ -60,16 +70,27 @@ bool MemoryMap::points_elsewhere(const Words& arguments, const void* context, in
   return false;
 }
 
-void MemoryMap::blank_addresses(Words& arguments) const {
-  // Memory pools hand out low addresses, which a pair of small integers can resemble, so those are looked up.
-  constexpr std::uint32_t lowest_unmistakable = 0x4001;
-  constexpr std::uint32_t blank = 0xadd4e55;
+bool MemoryMap::was_allocated(std::uint32_t upper_half) const {
+  return ((upper_halves_[upper_half / 64].load(std::memory_order_relaxed) >> (upper_half % 64)) & 1U) != 0;
+}
+
+void MemoryMap::blank_unmistakable_addresses(Words& arguments) const {
   for (std::size_t word = 0; word + 1 < arguments.size(); word += 2) {
     const std::uint32_t upper = arguments[word + 1];
-    if (upper == 0 || upper >= upper_halves_.size() || !upper_halves_[upper]) continue;
-    if (upper < lowest_unmistakable && find(pointer_at(arguments, word)) == nullptr) continue;
-    arguments[word] = blank;
-    arguments[word + 1] = blank;
+    if (upper >= lowest_unmistakable && upper < beyond_any_address && was_allocated(upper))
+      arguments[word] = arguments[word + 1] = blank;
+  }
+}
+
+void MemoryMap::blank_addresses(Words& arguments) const {
+  blank_unmistakable_addresses(arguments);
+  if (!has_low_addresses_) return;
+  for (std::size_t word = 0; word + 1 < arguments.size(); word += 2) {
+    const std::uint32_t upper = arguments[word + 1];
+    if (upper != 0 && upper < lowest_unmistakable && was_allocated(upper) &&
+        find(pointer_at(arguments, word)) != nullptr) {
+      arguments[word] = arguments[word + 1] = blank;
+    }
   }
 }
 

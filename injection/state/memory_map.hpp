@@ -1,6 +1,7 @@
 #pragma once
 
-#include <bitset>
+#include <array>
+#include <atomic>
 #include <cstdint>
 #include <map>
 
@@ -46,6 +47,8 @@ class MemoryMap {
   [[nodiscard]] bool points_elsewhere(const Words& arguments, const void* context, int device) const;
   // Gives every address one value, since where data lies does not change the work. Null stays null.
   void blank_addresses(Words& arguments) const;
+  // The same for those that need no lookup, and so no lock.
+  void blank_unmistakable_addresses(Words& arguments) const;
 
   // The eight bytes that start at an even word.
   static std::uint64_t pointer_at(const Words& arguments, std::size_t word) {
@@ -53,9 +56,12 @@ class MemoryMap {
   }
 
  private:
+  [[nodiscard]] bool was_allocated(std::uint32_t upper_half) const;
+
   std::map<std::uint64_t, Region> regions_;
-  std::map<std::uint64_t, int> handles_;  // with their devices
-  std::bitset<1U << 16U> upper_halves_;   // of every address ever allocated
+  std::map<std::uint64_t, int> handles_;                         // with their devices
+  std::array<std::atomic<std::uint64_t>, 1024> upper_halves_{};  // a bit for each that was ever allocated
+  bool has_low_addresses_ = false;
   EnumArray<MemoryType, std::uint64_t> bytes_;
   bool sharing_ = false;
 };

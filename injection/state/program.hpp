@@ -49,10 +49,16 @@ struct Program {
   std::atomic<std::uint64_t> module_unloads = 0;
   std::atomic<std::uint64_t> attribute_changes = 0;  // of any kernel
   // Launches that have passed our entry hook and not yet returned would fall into a batch opened now.
-  std::uint64_t calls_entered = 0;
+  std::atomic<std::uint64_t> calls_entered = 0;
   std::atomic<std::uint64_t> calls_returned = 0;
   bool counters_were_taken = false;  // by another process
   std::vector<std::string> notes;
+
+  // No launch is under way. It stays so only while the gate is closed.
+  [[nodiscard]] bool is_quiet() const {
+    const std::uint64_t returned = calls_returned;
+    return returned == calls_entered;
+  }
 
   void note(std::string text) {
     if (std::ranges::count(notes, text) > 0) return;

@@ -34,8 +34,27 @@ void add_lost(const ActivityCorrelator::Launch& launch) {
 }  // namespace
 
 void ActivityCorrelator::expect(std::uint32_t correlation, Launch launch) {
-  if (in_flight_.size() == too_many) give_up();
-  in_flight_.add(correlation) = launch;
+  const Queued queued{.launch = launch, .correlation = correlation};
+  if (queue_.push(queued)) return;
+  take_launches();
+  take(queued);
+}
+
+void ActivityCorrelator::take(const Queued& queued) {
+  const Launch& launch = queued.launch;
+  if (queued.is_repeat) {
+    launch.launch_group->add_repeat(launch.untraced_at == 0, queued.threads);
+    ++repeats_;
+  }
+  in_flight_.add(queued.correlation) = launch;
+}
+
+bool ActivityCorrelator::take_launches(const GiveWay& give_way) {
+  while (queue_.drain([&](const Queued& queued) { take(queued); }, short_step) == short_step) {
+    if (!give_way()) return false;
+  }
+  if (in_flight_.size() >= too_many) give_up_on_taken();
+  return true;
 }
 
 void ActivityCorrelator::expect_replay(std::uint32_t correlation, DeviceStats& stats,
@@ -139,20 +158,43 @@ std::optional<EnumArray<Route, Transfers>> ActivityCorrelator::transfers(int dev
   return transfers_.contains(device) ? transfers_.at(device) : EnumArray<Route, Transfers>{};
 }
 
-void ActivityCorrelator::collect() {
-  for (Records& records : tracer_.take_records()) {
-    stream_order_.take_out_waits(records.runs);
-    for (const KernelRun& run : records.runs) {
+bool ActivityCorrelator::file_records(const GiveWay& give_way) {
+  while (!unfiled_.empty()) {
+    Records& records = unfiled_.front();
+    if (!std::exchange(is_in_order_, true)) stream_order_.take_out_waits(records.runs);
+    const std::size_t end = std::min(runs_filed_ + short_step, records.runs.size());
+    for (; runs_filed_ < end; ++runs_filed_) {
+      const KernelRun& run = records.runs[runs_filed_];
       // In order, so that they take the durations of the stretch just before them.
-      in_flight_.offer_before(run.correlation, file_untraced);
+      if (!file_untraced_before(run.correlation)) break;
       file_run(run);
     }
-    for (const Copy& copy : records.copies) file_copy(copy);
+    if (runs_filed_ == records.runs.size()) {
+      for (const Copy& copy : records.copies) file_copy(copy);
+      unfiled_.pop_front();
+      runs_filed_ = 0;
+      is_in_order_ = false;
+    }
+    if (!give_way()) return false;
   }
-  in_flight_.offer_before(
-      in_flight_.first_where([](const Launch& launch) { return launch.untraced_at == 0; }), file_untraced);
+  return true;
+}
+
+bool ActivityCorrelator::file_untraced_before(std::uint32_t correlation) {
+  return in_flight_.offer_before(correlation, file_untraced, short_step);
+}
+
+bool ActivityCorrelator::collect(const GiveWay& give_way) {
+  // Records first, so that all their launches are in the queue.
+  std::ranges::move(tracer_.take_records(), std::back_inserter(unfiled_));
+  if (!take_launches(give_way) || !file_records(give_way)) return false;
+  const std::uint32_t first_awaited =
+      in_flight_.first_where([](const Launch& launch) { return launch.untraced_at == 0; });
+  while (!file_untraced_before(first_awaited)) {
+    if (!give_way()) return false;
+  }
   in_flight_.compact();
-  for (auto& [ordinal, device] : devices_) device.stats.digest();
+  return std::ranges::all_of(devices_, [&](auto& each) { return each.second.stats.digest(give_way); });
 }
 
 bool ActivityCorrelator::is_held_up() const {
@@ -163,6 +205,11 @@ bool ActivityCorrelator::is_held_up() const {
 }
 
 void ActivityCorrelator::give_up() {
+  take_launches();
+  give_up_on_taken();
+}
+
+void ActivityCorrelator::give_up_on_taken() {
   in_flight_.offer_before(UINT32_MAX, file_untraced);
   in_flight_.for_each([&](const Launch& launch) {
     if (launch.launch_group != nullptr) add_lost(launch);
@@ -179,7 +226,8 @@ void ActivityCorrelator::give_up() {
   replays_.clear();
 }
 
-std::optional<double> ActivityCorrelator::traced_until(const DeviceStats& stats) const {
+std::optional<double> ActivityCorrelator::traced_until(const DeviceStats& stats) {
+  take_launches();
   // A counted launch has no record: its time comes with its counts.
   bool awaited = blocking_.belongs_to(stats) ||
                  std::ranges::any_of(replays_, [&](const auto& each) { return each.second.stats == &stats; });
@@ -188,7 +236,8 @@ std::optional<double> ActivityCorrelator::traced_until(const DeviceStats& stats)
   return awaited ? std::optional(stats.busy_until()) : std::nullopt;
 }
 
-double ActivityCorrelator::backlog(const DeviceStats& stats) const {
+double ActivityCorrelator::backlog(const DeviceStats& stats) {
+  take_launches();
   double seconds = 0;
   in_flight_.for_each([&](const Launch& launch) {
     if (launch.stats != &stats) return;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <map>
 #include <memory>
 #include <set>
@@ -9,6 +10,7 @@
 #include "state/blocking_launch.hpp"
 #include "state/device.hpp"
 #include "state/selection.hpp"
+#include "timing/bounded_queue.hpp"
 #include "timing/in_flight.hpp"
 #include "timing/stream_order.hpp"
 #include "timing/tracer.hpp"
@@ -32,11 +34,21 @@ class ActivityCorrelator {
       : tracer_(tracer), devices_(devices), selection_(selection), blocking_(blocking) {}
 
   void expect(std::uint32_t correlation, Launch launch);
+  // For the fast path, and so without the session's lock. False if the queue is full. `threads` is for
+  // LaunchGroup::add_repeat.
+  bool expect_repeat(std::uint32_t correlation, const Launch& launch, std::uint64_t threads) {
+    return queue_.push({launch, threads, correlation, true});
+  }
+  // Brings the stats' numbers of launches up to date.
+  bool take_launches(const GiveWay& give_way = never_give_way);
+  // Those on the fast path since the last call.
+  std::uint64_t repeats_since() { return std::exchange(repeats_, 0); }
   void expect_replay(std::uint32_t correlation, DeviceStats& stats,
                      std::shared_ptr<const GraphLayout> layout);
   // For a graph's launch, or another whose kernels show only in the trace. With no range, they are left out.
   void expect_unhooked(std::uint32_t correlation, std::optional<RangeId> range);
   void cancel(std::uint32_t correlation) {
+    take_launches();
     in_flight_.take(correlation);
     replays_.erase(correlation);
   }
@@ -47,11 +59,12 @@ class ActivityCorrelator {
 
   // For a trial run that was undone.
   void discard(std::uint32_t correlation) {
+    take_launches();
     if (Launch* launch = in_flight_.find(correlation)) *launch = {};
   }
 
-  // Files the records that have been delivered.
-  void collect();
+  // Files the records that have been delivered. False if it gave way, and left some.
+  bool collect(const GiveWay& give_way = never_give_way);
   // The same, after fetching more.
   void catch_up(Flush which = Flush::ended) {
     tracer_.flush(which);
@@ -65,9 +78,9 @@ class ActivityCorrelator {
   [[nodiscard]] bool has_given_up() const { return gave_up_; }
 
   // The expected seconds of the launches without a record. Kernels that wait have no expected length.
-  [[nodiscard]] double backlog(const DeviceStats& stats) const;
+  [[nodiscard]] double backlog(const DeviceStats& stats);
   // Up to when its kernels have their records, if a launch still lacks one.
-  [[nodiscard]] std::optional<double> traced_until(const DeviceStats& stats) const;
+  [[nodiscard]] std::optional<double> traced_until(const DeviceStats& stats);
   // Nothing unless every copy was traced.
   [[nodiscard]] std::optional<EnumArray<Route, Transfers>> transfers(int device) const;
 
@@ -81,6 +94,18 @@ class ActivityCorrelator {
     std::optional<double> seconds = 0;  // of its nodes so far; absent if one had no time
   };
 
+  struct Queued {
+    Launch launch;
+    std::uint64_t threads = 0;
+    std::uint32_t correlation = 0;
+    bool is_repeat = false;
+  };
+
+  void take(const Queued& queued);
+  void give_up_on_taken();
+  // False if it has filed only some.
+  bool file_untraced_before(std::uint32_t correlation);
+  bool file_records(const GiveWay& give_way);
   std::optional<Launch> launch_of(const KernelRun& run);
   void file(const KernelRun& run, std::optional<Launch> launch);
   // True if that was the replay's last record.
@@ -92,7 +117,13 @@ class ActivityCorrelator {
   Devices& devices_;
   Selection& selection_;
   const BlockingLaunch& blocking_;
+  BoundedQueue<Queued, 1U << 14U> queue_;
+  std::uint64_t repeats_ = 0;
   InFlight<Launch> in_flight_;
+  std::deque<Records> unfiled_;
+  // Of the first of those.
+  bool is_in_order_ = false;
+  std::size_t runs_filed_ = 0;
   std::unordered_map<std::uint32_t, Replay> replays_;
   std::map<std::uint32_t, std::optional<RangeId>> unhooked_;
   std::map<int, EnumArray<Route, Transfers>> transfers_;  // by device

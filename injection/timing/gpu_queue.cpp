@@ -36,7 +36,7 @@ CUresult GpuQueue::wait_for_work(double timeout, bool may_lend) {
   std::optional<Loan::Scope> lent;
   if (may_lend) lent.emplace(loan_);
   const double start = now();
-  while (program_.calls_returned != program_.calls_entered) {
+  while (!program_.is_quiet()) {
     if (now() - start > timeout) return CUDA_ERROR_NOT_READY;
     pause_after(now() - start);
   }

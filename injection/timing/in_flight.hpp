@@ -37,13 +37,16 @@ class InFlight {
     return std::exchange(entry->launch, std::nullopt);
   }
 
-  // Shows each launch before that call, once until `compact`, and takes those for which `use` is true.
+  // Shows each launch before that call, once until `compact`, and takes those for which `use` is true. False
+  // if it stopped after `most`.
   template <class Use>
-  void offer_before(std::uint32_t correlation, const Use& use) {
+  bool offer_before(std::uint32_t correlation, const Use& use, std::size_t most = SIZE_MAX) {
     for (; offered_ < entries_.size() && entries_[offered_].correlation < correlation; ++offered_) {
+      if (most-- == 0) return false;
       std::optional<Launch>& launch = entries_[offered_].launch;
       if (launch && use(*launch)) launch.reset();
     }
+    return true;
   }
 
   // Of the first launch for which `test` is true, or else beyond any.

@@ -8,30 +8,30 @@
 namespace flopstat {
 namespace {
 
-constexpr std::uint32_t stretch = 256;
+constexpr std::uint64_t stretch = 256;
 // Switching off and on again costs as much as tracing this many.
-constexpr std::uint32_t worth_a_switch = 24;
+constexpr std::uint64_t worth_a_switch = 12;
 
 }  // namespace
 
-bool Stretches::choose(bool is_needed, bool is_alone) {
-  if (until_stretch_ == 0) {
+bool Stretches::traces(std::uint64_t launch, bool is_needed, bool is_alone) {
+  if (!is_host_bound_) return true;
+  if (launch >= next_stretch_) {
     // At random, so that no part of a loop is always left out.
-    random_ = (random_ * 6364136223846793005U) + 1442695040888963407U;
-    until_stretch_ =
-        (6 * stretch) + static_cast<std::uint32_t>((random_ >> 33U) % (std::uint64_t{8} * stretch));
-    left_ = stretch;
+    next_stretch_ = launch + std::uniform_int_distribution(6 * stretch, 14 * stretch)(random_);
+    traced_until_ = launch + stretch;
   }
-  --until_stretch_;
-  if (is_needed || !is_host_bound_) left_ = std::max(left_, worth_a_switch);
-  if (left_ > 0) {
-    --left_;
+  if (is_needed) traced_until_ = std::max(traced_until_, launch + worth_a_switch);
+  if (launch < traced_until_) {
     trace_for_now();
   } else if (!is_off_ && is_alone) {
     const ThreadStateGuard guard;
     tracer_.rest(true);
     is_off_ = true;
   }
+  // Where threads launch side by side, tracing stays on, and they should not all come here to learn it.
+  if (!is_off_ && launch >= traced_until_) traced_until_ = launch + worth_a_switch;
+  next_switch_.store(is_off_ ? next_stretch_ : traced_until_, std::memory_order_relaxed);
   return !is_off_;
 }
 
@@ -40,6 +40,7 @@ void Stretches::trace_for_now() {
   const ThreadStateGuard guard;
   await_quiet_();
   is_off_ = false;
+  next_switch_ = 0;
   tracer_.rest(false);
 }
 
@@ -60,6 +61,7 @@ void Stretches::review(const Progress& progress) {
   is_host_bound_ = is_host_bound;
   reviewed_ = progress;
   if (!is_host_bound_) trace_for_now();
+  next_switch_ = is_host_bound_ ? 0 : never;
 }
 
 }  // namespace flopstat

@@ -1,15 +1,17 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <functional>
+#include <random>
 
 #include "timing/tracer.hpp"
 
 namespace flopstat {
 
-// Tracing adds about 3 us to each launch on the host. Where launches are dense and the GPU waits for them, it
-// is on only for stretches, and for launches that nothing else could give a time. Used under the session's
-// lock.
+// Tracing adds a microsecond or more to each launch on the host. Where launches are dense and the GPU waits
+// for them, it is on only for stretches, and for launches that nothing else could give a time. Launches are
+// numbered by Program::calls_entered.
 class Stretches {
  public:
   // What has been launched and has run, in the whole process so far.
@@ -24,25 +26,31 @@ class Stretches {
   Stretches(Tracer& tracer, std::function<bool()> await_quiet)
       : tracer_(tracer), await_quiet_(std::move(await_quiet)) {}
 
-  // Call before each launch. False if it will have no record. `is_alone` says that no other is under way.
-  bool traces(bool is_needed, bool is_alone) {
-    return (!is_host_bound_ && !is_off_) || choose(is_needed, is_alone);
+  // These two are for the fast path. The rest need the session's lock, with its gate closed.
+  [[nodiscard]] bool is_off() const { return is_off_.load(std::memory_order_relaxed); }
+  [[nodiscard]] bool is_switch_due(std::uint64_t launch) const {
+    return launch >= next_switch_.load(std::memory_order_relaxed);
   }
+
+  // Call before a launch. False if it will have no record. `is_alone` says that no other is under way.
+  bool traces(std::uint64_t launch, bool is_needed, bool is_alone);
   // Call now and then.
   void review(const Progress& progress);
   void trace_for_now();
+  [[nodiscard]] bool is_host_bound() const { return is_host_bound_; }
 
  private:
-  bool choose(bool is_needed, bool is_alone);
+  static constexpr std::uint64_t never = UINT64_MAX;
 
   Tracer& tracer_;
   std::function<bool()> await_quiet_;
   Progress reviewed_;
   bool is_host_bound_ = false;
-  bool is_off_ = false;
-  std::uint32_t left_ = 0;  // launches, until tracing is switched
-  std::uint32_t until_stretch_ = 0;
-  std::uint64_t random_ = 1;
+  std::atomic<bool> is_off_ = false;
+  std::atomic<std::uint64_t> next_switch_ = never;
+  std::uint64_t traced_until_ = 0;
+  std::uint64_t next_stretch_ = 0;
+  std::minstd_rand random_;  // NOLINT(cert-msc32-c,cert-msc51-cpp): a run should repeat
 };
 
 }  // namespace flopstat

@@ -139,6 +139,11 @@ void Tracer::wait_for_readers() const {
   for (int readers = readers_; readers > 0; readers = readers_) readers_.wait(readers);
 }
 
+bool Tracer::is_flush_overdue() const {
+  const std::int64_t due = flush_due_.load(std::memory_order_relaxed);
+  return due != 0 && steady_nanoseconds() >= due;
+}
+
 std::chrono::nanoseconds Tracer::wait_for_flush(std::int64_t due) {
   const std::int64_t start = steady_nanoseconds();
   if (start < due) return {};

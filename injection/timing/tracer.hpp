@@ -49,6 +49,7 @@ class Tracer {
     const std::int64_t due = flush_due_.load(std::memory_order_relaxed);
     return due != 0 ? wait_for_flush(due) : std::chrono::nanoseconds();
   }
+  [[nodiscard]] bool is_flush_overdue() const;
   // True if CUPTI has taken several more buffers than it has delivered, since the last flush.
   [[nodiscard]] bool is_overdue() const { return unreturned_ >= most_unreturned; }
   // What has been flushed since the last call.

@@ -3,31 +3,29 @@
 #include <algorithm>
 
 namespace flopstat {
-namespace {
 
-enum class Role : std::uint8_t { helper, arithmetic, tensor_products };
-
-Role role_of(const Kernel& kernel, const Call& call) {
-  if (kernel.is_named_as_helper) return Role::helper;
-  return call.is_products && kernel.code.uses_tensor ? Role::tensor_products : Role::arithmetic;
+void OpenCall::add(const Kernel& kernel, Shape* shape, RangeId range) {
+  const Role if_working =
+      call_.is_products && kernel.code.uses_tensor ? Role::tensor_products : Role::arithmetic;
+  add({shape, range, kernel.is_named_as_helper ? Role::helper : if_working});
 }
 
-}  // namespace
-
-void OpenCall::credit() const {
+void OpenCall::share_work(const std::function<void(const LaunchCredit&)>& give) const {
   Role highest = Role::helper;
-  for (const Launch& launch : launches_) highest = std::max(highest, role_of(*launch.kernel, call_));
-  const auto does_the_work = [&](const Launch& launch) { return role_of(*launch.kernel, call_) == highest; };
-  const auto workers = std::ranges::count_if(launches_, does_the_work);
+  for (const Launch& launch : launches_) highest = std::max(highest, launch.role);
+  const auto workers = std::ranges::count(launches_, highest, &Launch::role);
   // There is no telling how much a launch that was left out did.
   const bool is_whole = is_tracked_ && std::ranges::none_of(launches_, [&](const Launch& each) {
-                          return does_the_work(each) && each.shape == nullptr;
+                          return each.role == highest && each.shape == nullptr;
                         });
   for (const Launch& launch : launches_) {
     if (launch.shape == nullptr) continue;
-    CallCredit& credit = launch.shape->credits[launch.range];
-    credit.add(call_, does_the_work(launch) ? 1.0 / static_cast<double>(workers) : 0);
-    credit.has_gaps |= does_the_work(launch) && !is_whole;
+    const bool works = launch.role == highest;
+    const double share = works ? 1.0 / static_cast<double>(workers) : 0;
+    give({launch.shape,
+          launch.range,
+          {1, share * call_.flop, share * call_.read_bytes, share * call_.written_bytes, works && workers > 1,
+           works && !is_whole}});
   }
 }
 

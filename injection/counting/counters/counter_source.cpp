@@ -26,7 +26,14 @@ CounterSource::CounterSource(const Services& services)
 
 void CounterSource::before_launch(const LaunchCall& call, const KernelTable::Entry& entry,
                                   KernelTable::Work work, Decision& decision) {
-  if (!policy_ || policy_->passes_through(*work.launch_group)) return;
+  if (!policy_) return;
+  // The policy goes by the numbers of launches, which the fast path leaves in the queue.
+  if (policy_->passes_ahead(*work.launch_group) != UINT64_MAX) {
+    const ThreadStateGuard guard;
+    services_.correlator.take_launches();
+    policy_->add_passed(services_.correlator.repeats_since());
+  }
+  if (policy_->passes_through(*work.launch_group)) return;
   const Program& program = services_.program;
   const auto [launch_group, communicates] = work;
   const ThreadStateGuard guard;
@@ -45,6 +52,10 @@ void CounterSource::before_launch(const LaunchCall& call, const KernelTable::Ent
     end_trial(false);  // or the program's copies would wait for ever
     throw;
   }
+}
+
+void CounterSource::narrow(LaunchGroup& filed_under, Leeway& leeway) const {
+  if (policy_) leeway.limit(policy_->passes_ahead(filed_under.successor()));
 }
 
 void CounterSource::before_graph(const GraphCall& call, const GraphLayout& layout,

@@ -19,6 +19,7 @@ class CounterSource final : public CountSource, private Gpu {
 
   void before_launch(const LaunchCall& call, const KernelTable::Entry& entry, KernelTable::Work work,
                      Decision& decision) override;
+  void narrow(LaunchGroup& filed_under, Leeway& leeway) const override;
   void after_launch(const Decision& decision, std::uint32_t correlation, bool succeeded) override;
   void poll() override;
   // Closes an open batch, and keeps its config.
@@ -30,6 +31,7 @@ class CounterSource final : public CountSource, private Gpu {
                     Decision& decision);
   // See LaunchPolicy.
   void stop_counting();
+  [[nodiscard]] bool is_in_the_way() const { return policy_ && policy_->is_in_the_way(); }
   // Gives the counters back. The GPU must be idle.
   void stop();
   // The context is being destroyed.

@@ -16,6 +16,10 @@ class LaunchPolicy {
   // Notes the launch. True if it is only traced; otherwise call `decide`.
   // Does no floating-point arithmetic, so it is safe where the program has enabled traps.
   virtual bool passes_through(LaunchGroup& launch_group) = 0;
+  // How many more of the launch group's launches would pass through, unless new records change its needs.
+  [[nodiscard]] virtual std::uint64_t passes_ahead(const LaunchGroup& /*launch_group*/) const { return 0; }
+  // Those that did, unseen.
+  virtual void add_passed(std::uint64_t /*launches*/) {}
   // `skip_reason` bars this launch from being counted.
   virtual Action decide(LaunchGroup& launch_group, std::optional<SkipReason> skip_reason) = 0;
   // `launch_group` is what the launch is filed under: see DeviceStats::launch_in.

@@ -17,12 +17,18 @@ bool range_lacks_time(const LaunchGroup& launch_group) {
 bool Sampler::passes_through(LaunchGroup& launch_group) {
   Schedule& schedule = launch_group.schedule;
   ++launches_;
-  if (++schedule.launches > 1) {
+  if (++schedule.launches > 1 && schedule.last_launch != 0) {
     schedule.longest_gap = std::max(schedule.longest_gap, launches_ - schedule.last_launch);
   }
   schedule.last_launch = launches_;
   if (is_in_the_way()) return false;
   return wanted(launch_group) == 0 || deferred(launch_group) || launch_group.kernel().never_counted;
+}
+
+std::uint64_t Sampler::passes_ahead(const LaunchGroup& launch_group) const {
+  if (wanted(launch_group) == 0 || launch_group.kernel().never_counted) return UINT64_MAX;
+  return deferred(launch_group) ? launch_group.schedule.deferred_until - launch_group.schedule.launches - 1
+                                : 0;
 }
 
 PassSet Sampler::wanted(const LaunchGroup& launch_group) const {

@@ -19,6 +19,8 @@ class Sampler final : public LaunchPolicy {
         nodes_(chip, gpu, batches_, stats_, budget_) {}
 
   bool passes_through(LaunchGroup& launch_group) override;
+  [[nodiscard]] std::uint64_t passes_ahead(const LaunchGroup& launch_group) const override;
+  void add_passed(std::uint64_t launches) override { launches_ += launches; }
   Action decide(LaunchGroup& launch_group, std::optional<SkipReason> skip_reason) override;
   void after_launch(LaunchGroup& launch_group, Action action, bool succeeded) override;
   std::optional<std::size_t> pass_for_nodes(Graph& graph) override { return nodes_.pass_for(graph); }

@@ -44,6 +44,15 @@ void ProbeSource::before_launch(const LaunchCall& call, const KernelTable::Entry
     decision.probed = prober_.probe(*decision.launch_group, call, decision.replacement);
 }
 
+void ProbeSource::narrow(LaunchGroup& filed_under, Leeway& leeway) const {
+  const KernelProbing::State state = filed_under.kernel().probing.state;
+  if (state == KernelProbing::State::wanted) leeway.limit(0);
+  if (state != KernelProbing::State::has_copy) return;
+  leeway.limit(
+      prober_.probes_all() || awaits_a_launch(filed_under) ? 0 : filed_under.successor().probing.launches);
+  leeway.probe_one_in = probing_odds(filed_under.successor());
+}
+
 // A CUkernel runs in its stream's context, and the copy is only in this one.
 bool ProbeSource::runs_in_this_context(const LaunchCall& call, const KernelTable::Entry& entry) const {
   const Program& program = services_.program;
@@ -58,14 +67,12 @@ void ProbeSource::after_launch(const Decision& decision, std::uint32_t /*correla
   if (decision.probed != nullptr && !succeeded) decision.probed->state = ProbedLaunch::State::failed;
 }
 
-void ProbeSource::poll() {
-  constexpr double usual_read = 5e-4;
-  read_sums(usual_read);
-}
+void ProbeSource::poll() { read_sums(0); }
 
 void ProbeSource::file_results(double patience) {
   services_.correlator.catch_up();
   read_sums(patience);
+  services_.device.stats.digest();
 }
 
 void ProbeSource::read_sums(double patience) {

@@ -15,6 +15,7 @@ class ProbeSource final : public CountSource, private Prober::Host {
   void prepare(const KernelTable::Entry& entry);
   void before_launch(const LaunchCall& call, const KernelTable::Entry& entry, KernelTable::Work work,
                      Decision& decision) override;
+  void narrow(LaunchGroup& filed_under, Leeway& leeway) const override;
   void after_launch(const Decision& decision, std::uint32_t correlation, bool succeeded) override;
   void poll() override;
   void file_results(double patience) override;

@@ -142,7 +142,6 @@ void Prober::end_read() {
     sums.counted = nodes.launches_read = *nodes.launches_in_read;
     sums.lead = nodes.lead = stats_.probed_replays().share_without_records();
   }
-  stats_.digest();
 }
 
 void Prober::collect(double patience) {

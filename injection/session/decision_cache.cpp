@@ -1,0 +1,105 @@
+#include "session/decision_cache.hpp"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "model/hash.hpp"
+#include "model/ignored_arguments.hpp"
+
+namespace flopstat {
+namespace {
+
+std::uint64_t hash_of(const DecisionCache::Site& site) {
+  struct Key {
+    const void* context;
+    const void* function;
+    std::uint64_t library_call;
+    Geometry geometry;
+    std::array<std::uint32_t, 3> cluster;
+    RangeId range;
+  };
+  const LaunchCall& call = site.call;
+  return hash_value(
+      Key{site.context, call.function, site.library_call, call.geometry, call.cluster, site.range});
+}
+
+}  // namespace
+
+template <class Value>
+auto DecisionCache::Table<Value>::slot_for(std::uint64_t key) -> Slot& {
+  for (std::uint64_t place = key;; ++place) {
+    Slot& slot = slots_[place & (slots_.size() - 1)];
+    if (slot.filled_at != clearings_ || slot.key == key) return slot;
+  }
+}
+
+template <class Value>
+Value* DecisionCache::Table<Value>::find(std::uint64_t key) {
+  Slot& slot = slot_for(key);
+  return slot.filled_at == clearings_ ? &slot.value : nullptr;
+}
+
+template <class Value>
+Value& DecisionCache::Table<Value>::add(std::uint64_t key) {
+  Slot& slot = slot_for(key);
+  if (slot.filled_at != clearings_) {
+    slot = {key, clearings_, {}};
+    ++size_;
+  }
+  return slot.value;
+}
+
+template <class Value>
+void DecisionCache::Table<Value>::clear() {
+  constexpr std::size_t most_slots = 4096;
+  if (is_full() && slots_.size() < most_slots) slots_.resize(4 * slots_.size());
+  size_ = 0;
+  ++clearings_;
+}
+
+void DecisionCache::keep_only(std::uint64_t revision) {
+  if (std::exchange(revision_, revision) != revision) clear();
+}
+
+void DecisionCache::clear() {
+  layouts_.clear();
+  decided_.clear();
+  sizes_.clear();
+  ignored_.clear();
+}
+
+std::uint64_t DecisionCache::hash_arguments(const LaunchCall& call, const Layout& layout,
+                                            const MemoryMap& memory) {
+  if (!layout.matter) return 0;
+  read_arguments(call, std::span(sizes_).subspan(layout.first_size, layout.sizes), words_);
+  memory.blank_unmistakable_addresses(words_);
+  return key_of(words_, std::span(ignored_).subspan(layout.first_ignored, layout.ignored));
+}
+
+DecisionCache::Decided* DecisionCache::find(const Site& site, const MemoryMap& memory) {
+  const std::uint64_t key = hash_of(site);
+  const Layout* layout = layouts_.find(key);
+  return layout == nullptr ? nullptr : decided_.find(key + hash_arguments(site.call, *layout, memory));
+}
+
+void DecisionCache::add(const Site& site, const Arguments& arguments, const MemoryMap& memory,
+                        const Decided& decided) {
+  if (layouts_.is_full() || decided_.is_full()) clear();
+  const std::uint64_t key = hash_of(site);
+  Layout* layout = layouts_.find(key);
+  if (layout == nullptr) {
+    layout = &layouts_.add(key);
+    // The driver takes at most 32 KiB of arguments.
+    *layout = {static_cast<std::uint32_t>(sizes_.size()), static_cast<std::uint32_t>(ignored_.size()),
+               static_cast<std::uint16_t>(arguments.sizes.size()),
+               static_cast<std::uint16_t>(arguments.ignored.size()), arguments.matter};
+    sizes_.insert(sizes_.end(), arguments.sizes.begin(), arguments.sizes.end());
+    ignored_.insert(ignored_.end(), arguments.ignored.begin(), arguments.ignored.end());
+  }
+  Decided& kept = decided_.add(key + hash_arguments(site.call, *layout, memory));
+  const std::uint16_t probe_one_in = std::max(kept.probe_one_in, decided.probe_one_in);
+  (kept = decided).probe_one_in = probe_one_in;
+}
+
+}  // namespace flopstat

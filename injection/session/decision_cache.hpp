@@ -1,0 +1,94 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "counting/calls/open_call.hpp"
+#include "cuda/launch_call.hpp"
+#include "state/memory_map.hpp"
+
+namespace flopstat {
+
+class Context;
+class DeviceStats;
+
+// The launches that one thread may make again without asking the sources of counts.
+class DecisionCache {
+ public:
+  // What tells launches apart, besides their arguments.
+  struct Site {
+    CUcontext context;
+    const LaunchCall& call;
+    std::uint64_t library_call;  // see Call::key; 0 for none
+    RangeId range;
+  };
+
+  // How to read the arguments that tell a site's launches apart.
+  struct Arguments {
+    bool matter = true;
+    std::span<const std::size_t> sizes;
+    std::span<const std::uint32_t> ignored;
+  };
+
+  struct Decided {
+    Context* context = nullptr;
+    DeviceStats* stats = nullptr;
+    LaunchGroup* filed_under = nullptr;
+    OpenCall::Launch in_call;
+    std::uint32_t launches_left = 0;
+    std::uint16_t probe_one_in = 0;  // 0 for never; it never falls until the next revision
+    bool adds_threads = false;       // its launch group stands for several sizes
+  };
+
+  // Forgets everything, unless the revision is that of the last call.
+  void keep_only(std::uint64_t revision);
+  // Null if there is none.
+  Decided* find(const Site& site, const MemoryMap& memory);
+  void add(const Site& site, const Arguments& arguments, const MemoryMap& memory, const Decided& decided);
+
+ private:
+  // A node-based map would miss the CPU's cache three times a lookup, and take long to clear.
+  template <class Value>
+  class Table {
+   public:
+    Value* find(std::uint64_t key);
+    Value& add(std::uint64_t key);
+    [[nodiscard]] bool is_full() const { return 2 * size_ >= slots_.size(); }
+    void clear();
+
+   private:
+    struct Slot {
+      std::uint64_t key = 0;
+      std::uint64_t filled_at = 0;  // a value of `clearings_`
+      Value value;
+    };
+
+    Slot& slot_for(std::uint64_t key);
+
+    std::vector<Slot> slots_{64};
+    std::size_t size_ = 0;
+    std::uint64_t clearings_ = 1;
+  };
+
+  // Places in `sizes_` and `ignored_`.
+  struct Layout {
+    std::uint32_t first_size = 0;
+    std::uint32_t first_ignored = 0;
+    std::uint16_t sizes = 0;
+    std::uint16_t ignored = 0;
+    bool matter = true;
+  };
+
+  void clear();
+  std::uint64_t hash_arguments(const LaunchCall& call, const Layout& layout, const MemoryMap& memory);
+
+  std::uint64_t revision_ = 0;
+  Table<Layout> layouts_;
+  Table<Decided> decided_;
+  std::vector<std::size_t> sizes_;
+  std::vector<std::uint32_t> ignored_;
+  Words words_;  // kept for its capacity
+};
+
+}  // namespace flopstat

@@ -1,0 +1,94 @@
+#include "session/fast_path.hpp"
+
+#include <pthread.h>
+
+#include <random>
+
+namespace flopstat {
+namespace {
+
+struct ThreadCache {
+  DecisionCache decisions;
+  std::minstd_rand random;
+};
+
+// A thread_local with a destructor would take the loader's lock, and end before the program's exit handlers.
+constinit thread_local ThreadCache* this_thread = nullptr;
+
+DecisionCache::Site site_of(CUcontext context, const LaunchCall& call, const OpenLaunch& launch,
+                            RangeId range) {
+  return {context, call, launch.open_call != nullptr ? launch.open_call->call().key : 0, range};
+}
+
+}  // namespace
+
+FastPath::FastPath(const Gate& gate, Program& program, const Tracer& tracer, ActivityCorrelator& correlator,
+                   const Stretches& stretches)
+    : gate_(gate), program_(program), tracer_(tracer), correlator_(correlator), stretches_(stretches) {
+  if (pthread_key_create(&thread_ending_, [](void*) { delete std::exchange(this_thread, nullptr); }) != 0)
+    throw CudaError("the program has used up its thread-specific keys");
+}
+
+// After an unload, the driver can give the same handle to other code.
+std::uint64_t FastPath::revision() const {
+  return revision_.load(std::memory_order_relaxed) + program_.module_unloads.load(std::memory_order_relaxed);
+}
+
+bool FastPath::begin_launch(CUcontext context, const LaunchCall& call, OpenLaunch& launch) {
+  if (this_thread == nullptr || !gate_.is_open() || tracer_.is_flush_overdue()) return false;
+  const std::optional<LaunchRanges::Place> place = program_.ranges.known_place();
+  if (!place || !place->wanted) return false;
+  DecisionCache& decisions = this_thread->decisions;
+  decisions.keep_only(revision());
+  DecisionCache::Decided* decided =
+      decisions.find(site_of(context, call, launch, place->range), program_.memory);
+  if (decided == nullptr || decided->launches_left == 0) return false;
+  launch.is_drawn = decided->probe_one_in != 0 && !stretches_.is_off() &&
+                    this_thread->random() % decided->probe_one_in == 0;
+  if (launch.is_drawn || !enter(*decided, call, launch)) return false;
+  const bool odds_grow = --decided->launches_left % 2 == 0 && decided->probe_one_in != 0;
+  if (odds_grow && decided->probe_one_in < longest_odds) ++decided->probe_one_in;
+  launch.context = decided->context;
+  launch.decision.launch_group = decided->filed_under;
+  if (launch.open_call != nullptr) launch.open_call->add(decided->in_call);
+  return true;
+}
+
+// Whoever closes the gate waits for the launches that have entered, so this enters first and looks second.
+bool FastPath::enter(const DecisionCache::Decided& decided, const LaunchCall& call, OpenLaunch& launch) {
+  const std::uint64_t number = ++program_.calls_entered;
+  if (gate_.is_open() && !stretches_.is_switch_due(number) &&
+      correlator_.expect_repeat(launch.correlation,
+                                {.stats = decided.stats,
+                                 .launch_group = decided.filed_under,
+                                 .untraced_at = stretches_.is_off() ? tracer_.nanoseconds() : 0},
+                                decided.adds_threads ? thread_count(call.geometry) : 0)) {
+    return true;
+  }
+  ++program_.calls_returned;
+  return false;
+}
+
+void FastPath::remember(CUcontext context, const LaunchCall& call, const KernelTable::Entry& entry,
+                        const OpenLaunch& launch) {
+  const Decision& decision = launch.decision;
+  if (decision.launch_group == nullptr || decision.action != Action::trace) return;
+  LaunchGroup& filed_under = *decision.launch_group;
+  const Leeway leeway = launch.context->leeway_of(filed_under);
+  const std::optional<LaunchRanges::Place> place = program_.ranges.known_place();
+  if (leeway.launches == 0 || !place) return;
+  if (this_thread == nullptr) {
+    this_thread = new ThreadCache{.random = std::minstd_rand(launch.correlation)};
+    pthread_setspecific(thread_ending_, this_thread);
+  }
+  Shape& shape = *filed_under.shape;
+  this_thread->decisions.keep_only(revision());
+  this_thread->decisions.add(site_of(context, call, launch, place->range),
+                             {shape.geometry && entry.reads_arguments(), entry.argument_sizes, shape.ignored},
+                             program_.memory,
+                             {launch.context, &launch.context->stats(), &filed_under,
+                              launch.open_call != nullptr ? launch.open_call->latest() : OpenCall::Launch{},
+                              leeway.launches, leeway.probe_one_in, shape.stands_for_a_size()});
+}
+
+}  // namespace flopstat
