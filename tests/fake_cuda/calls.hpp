@@ -15,6 +15,8 @@ CUresult call(CUpti_CallbackId id, const void* parameters, const Body& body,
   data.functionParams = parameters;
   data.functionReturnValue = &result;
   data.context = state.context;
+  if (domain == CUPTI_CB_DOMAIN_DRIVER_API && id == CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel)
+    data.symbolName = function_of(static_cast<const cuLaunchKernel_params*>(parameters)->f).name.c_str();
   data.correlationId = ++state.last_correlation;
   ++calls_entered;
   state.notify(domain, id, &data);

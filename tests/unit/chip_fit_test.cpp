@@ -24,7 +24,11 @@ TEST(ChipFit, AMissingTypeCostsItsPassAndMissingBytesNothing) {
 }
 
 TEST(ChipFit, AnUnknownChipTakesNamesButNoMeasuredRates) {
-  const Chip chip = fit_chip("GZ900", names_in(*find_chip("GH100")));
+  MetricNames listed = names_in(*find_chip("GH100"));
+  listed.insert("sm__ops_path_tensor_src_bf16_dst_fp32");
+  listed.insert("sm__ops_path_tensor_src_tf32_dst_fp32");
+  listed.insert("sm__ops_path_tensor_src_fp16");
+  const Chip chip = fit_chip("GZ900", listed);
   EXPECT_EQ(chip.refused, 0U);
   EXPECT_FALSE(explains_activity(chip));
   EXPECT_TRUE(names_in(chip).contains("sm__ops_path_tensor_op_hgmma_src_fp16"));

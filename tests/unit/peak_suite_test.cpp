@@ -162,15 +162,26 @@ TEST(Suite, MmaIsALowerBoundWhereTheGpuHasAFasterInstruction) {
   }
 }
 
-TEST(Suite, Fp16IsALowerBoundOnGeForce) {
+Peak simulated_on(const char* gpu_name, int compute_capability, const std::string& case_name) {
   std::vector<flopstat::Setup> setups = gpus(1);
-  setups.front().gpu.name = "NVIDIA GeForce RTX 4090";
-  setups.front().gpu.compute_capability = 89;
-  for (const auto& [case_name, bound] : {std::pair{"tensor_fp16_mma", true}, {"tensor_bf16_mma", false}}) {
-    Case mma = *select(peak_cases(), std::array{std::string(case_name)}).front();
-    mma.make = steady;
-    EXPECT_EQ(run_cases({&mma}, setups, 0).front().peaks.at(mma.name).lower_bound, bound) << case_name;
-  }
+  setups.front().gpu.name = gpu_name;
+  setups.front().gpu.compute_capability = compute_capability;
+  setups.front().gpu.multiprocessors = 128;
+  Case each = *select(peak_cases(), std::array{case_name}).front();
+  each.make = steady;
+  return run_cases({&each}, setups, 0).front().peaks.at(each.name);
+}
+
+TEST(Suite, AGeForceHasAPeakForEachAccumulator) {
+  const Peak fp32_sums = simulated_on("NVIDIA GeForce RTX 4090", 89, "tensor_fp16_mma");
+  const Peak fp16_sums = simulated_on("NVIDIA GeForce RTX 4090", 89, "tensor_fp16_acc16_mma");
+  EXPECT_FALSE(fp32_sums.lower_bound || fp16_sums.lower_bound);
+  EXPECT_DOUBLE_EQ(fp16_sums.ceiling.value_or(0) / fp32_sums.ceiling.value_or(1), 2);
+}
+
+TEST(Suite, AnUntriedKernelThatIsSlowSetsNoRoof) {
+  EXPECT_TRUE(simulated_on("NVIDIA B200", 100, "tensor_bf16_tcgen05").lower_bound);
+  EXPECT_FALSE(simulated_on("NVIDIA H200", 90, "tensor_bf16_wgmma").lower_bound);
 }
 
 }  // namespace

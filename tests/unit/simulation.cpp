@@ -12,18 +12,22 @@ namespace flopstat::test {
 namespace {
 
 constexpr double h100_resident_threads = 132 * 2048;
+constexpr double unknown_rate = 777;  // tensor operations in an active cycle
 
 std::map<std::string, double> metric_values(const Chip& chip, const Launch& launch) {
   std::map<std::string, double> values;
   Counts left = launch.counts;
   left[Counter::nanoseconds] = (launch.seconds * 1e9) + 1300;
-  if (!explains_activity(chip)) left[Counter::tensor_activity] = amount(launch.counts, Group::tensor) / 777;
+  if (!explains_activity(chip))
+    left[Counter::tensor_activity] = amount(launch.counts, Group::tensor) / unknown_rate;
   for (const Pass& pass : chip.passes) {
     for (const Metric& metric : pass) {
       const double value = std::exchange(left[metric.counter], 0);
       values[metric.name] += value;
-      if (metric.ops_per_activity > 0)
-        values["sm__pipe_tensor_cycles_active.sum"] += value / metric.ops_per_activity;
+      if (explains_activity(chip) && group_of(metric.counter) == Group::tensor) {
+        values["sm__pipe_tensor_cycles_active.sum"] +=
+            value / (metric.ops_per_activity > 0 ? metric.ops_per_activity : unknown_rate);
+      }
     }
   }
   return values;
