@@ -142,7 +142,7 @@ Estimate from_shape(const WorkRecord& work, const Records& shape, Group group) {
   if (work.call) return work.call->shared ? Estimate{} : sampled(counts, group, 0, true);
   const double ratio = seconds / twin->time.mean();
   const double error = std::max({std::abs(ratio - 1) / std::max(ratio, 1.0), least_error_of_other_arguments,
-                                 pool(shape, group).margin.value_or(0)});
+                                 twin->readings[group].value_or(Reading{}).margin.value_or(0)});
 
   Records alike;
   std::ranges::copy_if(shape, std::back_inserter(alike), [&](const WorkRecord* other) {

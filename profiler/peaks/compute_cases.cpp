@@ -66,16 +66,17 @@ enum class Instruction : std::uint8_t { tcgen05, wgmma, mma, count_ };
 
 Case tensor_case(Precision precision, Instruction by, Product product = Product::plain) {
   constexpr EnumArray<Instruction, const char*> instructions{{"tcgen05", "wgmma", "mma"}};
+  constexpr std::array kinds = {"products of random matrices", "products with FP16 sums",
+                                "2:4 sparse products", "products of random matrices"};
   const Sums sums = product == Product::fp16_sums ? Sums::fp16 : Sums::usual;
   const bool sparse = product == Product::sparse;
   const std::string peak = product == Product::fp6
                                ? "tensor_fp6"
                                : std::string(peak_name(precision, sums)) + (sparse ? "_sparse" : "");
-  Case result{.name = peak + "_" + instructions[by],
+  Case result{.name = sparse || sums == Sums::fp16 ? peak : peak + "_" + instructions[by],
               .section = Section::tensor,
-              .about = std::string(sparse ? "2:4 sparse products" : "products of random matrices") + " by " +
-                       (by == Instruction::mma ? "mma.sync" : instructions[by]) +
-                       (sums == Sums::fp16 ? ", FP16 sums" : ""),
+              .about = std::string(kinds.at(static_cast<std::size_t>(product))) + " by " +
+                       (by == Instruction::mma ? "mma.sync" : instructions[by]),
               .unit = is_integer(precision) ? "OP/s" : "FLOP/s",
               .make =
                   [=](const Setup&) {
@@ -93,7 +94,8 @@ Case tensor_case(Precision precision, Instruction by, Product product = Product:
               .counting = product == Product::plain ? Counting::exact : Counting::not_checked,
               .precision = precision,
               .stands_for = peak,
-              .is_untried = by == Instruction::tcgen05 || precision == Precision::tensor_fp4};
+              .is_untried = by == Instruction::tcgen05 || precision == Precision::tensor_fp4 ||
+                            product != Product::plain};
   if (by == Instruction::mma) result.is_lower_bound = has_faster_than_mma;
   if (by == Instruction::tcgen05) result.is_lower_bound = has_faster_tcgen05;
   return result;

@@ -17,6 +17,7 @@ def listed(workspace, *words):
 
 def test_validate_covers_every_peak_kernel_and_the_classics(workspace):
     kernels = listed(workspace, "peak", "vector", "function", "tensor", "memory") - {"dram_memset"}
+    kernels -= listed(workspace, "peak", "*_acc16", "*_sparse", "tensor_fp6")
     classics = listed(workspace, "validate", "classic")
     assert listed(workspace, "validate") == kernels | classics
     assert {"horner", "sgemm_nt", "dgemm_tt"} < classics

@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 #include <fstream>
+#include <sstream>
 
 #include "common/gpu_monitor.hpp"
 #include "peaks/ceilings.hpp"
@@ -154,6 +155,18 @@ TEST_F(PeakCache, ADamagedFileIsReplaced) {
   EXPECT_EQ(cached("fp32"), std::nullopt);
   cache_peaks({"GPU-1", "H100", {{"fp32", rate(2)}}}, gpu);
   EXPECT_EQ(cached("fp32"), 2);
+}
+
+TEST(PeaksText, FitsEightyColumnsWithEveryCase) {
+  const Peak wide{PeakStatus::measured, "",      "",      1.23e15, 1.23e15, 0.123, 1830e6, 1700e6,
+                  Names{"power"},       1.23e15, 1.23e15, true};
+  DevicePeaks device{"GPU-1", "B200", {}};
+  for (const Case* each : select(peak_cases(), Names{"tensor"})) device.peaks[each->name] = wide;
+  std::istringstream lines(peaks_as_text({&device, 1}));
+  std::size_t widest = 0;
+  for (std::string line; std::getline(lines, line);) widest = std::max(widest, line.size());
+  EXPECT_GT(widest, 70U);
+  EXPECT_LE(widest, 80U);
 }
 
 TEST(PeaksText, MarksBoundsThrottlingGapsAndSharing) {
