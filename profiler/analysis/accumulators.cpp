@@ -20,8 +20,8 @@ std::optional<ReportedDevice> with_fp16_sums(const ReportedDevice& device, const
     const std::optional<Roof>& usual = device.roofs[precision];
     if (!usual || !device.fp16_sum_roofs[precision]) continue;
     const double done = work.groups[Group::tensor].counts[counter_of(precision)];
-    if (!kernel.sums_in_fp16 && !(work.seconds && done > beyond_fp32_sums * usual->rate * *work.seconds))
-      continue;
+    const bool is_too_fast = work.seconds && done > beyond_fp32_sums * usual->rate * *work.seconds;
+    if (!kernel.sums_in_fp16 && !is_too_fast) continue;
     if (!faster) faster = device;
     faster->roofs[precision] = device.fp16_sum_roofs[precision];
   }

@@ -10,7 +10,8 @@ target_link_options(flopstat_export PRIVATE -static-libstdc++ LINKER:--exclude-l
 add_dependencies(flopstat flopstat_export)
 
 install(TARGETS flopstat_export
-  RUNTIME_DEPENDENCIES PRE_INCLUDE_REGEXES "^lib(prometheus-cpp|civetweb)" PRE_EXCLUDE_REGEXES .
+  RUNTIME_DEPENDENCIES DIRECTORIES $<TARGET_FILE_DIR:prometheus-cpp::pull>
+  PRE_INCLUDE_REGEXES "^lib(prometheus-cpp|civetweb)" PRE_EXCLUDE_REGEXES .
   RUNTIME DESTINATION lib/flopstat LIBRARY DESTINATION lib/flopstat)
 # Their licences go with the copies. This is where Debian and Ubuntu keep them.
 file(GLOB notices /usr/share/doc/libprometheus-cpp-core*/copyright /usr/share/doc/libcivetweb1/copyright)
