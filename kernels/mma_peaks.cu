@@ -36,9 +36,10 @@ constexpr bool is_written() {
   return true;
 }
 
-template <class Element, Product product>
-constexpr int oldest_for =
-    product == Product::sparse ? std::max(first_architecture<Element>, 80) : first_architecture<Element>;
+template <class Element>
+__host__ __device__ constexpr int oldest_for(Product product) {
+  return product == Product::sparse && first_architecture<Element> < 80 ? 80 : first_architecture<Element>;
+}
 
 // These convert to FP16, and the compiler then lifts the products out of the loop.
 __host__ __device__ constexpr bool emulates_fp8(int architecture) {
@@ -136,7 +137,7 @@ template <class Element, Product product, class Word = TensorTraits<Element>::Wo
 __global__ void __launch_bounds__(threads, 1)
     mma_tiles(const Word* a, const Word* b, Word* sums, int rounds, Word keep, ClockProbe* probe) {
   constexpr bool is_emulated = std::same_as<Element, __nv_fp8_e4m3> && emulates_fp8(FLOPSTAT_ARCHITECTURE);
-  if constexpr (FLOPSTAT_ARCHITECTURE >= oldest_for<Element, product> && !is_emulated &&
+  if constexpr (FLOPSTAT_ARCHITECTURE >= oldest_for<Element>(product) && !is_emulated &&
                 (has_small_floats || !SmallFloats<Element>)) {
     constexpr int b_words = product == Product::sparse ? 4 : 2;
     constexpr int b_steps = steps * b_words / 2;
@@ -178,7 +179,7 @@ WorkloadPointer make_product() {
   if constexpr (is_written<Element, product>()) {
     using Sum =
         std::conditional_t<product == Product::fp16_sums, __half, typename TensorTraits<Element>::Sum>;
-    require_architecture(oldest_for<Element, product>);
+    require_architecture(oldest_for<Element>(product));
     const TileShape shape{16, 8 * column_tiles, steps, repeats, product == Product::sparse};
     return std::make_unique<TileProduct<Element, Sum>>(mma_tiles<Element, product>, shape, threads, 32);
   } else {

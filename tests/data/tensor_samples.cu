@@ -1,4 +1,5 @@
 // One kernel for each tensor instruction, where the architecture has it. None is ever run.
+// NOLINTBEGIN(readability-non-const-parameter): the assembly writes there
 
 #define WITH_FOUR_SUMS(form, operands)                                      \
   asm volatile("mma" form " {%0,%1,%2,%3}, " operands ";"                   \
@@ -80,3 +81,4 @@ KERNEL(tcgen05_int8) { TCGEN05("i8", ""); }
 KERNEL(tcgen05_fp8_scaled) { TCGEN05("mxf8f6f4.block_scale", "[%0], [%0],"); }
 KERNEL(tcgen05_fp4) { TCGEN05("mxf4.block_scale", "[%0], [%0],"); }
 #endif
+// NOLINTEND(readability-non-const-parameter)

@@ -76,16 +76,10 @@ def by_dpkg(folder):
 def by_conda(folder):
     """Without its dependencies, which are all CUPTI's."""
     conda = next(filter(None, map(shutil.which, ["micromamba", "mamba", "conda"])))
-    call(
-        conda,
-        "create",
-        "--yes",
-        "--quiet",
-        "--offline",
-        "--prefix",
-        folder / "env",
-        package("flopstat-*.conda"),
-    )
+    # A shared cache would give an earlier package of the same name.
+    env = {"CONDA_PKGS_DIRS": str(folder / "cache")}
+    options = ["--yes", "--quiet", "--offline", "--prefix", folder / "env"]
+    call(conda, "create", *options, package("flopstat-*.conda"), env=env)
     return Installation(folder / "env" / "bin", folder / "env")
 
 
