@@ -29,7 +29,7 @@ add_folder(cuda
 target_compile_definitions(injection_cuda PRIVATE FLOPSTAT_CUPTI_FOLDER="${CUPTI_LIBRARY_DIR}")
 add_folder(model
   LIBRARIES xxhash_headers
-  SOURCES duration_bucket call graph graph_layout ignored_arguments launch_group device_stats needs probing range_book size_needs timeline
+  SOURCES duration_bucket call graph graph_layout ignored_arguments launch_group device_stats needs probing random_sample range_book size_needs timeline
           tracing_overhead)
 add_folder(output MAY_INCLUDE host model
   SOURCES bucket_record stats_export output)

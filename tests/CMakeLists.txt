@@ -48,6 +48,7 @@ add_subdirectory(sass)
 
 add_executable(unit_tests
   unit/backoff_test.cpp
+  unit/bounded_queue_test.cpp
   unit/changing_sizes_test.cpp
   unit/chip_tables_test.cpp
   unit/datasheets_test.cpp

@@ -150,7 +150,11 @@ Estimate from_shape(const WorkRecord& work, const Records& shape, Group group) {
   });
   const Stats amounts = pool(alike, group).amounts;
   const bool unscaled = amounts.count > 0 && steady(amounts);
-  return sampled(unscaled ? counts : counts * ratio, group, error, false);
+  // In a brief kernel, launches of one duration can differ in work by any factor.
+  const double each = amount(counts, group) / launches(work);
+  const double spread =
+      amounts.count > 0 && each > 0 ? std::max(amounts.max - each, each - amounts.min) / each : 0;
+  return sampled(unscaled ? counts : counts * ratio, group, std::max(error, spread), false);
 }
 
 }  // namespace

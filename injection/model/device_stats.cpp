@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <limits>
+#include <utility>
 
 #include "common/symbols.hpp"
 #include "model/hash.hpp"
@@ -12,6 +13,15 @@
 
 namespace flopstat {
 namespace {
+
+// In place of counting again where the duration has moved, which can fall in step with the program's loop.
+void draw_a_launch(LaunchGroup& launch_group) {
+  Needs& needs = launch_group.needs;
+  if (needs.for_flops != 0 && !needs.recount) return;
+  if (std::exchange(needs.recount, false)) needs.for_flops = 0;
+  needs.drawn_launch = launch_group.random_sample ? launch_group.random_sample->next().value_or(0) : 1;
+  launch_group.review_draw();
+}
 
 Shape& overflow_of_call(Kernel& kernel, const Call& call) {
   Shape& shape = kernel.overflow_of_calls[call.precision];
@@ -120,8 +130,16 @@ void DeviceStats::update_needs(LaunchGroup& launch_group) const {
   const KernelProbing& probing = launch_group.kernel().probing;
   launch_group.needs.is_extra =
       has_probes_ && (launch_group.shape->call || (probing.gives_flops() && !probing.lacks_integers));
+  // The host, and not this kernel's bound, is then what matters.
+  constexpr double worth_a_pause = 0.02;
+  if (is_host_bound_ && launch_group.needs.is_extra &&
+      launch_group.total_seconds() <= worth_a_pause * gpu_seconds_)
+    launch_group.needs = {.is_extra = true, .urgent = false};
   spare_by_size(launch_group, gpu_seconds_, budget_used_);
   if (sizes_keep_changing_) spare_hardware_passes(launch_group, gpu_seconds_, budget_used_);
+  constexpr double worth_a_sample = 0.01;
+  if (launch_group.is_sampled_at_random() && launch_group.total_seconds() >= worth_a_sample * gpu_seconds_)
+    draw_a_launch(launch_group);
 }
 
 LaunchGroup& DeviceStats::fold(Shape& shape, std::uint64_t key) {
@@ -212,10 +230,16 @@ void DeviceStats::add_probed(const ProbedLaunch& launch, const std::optional<Cou
   touch(target, is_first || target.probing.must_agree != must_agree);
 }
 
-void DeviceStats::add_sample(LaunchGroup& launch_group, double start, Sample sample) {
+void DeviceStats::add_sample(LaunchGroup& launch_group, double start, Sample sample, std::uint64_t number) {
   LaunchGroup& target = launch_group.successor();
   touch(target, true);
   add_to_size_class(target, sample);
+  const auto instructions = sample.passes.find(instruction_pass);
+  if (number != 0 && !joinable_ && instructions != sample.passes.end() && target.is_sampled_at_random()) {
+    if (!target.random_sample)
+      target.random_sample = std::make_unique<RandomSample>(hash_value(std::bit_cast<std::uint64_t>(start)));
+    target.random_sample->add(number, only(instructions->second.counts, Group::vector));
+  }
   add_busy(target, start, target.add_sample(start, std::move(sample), launch_group.range));
 }
 

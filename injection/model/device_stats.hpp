@@ -50,7 +50,8 @@ class DeviceStats {
   // The first is for its record, and the second for its sums, which come later.
   void end_probed(ProbedLaunch& launch, double start, double seconds);
   void add_probed(const ProbedLaunch& launch, const std::optional<Counts>& counts);
-  void add_sample(LaunchGroup& launch_group, double start, Sample sample);
+  // `number` is the launch's among its launch group's, if it is an ordinary one.
+  void add_sample(LaunchGroup& launch_group, double start, Sample sample, std::uint64_t number = 0);
   // For the nodes of a replay that was counted, and so not traced.
   void add_untraced_nodes(Graph& graph, double start);
   void add_pause(double start, double seconds) { paused_.add(start, seconds); }

@@ -39,6 +39,14 @@ void LaunchGroup::review_range() {
   needs.for_range = needs.for_flops != 0;
 }
 
+void LaunchGroup::review_draw() {
+  constexpr std::uint64_t worth_a_config = 32;
+  if (needs.drawn_launch == 0 || schedule.launches < needs.drawn_launch) return;
+  const bool is_young = schedule.launches < worth_a_config;
+  needs.drawn_launch = is_young ? worth_a_config : 0;
+  (is_young ? needs.to_confirm : needs.for_flops) |= just(instruction_pass);
+}
+
 const LaunchGroup& LaunchGroup::neighbours(RangeId in) const {
   const auto found = parts.find(in);
   return found != parts.end() && found->second->last_seconds ? *found->second : *this;
@@ -98,6 +106,7 @@ void LaunchGroup::add_time(double start, double seconds, RangeId in) {
   // A duration that has moved suggests other work.
   constexpr std::uint64_t lasting = 3;
   if (buckets[current].traced.count + 1 == lasting && traced_launches() > 4 * lasting) probing.rechecks = 2;
+  has_been_long |= seconds > longest_brief_kernel;
   last_seconds = seconds;
   note_duration(in, current, seconds);
   recent.add(current);
@@ -175,6 +184,7 @@ void LaunchGroup::end_untraced_batch() {
 
 double LaunchGroup::add_sample(double start, Sample sample, RangeId in) {
   const LaunchGroup& near = neighbours(in);
+  has_been_long |= sample.seconds > longest_brief_kernel + counter_overhead;
   const double seconds = sample.seconds.value_or(near.last_seconds.value_or(0));
   // A launch alone on an idle GPU is often faster than its neighbours, and still speaks for them.
   const bool like_neighbours =
@@ -206,6 +216,7 @@ void LaunchGroup::absorb(LaunchGroup& other) {
         bucket);
   }
   if (!last_seconds) last_seconds = other.last_seconds;
+  has_been_long |= other.has_been_long;
   schedule.launches += other.schedule.launches;
   schedule.last_launch = std::max(schedule.last_launch, other.schedule.last_launch);
   probing.launches += other.probing.launches;
@@ -243,6 +254,12 @@ std::uint64_t LaunchGroup::traced_launches() const {
 }
 
 bool LaunchGroup::is_erratic() const { return erratic(visits(), traced_launches()); }
+
+bool LaunchGroup::is_sampled_at_random() const {
+  return (!has_been_long || is_erratic()) && !shape->call && twin == nullptr && !kernel().is_graph &&
+         !kernel().code.uses_tensor && !kernel().probing.gives_flops() && parts.size() <= 1 &&
+         (shape->geometry || !is_overflow);
+}
 
 double LaunchGroup::total_seconds() const {
   double seconds = 0;

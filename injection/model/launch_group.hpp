@@ -15,6 +15,7 @@
 #include "common/size_sample.hpp"
 #include "model/call.hpp"
 #include "model/duration_bucket.hpp"
+#include "model/random_sample.hpp"
 #include "sass/code_traits.hpp"
 
 namespace flopstat {
@@ -24,6 +25,9 @@ struct Kernel;
 
 // A launch's arguments, with addresses blanked.
 using Words = std::vector<std::uint32_t>;
+
+// Up to this many seconds, a kernel's duration is much of it latency, and tells little of its work.
+inline constexpr double longest_brief_kernel = 25e-6;
 
 // An integer, since the program may trap inexact results.
 inline std::uint64_t thread_count(const Geometry& geometry) {
@@ -90,8 +94,9 @@ struct Needs {
   bool for_range = false;  // `for_flops` is only that
   bool varies = false;     // its counts have differed
   bool recount = false;
-  bool is_extra = false;  // probes or a call give its FLOPs, so less is spent on it
-  bool urgent = true;     // FLOPs are missing, and no like launch can stand in
+  std::uint64_t drawn_launch = 0;  // the instruction pass is needed from this one on; 0 for none
+  bool is_extra = false;           // probes or a call give its FLOPs, so less is spent on it
+  bool urgent = true;              // FLOPs are missing, and no like launch can stand in
 
   [[nodiscard]] PassSet required() const { return for_flops | for_bytes; }
 };
@@ -144,10 +149,12 @@ struct LaunchGroup {
   Stats untraced_batch;                 // the durations given since the last digest
   std::optional<double> untraced_mean;  // of the batch before
   std::uint8_t traces_asked = 0;        // of unprobed launches, up to a few
+  bool has_been_long = false;           // see longest_brief_kernel
   bool needs_stale = false;
   Schedule schedule;
   GroupProbing probing;
   std::unique_ptr<NodeSums> node_sums;  // only of a launch group that stands for probed nodes
+  std::unique_ptr<RandomSample> random_sample;
   SkipReason skip_reason = SkipReason::too_rare;
 
   // A part is a handle on the launch group's launches in one NVTX range: what is filed under it goes to the
@@ -168,6 +175,8 @@ struct LaunchGroup {
   [[nodiscard]] bool opens_doubtful_range() const;
   // Adds `to_compare` to the needs if the latest launch is in such a range, and takes it out if not.
   void review_range();
+  // Adds the instruction pass to the needs if the launch that was drawn has come.
+  void review_draw();
 
   // Of a part too. For a launch that took the fast path, with its threads if the shape stands for a size.
   void add_repeat(bool is_traced, std::uint64_t threads);
@@ -194,6 +203,8 @@ struct LaunchGroup {
   [[nodiscard]] std::uint64_t visits() const;
   [[nodiscard]] std::uint64_t traced_launches() const;
   [[nodiscard]] bool is_erratic() const;
+  // Only the counters tell its work, and no duration would show a change in it.
+  [[nodiscard]] bool is_sampled_at_random() const;
 
  private:
   std::size_t bucket_for(double seconds, bool probed = false);

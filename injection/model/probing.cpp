@@ -69,7 +69,7 @@ bool ProbeChoice::wants(LaunchGroup& filed_under, bool is_timed) {
     return true;
   }
   if (probing.launches == probing.submitted + 1) return false;  // one launch gives the undisturbed time
-  return random_() % probing_odds(launch_group) == 0;
+  return random_.one_in(probing_odds(launch_group));
 }
 
 bool awaits_a_launch(LaunchGroup& filed_under) {

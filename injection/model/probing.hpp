@@ -4,12 +4,12 @@
 #include <cstdint>
 #include <deque>
 #include <optional>
-#include <random>
 #include <string>
 #include <vector>
 
 #include "common/counters.hpp"
 #include "common/stats.hpp"
+#include "model/random.hpp"
 
 namespace flopstat {
 
@@ -104,7 +104,7 @@ class ProbeChoice {
   bool wants(LaunchGroup& filed_under, bool is_timed);
 
  private:
-  std::minstd_rand random_;  // NOLINT(cert-msc32-c,cert-msc51-cpp): a run should repeat
+  Random random_;
 };
 
 // True unless the launch group's launches have shown, or its code suggests, that one speaks for the others.

@@ -68,6 +68,22 @@ void add_probes(const LaunchGroup& launch_group, const Measured& slice, WorkReco
   }
 }
 
+// Each launch takes the sample's mean, whichever bucket the counted ones fell in.
+std::optional<Reading> from_random_sample(const LaunchGroup& launch_group, const Measured& slice,
+                                          const SumsByPass& pooled, double seconds_each) {
+  if (!launch_group.random_sample || !launch_group.random_sample->varies() ||
+      !launch_group.is_sampled_at_random())
+    return std::nullopt;
+  Stats amounts = pooled.at(instruction_pass).operations;
+  if (amounts.count >= launch_group.schedule.launches) return std::nullopt;
+  const auto [each, margin] = launch_group.random_sample->mean(launch_group.schedule.launches);
+  const auto launches = static_cast<double>(slice.launches);
+  amounts.spread *= launches / amounts.size();
+  amounts.count = slice.launches;
+  amounts.sum = amount(each, Group::vector) * launches;
+  return Reading{amounts, seconds_each * launches, each * launches, margin};
+}
+
 }  // namespace
 
 WorkRecord describe(const LaunchGroup& launch_group, const DurationBucket& bucket, const Measured& slice,
@@ -98,6 +114,8 @@ WorkRecord describe(const LaunchGroup& launch_group, const DurationBucket& bucke
   if (auto& patched = work.readings[Group::vector]; patched && traced) {
     patched->seconds *= seconds_each / bucket.traced.mean();  // they took their neighbours' traced time
   }
+  if (const auto sampled = from_random_sample(launch_group, slice, pooled, seconds_each))
+    work.readings[Group::vector] = sampled;
   work.readings[Group::memory] = plain_reading(slice.sums_by_pass, memory_pass, Group::memory);
   if (launch_group.kernel().code.uses_tensor) {
     work.readings[Group::tensor] = tensor_reading(slice.sums_by_pass, pooled, *chip);

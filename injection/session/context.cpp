@@ -15,7 +15,9 @@ std::uint8_t enough_traces(const Kernel& kernel) {
 // Nothing else could give the launch a time, or it may be probed.
 bool needs_a_trace(LaunchGroup& filed_under) {
   const Kernel& kernel = filed_under.kernel();
-  const bool is_mixed = filed_under.successor().is_overflow && !filed_under.shape->stands_for_a_size();
+  const LaunchGroup& launch_group = filed_under.successor();
+  const bool is_mixed = launch_group.is_overflow && !launch_group.shape->stands_for_a_size() &&
+                        (launch_group.shape->call || launch_group.has_been_long);
   return filed_under.traces_asked < enough_traces(kernel) || is_mixed ||
          (kernel.probing.state == KernelProbing::State::has_copy && awaits_a_launch(filed_under));
 }

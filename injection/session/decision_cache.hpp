@@ -34,7 +34,8 @@ class DecisionCache {
   struct Decided {
     Context* context = nullptr;
     DeviceStats* stats = nullptr;
-    LaunchGroup* filed_under = nullptr;
+    LaunchGroup* filed_under = nullptr;  // null if the launch was not selected
+    double* left_out_seconds = nullptr;
     OpenCall::Launch in_call;
     std::uint32_t launches_left = 0;
     std::uint16_t probe_one_in = 0;  // 0 for never; it never falls until the next revision

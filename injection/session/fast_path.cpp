@@ -2,22 +2,22 @@
 
 #include <pthread.h>
 
-#include <random>
-
 namespace flopstat {
 namespace {
 
 struct ThreadCache {
   DecisionCache decisions;
-  std::minstd_rand random;
+  Random random;
 };
 
 // A thread_local with a destructor would take the loader's lock, and end before the program's exit handlers.
 constinit thread_local ThreadCache* this_thread = nullptr;
 
 DecisionCache::Site site_of(CUcontext context, const LaunchCall& call, const OpenLaunch& launch,
-                            RangeId range) {
-  return {context, call, launch.open_call != nullptr ? launch.open_call->call().key : 0, range};
+                            LaunchRanges::Place place) {
+  constexpr RangeId unwanted = captured;  // no launch on the fast path is
+  return {context, call, launch.open_call != nullptr ? launch.open_call->call().key : 0,
+          place.wanted ? place.range : unwanted};
 }
 
 }  // namespace
@@ -37,14 +37,13 @@ std::uint64_t FastPath::revision() const {
 bool FastPath::begin_launch(CUcontext context, const LaunchCall& call, OpenLaunch& launch) {
   if (this_thread == nullptr || !gate_.is_open() || tracer_.is_flush_overdue()) return false;
   const std::optional<LaunchRanges::Place> place = program_.ranges.known_place();
-  if (!place || !place->wanted) return false;
+  if (!place) return false;
   DecisionCache& decisions = this_thread->decisions;
   decisions.keep_only(revision());
-  DecisionCache::Decided* decided =
-      decisions.find(site_of(context, call, launch, place->range), program_.memory);
+  DecisionCache::Decided* decided = decisions.find(site_of(context, call, launch, *place), program_.memory);
   if (decided == nullptr || decided->launches_left == 0) return false;
-  launch.is_drawn = decided->probe_one_in != 0 && !stretches_.is_off() &&
-                    this_thread->random() % decided->probe_one_in == 0;
+  launch.is_drawn =
+      decided->probe_one_in != 0 && !stretches_.is_off() && this_thread->random.one_in(decided->probe_one_in);
   if (launch.is_drawn || !enter(*decided, call, launch)) return false;
   const bool odds_grow = --decided->launches_left % 2 == 0 && decided->probe_one_in != 0;
   if (odds_grow && decided->probe_one_in < longest_odds) ++decided->probe_one_in;
@@ -58,9 +57,11 @@ bool FastPath::begin_launch(CUcontext context, const LaunchCall& call, OpenLaunc
 bool FastPath::enter(const DecisionCache::Decided& decided, const LaunchCall& call, OpenLaunch& launch) {
   const std::uint64_t number = ++program_.calls_entered;
   if (gate_.is_open() && !stretches_.is_switch_due(number) &&
+      (decided.filed_under != nullptr || !stretches_.is_off()) &&
       correlator_.expect_repeat(launch.correlation,
                                 {.stats = decided.stats,
                                  .launch_group = decided.filed_under,
+                                 .left_out_seconds = decided.left_out_seconds,
                                  .untraced_at = stretches_.is_off() ? tracer_.nanoseconds() : 0},
                                 decided.adds_threads ? thread_count(call.geometry) : 0)) {
     return true;
@@ -72,23 +73,28 @@ bool FastPath::enter(const DecisionCache::Decided& decided, const LaunchCall& ca
 void FastPath::remember(CUcontext context, const LaunchCall& call, const KernelTable::Entry& entry,
                         const OpenLaunch& launch) {
   const Decision& decision = launch.decision;
-  if (decision.launch_group == nullptr || decision.action != Action::trace) return;
-  LaunchGroup& filed_under = *decision.launch_group;
-  const Leeway leeway = launch.context->leeway_of(filed_under);
   const std::optional<LaunchRanges::Place> place = program_.ranges.known_place();
-  if (leeway.launches == 0 || !place) return;
+  if (!place || decision.action != Action::trace || program_.selection.is_skipping()) return;
+  DecisionCache::Decided decided{launch.context, &launch.context->stats(), decision.launch_group,
+                                 decision.left_out_seconds};
+  DecisionCache::Arguments arguments{.matter = false};
+  Leeway leeway;
+  if (decision.launch_group != nullptr) {
+    leeway = launch.context->leeway_of(*decision.launch_group);
+    const Shape& shape = *decision.launch_group->shape;
+    arguments = {shape.geometry && entry.reads_arguments(), entry.argument_sizes, shape.ignored};
+    decided.adds_threads = shape.stands_for_a_size();
+  }
+  if (leeway.launches == 0) return;
+  decided.launches_left = leeway.launches;
+  decided.probe_one_in = leeway.probe_one_in;
+  if (launch.open_call != nullptr) decided.in_call = launch.open_call->latest();
   if (this_thread == nullptr) {
-    this_thread = new ThreadCache{.random = std::minstd_rand(launch.correlation)};
+    this_thread = new ThreadCache{.random = Random(launch.correlation)};
     pthread_setspecific(thread_ending_, this_thread);
   }
-  Shape& shape = *filed_under.shape;
   this_thread->decisions.keep_only(revision());
-  this_thread->decisions.add(site_of(context, call, launch, place->range),
-                             {shape.geometry && entry.reads_arguments(), entry.argument_sizes, shape.ignored},
-                             program_.memory,
-                             {launch.context, &launch.context->stats(), &filed_under,
-                              launch.open_call != nullptr ? launch.open_call->latest() : OpenCall::Launch{},
-                              leeway.launches, leeway.probe_one_in, shape.stands_for_a_size()});
+  this_thread->decisions.add(site_of(context, call, launch, *place), arguments, program_.memory, decided);
 }
 
 }  // namespace flopstat

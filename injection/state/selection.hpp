@@ -23,6 +23,10 @@ class Selection {
   // Call once for each launch of a wanted kernel, or of a graph, on a wanted device and in a wanted range.
   bool wants_next_launch();
 
+  // True while each launch brings the end of --launch-skip nearer.
+  [[nodiscard]] bool is_skipping() const {
+    return started_ && launches_ <= filters_.launch_skip && filters_.launch_skip > 0;
+  }
   // False if a graph's launch is never left out.
   [[nodiscard]] bool may_skip_launches() const { return has_window() || filters_.range; }
 

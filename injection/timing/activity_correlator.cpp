@@ -42,7 +42,7 @@ void ActivityCorrelator::expect(std::uint32_t correlation, Launch launch) {
 
 void ActivityCorrelator::take(const Queued& queued) {
   const Launch& launch = queued.launch;
-  if (queued.is_repeat) {
+  if (queued.is_repeat && launch.launch_group != nullptr) {
     launch.launch_group->add_repeat(launch.untraced_at == 0, queued.threads);
     ++repeats_;
   }

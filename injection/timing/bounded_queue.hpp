@@ -56,8 +56,8 @@ class BoundedQueue {
   };
 
   std::vector<Slot> slots_{capacity};
-  alignas(cache_line) std::atomic<std::uint64_t> end_ = 0;
-  alignas(cache_line) std::uint64_t start_ = 0;
+  std::atomic<std::uint64_t> end_ = 0;
+  std::uint64_t start_ = 0;
 };
 
 }  // namespace flopstat

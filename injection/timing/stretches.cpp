@@ -18,7 +18,7 @@ bool Stretches::traces(std::uint64_t launch, bool is_needed, bool is_alone) {
   if (!is_host_bound_) return true;
   if (launch >= next_stretch_) {
     // At random, so that no part of a loop is always left out.
-    next_stretch_ = launch + std::uniform_int_distribution(6 * stretch, 14 * stretch)(random_);
+    next_stretch_ = launch + random_.between(6 * stretch, 14 * stretch);
     traced_until_ = launch + stretch;
   }
   if (is_needed) traced_until_ = std::max(traced_until_, launch + worth_a_switch);

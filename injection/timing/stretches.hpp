@@ -3,8 +3,8 @@
 #include <atomic>
 #include <cstdint>
 #include <functional>
-#include <random>
 
+#include "model/random.hpp"
 #include "timing/tracer.hpp"
 
 namespace flopstat {
@@ -50,7 +50,7 @@ class Stretches {
   std::atomic<std::uint64_t> next_switch_ = never;
   std::uint64_t traced_until_ = 0;
   std::uint64_t next_stretch_ = 0;
-  std::minstd_rand random_;  // NOLINT(cert-msc32-c,cert-msc51-cpp): a run should repeat
+  Random random_;
 };
 
 }  // namespace flopstat

@@ -51,6 +51,11 @@ Sizes ripple(Dice& dice) {
 Sizes spikes(Dice& dice) {
   return [&dice, height = dice.between(2, 30)](int) { return dice.between(0, 1) < 0.02 ? height : 1; };
 }
+Sizes alternation(Dice& dice) {
+  return [period = static_cast<int>(dice.between(2, 5)), height = dice.between(1.5, 10)](int step) {
+    return step % period == period - 1 ? height : 1;
+  };
+}
 
 // Where a launch's size comes from, and whether its arguments also hold a word that never repeats.
 enum class Source : std::uint8_t { device_memory, argument, beside_a_seed };
@@ -60,10 +65,10 @@ struct Outcome {
   double estimate;
 };
 
-Outcome trial(const Trend& trend, Source source, int seed) {
+Outcome trial(const Trend& trend, Source source, int seed, bool is_short = false) {
   Dice dice(seed);
   const Sizes size_of = trend.draw(dice);
-  const double unit_seconds = dice.between(50e-6, 500e-6);
+  const double unit_seconds = is_short ? dice.between(0, 3e-9) : dice.between(50e-6, 500e-6);
   const double jitter = dice.between(0.002, 0.015);
   Simulation simulation(seed % 2 == 0);
   for (int step = 0; step < steps; ++step) {
@@ -86,13 +91,30 @@ TEST_P(ErrorEstimate, CoversTheTruthIn95PercentOfTrials) {
                              {"jump", jump},
                              {"scatter", scatter},
                              {"ripple", ripple},
-                             {"spikes", spikes}}) {
+                             {"spikes", spikes},
+                             {"alternation", alternation}}) {
     int covered = 0;
     for (int seed = 0; seed < trials; ++seed) {
       const Outcome outcome = trial(trend, GetParam(), seed);
       covered += outcome.error <= outcome.estimate + 1e-12 ? 1 : 0;
     }
     EXPECT_GE(covered, 0.95 * trials) << trend.name;
+  }
+}
+
+// Their durations are nearly all latency, and say nothing of their work.
+TEST_P(ErrorEstimate, CoversTheTruthForShortKernels) {
+  for (const Trend& trend :
+       {Trend{"ramp", ramp}, {"decay", decay}, {"scatter", scatter}, {"alternation", alternation}}) {
+    int covered = 0;
+    double errors = 0;
+    for (int seed = 0; seed < trials; ++seed) {
+      const Outcome outcome = trial(trend, GetParam(), seed, true);
+      covered += outcome.error <= outcome.estimate + 1e-12 ? 1 : 0;
+      errors += outcome.error;
+    }
+    EXPECT_GE(covered, 0.95 * trials) << trend.name;
+    EXPECT_LT(errors / trials, 0.1) << trend.name;
   }
 }
 

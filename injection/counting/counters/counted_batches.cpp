@@ -87,7 +87,7 @@ void CountedBatches::end_launch(LaunchGroup& launch_group, bool succeeded, bool 
     return;
   }
   log_line("counted: ", launch_group.kernel().symbol);
-  counted_.push_back(launch);
+  counted_.emplace_back(launch).number = launch_group.successor().schedule.launches;
   if (!reads_durations()) charge_launch(launch, std::nullopt);
   if (config_ && counted_.size() == config_->capacity()) close();
 }
@@ -115,7 +115,8 @@ void CountedBatches::close() {
   for (std::size_t i = 0; i < counted_.size(); ++i) {
     if (reads_durations()) charge_launch(counted_[i], samples ? (*samples)[i].seconds : std::nullopt);
     if (samples) {
-      stats_.add_sample(*counted_[i].launch_group, counted_[i].start, std::move((*samples)[i]));
+      stats_.add_sample(*counted_[i].launch_group, counted_[i].start, std::move((*samples)[i]),
+                        counted_[i].number);
     } else {
       counted_[i].launch_group->add_lost();
     }

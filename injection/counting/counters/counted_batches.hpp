@@ -54,6 +54,7 @@ class CountedBatches {
     double start;
     double end;
     bool is_repeat;
+    std::uint64_t number = 0;  // among its launch group's
   };
 
   [[nodiscard]] bool reads_durations() const;

@@ -21,12 +21,15 @@ bool Sampler::passes_through(LaunchGroup& launch_group) {
     schedule.longest_gap = std::max(schedule.longest_gap, launches_ - schedule.last_launch);
   }
   schedule.last_launch = launches_;
+  launch_group.review_draw();
   if (is_in_the_way()) return false;
   return wanted(launch_group) == 0 || deferred(launch_group) || launch_group.kernel().never_counted;
 }
 
 std::uint64_t Sampler::passes_ahead(const LaunchGroup& launch_group) const {
-  if (wanted(launch_group) == 0 || launch_group.kernel().never_counted) return UINT64_MAX;
+  if (launch_group.kernel().never_counted) return UINT64_MAX;
+  if (const std::uint64_t drawn = launch_group.needs.drawn_launch; wanted(launch_group) == 0)
+    return drawn == 0 ? UINT64_MAX : drawn - std::min(launch_group.schedule.launches + 1, drawn);
   return deferred(launch_group) ? launch_group.schedule.deferred_until - launch_group.schedule.launches - 1
                                 : 0;
 }
