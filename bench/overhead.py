@@ -9,13 +9,16 @@ from pathlib import Path
 from runner import HERE, Profilers, argument_parser, python, run
 
 TRUE_FLOPS_PER_STEP = {"tensor_bf16": 1.3544e13, "fp32": 9.6e10}
+# Before the capture.
+WARM_UP_STEPS = {"eager": 0, "graph": 3}
 
 
-def compare_training(profilers: Profilers, steps: int, live: bool) -> None:
-    command = python(HERE / "train_gpt.py", steps)
+def compare_training(profilers: Profilers, steps: int, mode: str, counters: str, live: bool) -> None:
+    command = python(HERE / "train_gpt.py", steps, mode)
     plain = run(command)
-    watched = profilers.flopstat(command, "--live") if live else None
-    profiled = profilers.flopstat(command)
+    watched = profilers.flopstat(command, "--counters", counters, "--live") if live else None
+    profiled = profilers.flopstat(command, "--counters", counters)
+    print(f"{mode}, --counters {counters}")
     totals = profilers.totals()
     before, after = plain.milliseconds("median"), profiled.milliseconds("median")
     print(f"median step  {before:.2f} ms -> {after:.2f} ms  ({after / before:.4f} times)")
@@ -26,8 +29,9 @@ def compare_training(profilers: Profilers, steps: int, live: bool) -> None:
     print(f"all steps    {before:.2f} s -> {after:.2f} s  ({after - before:+.2f} s)")
     print(f"counted      {totals['counted_fraction']:.2%} of GPU time, in {totals['counting_seconds']:.2f} s")
     for precision, truth in TRUE_FLOPS_PER_STEP.items():
-        counted = totals["flop"][precision] / steps
+        counted = totals["flop"][precision] / (steps + WARM_UP_STEPS[mode])
         print(f"{precision:<12} {counted:.5g} FLOPs a step  ({counted / truth - 1:+.2%})")
+    print(f"upper bound  {totals['seconds_with_probes'] / totals['gpu_seconds']:.2%} of GPU time")
     print(flush=True)
 
 
@@ -35,16 +39,17 @@ def main() -> None:
     parser = argument_parser(__doc__)
     parser.add_argument("--steps", type=int, default=200)
     parser.add_argument("--rounds", type=int, default=1)
+    parser.add_argument("--modes", nargs="+", choices=WARM_UP_STEPS, default=["eager"])
+    parser.add_argument("--counters", choices=["auto", "off"], default="auto")
     parser.add_argument("--live", action="store_true", help="also time a run with --live")
     parser.add_argument("--keep", type=Path, help="where to leave the last training profile")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         # Fills the file cache, or the first timed run would pay for that.
         run(python(HERE / "train_gpt.py", 1))
-        for _ in range(options.rounds):
-            compare_training(
-                Profilers(options.build, options.keep or Path(scratch)), options.steps, options.live
-            )
+        profilers = Profilers(options.build, options.keep or Path(scratch))
+        for mode in options.modes * options.rounds:
+            compare_training(profilers, options.steps, mode, options.counters, options.live)
 
 
 if __name__ == "__main__":

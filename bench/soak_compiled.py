@@ -58,7 +58,7 @@ def products() -> Iterator[Case]:
     triton.set_allocator(lambda size, *_: torch.empty(size, device="cuda", dtype=torch.int8))
     for dtype in (torch.float16, torch.bfloat16, torch.float8_e4m3fn):
         a = values(SIZE, SIZE, dtype=dtype)
-        for tile, (specialise, cluster) in itertools.product((64, 128), ((False, 1), (True, 1), (False, 2))):
+        for tile, (specialise, cluster) in itertools.product((128, 256), ((False, 1), (True, 1), (False, 2))):
             yield (
                 f"product {dtype} {tile} {specialise} {cluster}",
                 partial(multiply, a, tile, specialise, cluster),
@@ -70,16 +70,22 @@ def block(x: torch.Tensor) -> torch.Tensor:
     return torch.softmax(torch.nn.functional.gelu(normed) / (1 + x.abs().sum(0)), -1).cumsum(-1)
 
 
+def gate(x: torch.Tensor) -> torch.Tensor:
+    left, right = torch.nn.functional.rms_norm(x, x.shape[-1:]).chunk(2, -1)
+    return torch.logsumexp(torch.nn.functional.silu(left) * right.sin(), 0)
+
+
 def inductor() -> Iterator[Case]:
-    compiled = torch.compile(block, dynamic=False)
-    for dtype in (torch.bfloat16, torch.float32):
-        yield f"inductor {dtype}", partial(with_gradients, compiled, values(300, 700, dtype=dtype))
+    for function, dtype in ((block, torch.bfloat16), (block, torch.float32), (gate, torch.float16)):
+        compiled, x = torch.compile(function, dynamic=False), values(300, 700, dtype=dtype)
+        yield f"{function.__name__} {dtype}", partial(with_gradients, compiled, x)
 
 
 def cupy() -> Iterator[Case]:
     import cupy
 
-    for dtype, name in itertools.product("efdF", ("exp", "sin", "sqrt", "tanh", "square", "sum", "cumsum")):
+    names = ("exp", "sin", "sqrt", "tanh", "square", "log1p", "arctan", "reciprocal", "sum", "cumsum")
+    for dtype, name in itertools.product("efdF", names):
         x = cupy.asarray(torch.rand(50_000).numpy().astype(dtype))
         yield f"cupy {name} {dtype}", partial(getattr(cupy, name), x)
 

@@ -18,6 +18,9 @@ BINARY = """add atan2 copysign div floor_divide fmax fmod hypot logaddexp logadd
 remainder xlogy"""
 GRADIENTS = """gelu_backward silu_backward mish_backward sigmoid_backward tanh_backward hardswish_backward
 hardsigmoid_backward logit_backward"""
+UNARY_OF_LISTS = """acos asin atan cos cosh erf erfc exp expm1 frac lgamma log log10 log1p log2 neg reciprocal
+rsqrt sigmoid sin sinh sqrt tan tanh"""
+WITHOUT_CASTS = "abs ceil frac nan_to_num neg round sign trunc"
 REDUCTIONS = "sum mean var nansum logsumexp softmax log_softmax cumsum cumprod logcumsumexp norm"
 
 
@@ -45,6 +48,8 @@ def elementwise(dtype: torch.dtype) -> Iterator[Case]:
             )
         for name in GRADIENTS.split():
             yield f"{name} {layout}", partial(getattr(torch.ops.aten, name), x, x)
+        for name in ("elu", "leaky_relu", "softplus"):
+            yield f"{name} {layout} with gradients", partial(with_gradients, getattr(nn, name), x)
         for name in ("addcmul", "addcdiv", "lerp"):
             yield f"{name} {layout}", partial(getattr(torch, name), x, x, x)
         for power in (2, 3, -2):
@@ -63,7 +68,7 @@ def casting(dtype: torch.dtype) -> Iterator[Case]:
     for layout in ("aligned", "strided"):
         x = layouts(dtype)[layout]
         for names, inputs in ((UNARY, [x]), (BINARY, [x, x])):
-            for name in names.split():
+            for name in (each for each in names.split() if each not in WITHOUT_CASTS.split()):
                 yield f"{name} {layout} with a cast", partial(into_another_type, name, *inputs)
 
 
@@ -93,9 +98,26 @@ def layers(dtype: torch.dtype) -> Iterator[Case]:
         yield name, partial(with_gradients, function, image)
     for mode in ("bilinear", "bicubic", "nearest"):
         yield mode, partial(nn.interpolate, image, scale_factor=1.7, mode=mode)
-    for name in ("sqrt", "exp", "sigmoid", "log", "tanh", "norm"):
-        yield f"foreach {name}", partial(getattr(torch, f"_foreach_{name}"), [image, image[0]])
+
+
+def lists(dtype: torch.dtype) -> Iterator[Case]:
+    """One kernel works on several tensors."""
+
+    def in_place(name: str, tensors: list[torch.Tensor], *others: object) -> list[torch.Tensor]:
+        copies = [each.clone() for each in tensors]
+        getattr(torch, f"_foreach_{name}_")(copies, *others)
+        return copies
+
+    xs = [values(70_000, dtype=dtype), values(333, dtype=dtype)]
+    operands: list[tuple[str, tuple[object, ...]]] = [(name, ()) for name in UNARY_OF_LISTS.split()]
+    operands += itertools.product(("add", "mul", "div", "pow"), ((xs,), (1.3,), ([1.3, 0.7],)))
+    operands += itertools.product(("addcmul", "addcdiv"), ((xs, xs, 1.3), (xs, xs, [1.3, 0.7])))
+    operands += [("lerp", (xs, xs)), ("lerp", (xs, 0.3)), ("lerp", (xs, [0.3, 0.7]))]
+    for number, (name, others) in enumerate(operands):
+        yield f"foreach {name} {number}", partial(getattr(torch, f"_foreach_{name}"), xs, *others)
+        yield f"foreach {name} {number} in place", partial(in_place, name, xs, *others)
+    yield "foreach norm", partial(torch._foreach_norm, xs)
 
 
 def cases(dtype: torch.dtype) -> Iterator[Case]:
-    return itertools.chain(elementwise(dtype), casting(dtype), layers(dtype))
+    return itertools.chain(elementwise(dtype), casting(dtype), layers(dtype), lists(dtype))

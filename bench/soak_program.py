@@ -1,13 +1,18 @@
-"""usage: soak_program.py PART REPEATS. Prints each case's name and the hashes that its outputs have had."""
+"""Prints each case's name and the hashes that its outputs have had."""
 
+import argparse
+import fcntl
 import hashlib
-import sys
+import importlib
+import os
 from typing import Any
 
 import numpy as np
 import soak_compiled
 import soak_operators
 import torch
+
+SLOW_IMPORTS = {"inductor": "torch._inductor.compile_fx", "cupy": "cupy", "xla": "jax"}
 
 
 def as_bytes(output: Any) -> bytes:
@@ -18,10 +23,8 @@ def as_bytes(output: Any) -> bytes:
     return bytes(np.asarray(output.get() if hasattr(output, "get") else output).tobytes())
 
 
-def main() -> None:
-    part, repeats = sys.argv[1], int(sys.argv[2])
+def run_cases(part: str, repeats: int) -> None:
     torch.manual_seed(0)
-    torch.set_num_threads(1)
     cases = (
         soak_operators.cases(getattr(torch, part)) if hasattr(torch, part) else getattr(soak_compiled, part)()
     )
@@ -34,6 +37,21 @@ def main() -> None:
             print(name, type(error).__name__, sep="\t")
             continue
         print(name, *sorted({hashlib.sha256(as_bytes(output)).hexdigest() for output in outputs}), sep="\t")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("repeats", type=int)
+    parser.add_argument("parts", nargs="+")
+    parser.add_argument("--turns", help="a file to lock until the exit, since only one process can count")
+    options = parser.parse_args()
+    torch.set_num_threads(1)
+    if options.turns:
+        for part in set(options.parts) & set(SLOW_IMPORTS):
+            importlib.import_module(SLOW_IMPORTS[part])
+        fcntl.flock(os.open(options.turns, os.O_CREAT | os.O_WRONLY), fcntl.LOCK_EX)
+    for part in options.parts:
+        run_cases(part, options.repeats)
 
 
 if __name__ == "__main__":

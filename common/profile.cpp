@@ -22,7 +22,7 @@ Json describe(const Reading& reading, std::optional<Group> group) {
     const double count = reading.counts[counter];
     // An absent counter is 0, unless it is read only on request.
     const bool on_request = std::ranges::count(other_instructions, counter) > 0;
-    if ((group ? group_of(counter) == group : !on_request) && (on_request ? !std::isnan(count) : count != 0))
+    if ((!group || group_of(counter) == group) && (on_request ? !std::isnan(count) : count != 0))
       counts[name(counter)] = number(count);
   }
   Json object = {{"amounts", describe(reading.amounts)}, {"seconds", reading.seconds}, {"counts", counts}};

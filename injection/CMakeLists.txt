@@ -47,7 +47,7 @@ add_folder(counting/counters MAY_INCLUDE counting cuda host model state timing
   SOURCES config_image counted_batches counter_gpu counter_source counting_run graph_sampler launch_policy
           node_sampler range_profiler replay_hazards replay_policy replay_trial sampler unroller)
 add_folder(counting/probes MAY_INCLUDE counting cuda host model state timing
-  SOURCES graph_prober kernel_copy probe_source prober sums_buffer)
+  SOURCES graph_prober kernel_copy node_switch probe_source prober sums_buffer)
 add_folder(session
   MAY_INCLUDE counting counting/calls counting/counters counting/probes cuda host model output state telemetry timing
   SOURCES chores context decision_cache fast_path gate session)

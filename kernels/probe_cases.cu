@@ -65,7 +65,6 @@ FLOPSTAT_CASE(probe_variables) {
 }
 
 FLOPSTAT_CASE(probe_warp_products) {
-#if __CUDA_ARCH__ == 900
   const unsigned me = thread_number();
   const unsigned a = me % 2 * 0x3c00U;
   float sums[4] = {one, one, one, one};
@@ -76,6 +75,15 @@ FLOPSTAT_CASE(probe_warp_products) {
                : constraint(into[0]), constraint(into[1]), constraint(into[2]), constraint(into[3])         \
                : "r"(a))
   for (int round = 0; round < *rounds; ++round) {
+#if __CUDA_ARCH__ < 800
+    asm volatile(
+        "mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {%0,%1,%2,%3}, {%4,%4}, {%4}, {%0,%1,%2,%3};"
+        : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])
+        : "r"(a));
+    asm volatile("mma.sync.aligned.m8n8k16.row.col.s32.s8.s8.s32 {%0,%1}, {%2}, {%2}, {%0,%1};"
+                 : "+r"(whole[0]), "+r"(whole[1])
+                 : "r"(a));
+#else
     FLOPSTAT_PRODUCT("m16n8k16.row.col.f32.f16.f16.f32", "+f", sums);
     FLOPSTAT_PRODUCT("m16n8k16.row.col.f32.bf16.bf16.f32", "+f", sums);
     FLOPSTAT_PRODUCT("m16n8k8.row.col.f32.tf32.tf32.f32", "+f", sums);
@@ -83,10 +91,10 @@ FLOPSTAT_CASE(probe_warp_products) {
     asm volatile("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0,%1}, {%2}, {%2}, {%0,%1};"
                  : "+d"(wide[0]), "+d"(wide[1])
                  : "d"(__uint2double_rn(me % 2)));
+#endif
   }
 #undef FLOPSTAT_PRODUCT
   out[me] = __float_as_uint(sums[0]) ^ static_cast<unsigned>(whole[0] ^ __double2hiint(wide[0]));
-#endif
 }
 
 }  // namespace flopstat::kernels::probed
@@ -126,7 +134,8 @@ std::vector<unsigned> output_of(const Launch& launch) {
 
 }  // namespace
 
-std::vector<ProbeCase> probe_cases() {
+std::vector<ProbeCase> probe_cases(int capability) {
+  constexpr int ampere = 80;
   std::vector<ProbeCase> cases;
   for (const Launch& launch : launches()) cases.push_back({launch.symbol, {}});
   for (int thread = 0; thread < partial_threads; ++thread) {
@@ -142,6 +151,11 @@ std::vector<ProbeCase> probe_cases() {
     cases[2].counts[counter] = each_round;
   cases[3].counts[Counter::ffma] = cases[3].counts[Counter::atomic_fp32] = partial;
   const auto products = [](double m, double k) { return each_round / 32 * 2 * m * 8 * k; };
+  if (capability < ampere) {
+    cases[4].counts[Counter::tensor_fp16] = products(16, 8);
+    cases[4].counts[Counter::tensor_int8] = products(8, 16);
+    return cases;
+  }
   cases[4].counts[Counter::tensor_fp16] = cases[4].counts[Counter::tensor_bf16] = products(16, 16);
   cases[4].counts[Counter::tensor_tf32] = products(16, 8);
   cases[4].counts[Counter::tensor_int8] = products(16, 32);
@@ -160,7 +174,11 @@ std::vector<std::string_view> run_probe_cases() {
   check(cudaProfilerStart());
   std::vector<std::string_view> differing;
   for (auto expected = plain.begin(); const Launch& launch : launches()) {
-    if (output_of(launch) != *expected++) differing.push_back(launch.symbol);
+    try {
+      if (output_of(launch) != *expected++) differing.push_back(launch.symbol);
+    } catch (const std::runtime_error&) {
+      return {launch.symbol};
+    }
   }
   return differing;
 }

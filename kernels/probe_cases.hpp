@@ -14,10 +14,10 @@ struct ProbeCase {
 };
 
 // It needs no GPU.
-std::vector<ProbeCase> probe_cases();
+std::vector<ProbeCase> probe_cases(int capability);
 
 // Runs each once on the current GPU, calls cudaProfilerStart, and runs each again. Returns the symbols of
-// those whose outputs differ in any bit. Throws std::runtime_error.
+// those that then fail, or whose outputs differ in any bit. Throws std::runtime_error.
 std::vector<std::string_view> run_probe_cases();
 
 }  // namespace flopstat::kernels

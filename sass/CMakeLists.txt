@@ -1,5 +1,5 @@
 add_library(flopstat_sass STATIC
-  arithmetic.cpp catalog.cpp code_survey.cpp control_flow.cpp cubin.cpp cubin_extract.cpp data_flow.cpp elf_file.cpp
-  flop_counts.cpp kernel_info.cpp patcher.cpp polling.cpp probe_sites.cpp probed_kernel.cpp)
+  architecture.cpp arithmetic.cpp catalog.cpp code_survey.cpp control_flow.cpp cubin.cpp cubin_extract.cpp data_flow.cpp
+  elf_file.cpp flop_counts.cpp kernel_info.cpp patcher.cpp polling.cpp probe_sites.cpp probed_kernel.cpp)
 set_target_properties(flopstat_sass PROPERTIES CXX_VISIBILITY_PRESET hidden)
 target_link_libraries(flopstat_sass PUBLIC flopstat_common)

@@ -1,10 +1,10 @@
-// The sm_90 instructions that probes are made of. Each stalls for as long as its result may take, so none
+// The instructions that probes are made of. Each stalls for as long as its result may take on Hopper, so none
 // needs more care than its barriers.
 #pragma once
 
 #include <cstdint>
 
-#include "sass/instruction.hpp"
+#include "sass/architecture.hpp"
 
 namespace flopstat::sass::assemble {
 
@@ -35,11 +35,16 @@ constexpr Instruction encode(Field low, Field high, Control control = {}) {
 
 constexpr Instruction no_operation() { return encode(0x918, 0, {.stall = 1}); }
 
-constexpr Instruction jump(std::size_t from, std::size_t to, Field waits = 0) {
+constexpr Instruction with_longest_stall(Instruction instruction) {
+  instruction.high = (instruction.high & ~(Field{1} << 45U)) | Field{15} << 41U;
+  return instruction;
+}
+
+constexpr Instruction jump(const Architecture& on, std::size_t from, std::size_t to, Field waits = 0) {
   const Field words = (to - from - 1) * 4;
-  const auto sign = static_cast<Field>(static_cast<std::int64_t>(words) >> 38);
-  return encode(0x947 | (words & 0xffU) << 16U | words >> 8U << 34U, 0x3800000 | (sign & 0x3ffffU),
-                {.waits = waits});
+  const Field sign = to > from ? 0 : 0x3ffff;
+  const Field distance = on.number < hopper ? words << 34U : (words & 0xffU) << 16U | words >> 8U << 34U;
+  return encode(0x947 | distance, 0x3800000 | sign, {.waits = waits});
 }
 
 // Ends the threads for which both predicates hold.
@@ -58,11 +63,11 @@ constexpr Instruction count_bits(Field value) {
 constexpr Instruction highest_bit(Field value) {
   return encode(0x2bd | value << 16U | value << 32U, 0x80e0000, {.stall = 15});
 }
-constexpr Instruction decrement(Field value) {
-  return encode(0x890 | value << 16U | value << 24U | Field{UINT32_MAX} << 32U, 0xfffe03f);
+constexpr Instruction decrement(const Architecture& on, Field value) {
+  return encode(0x890 | value << 16U | value << 24U | Field{UINT32_MAX} << 32U, 0xfffe000 | on.uniform_zero);
 }
-constexpr Instruction keep_bits(Field value, Field mask) {
-  return encode(0x292 | value << 16U | value << 24U | mask << 32U, 0xf8ec03f, {.stall = 2});
+constexpr Instruction keep_bits(const Architecture& on, Field value, Field mask) {
+  return encode(0x292 | value << 16U | value << 24U | mask << 32U, 0xf8ec000 | on.uniform_zero, {.stall = 2});
 }
 // The pair at `sum` gains `factor` times the constant.
 constexpr Instruction add_uniform_product(Field sum, Field factor, Field constant) {
@@ -99,8 +104,10 @@ constexpr Instruction differs_from_uniform(Field predicate, Field value, Field u
                 {.stall = 15, .guard = guard});
 }
 // Adds a pair of registers to memory.
-constexpr Instruction add_atomically(Field address, Field offset, Field value, Field guard) {
-  return encode(0x98e | address << 24U | value << 32U | offset << 40U, 0xc10e53f,
+constexpr Instruction add_atomically(const Architecture& on, Field address, Field offset, Field value,
+                                     Field guard) {
+  const Field form = on.number == turing ? 0x114500 : 0xc10e500 | on.uniform_zero;
+  return encode(0x98e | address << 24U | value << 32U | offset << 40U, form,
                 {.stall = 4, .guard = guard, .read_barrier = 0});
 }
 

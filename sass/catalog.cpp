@@ -1,18 +1,11 @@
 #include "sass/catalog.hpp"
 
-#include <stdexcept>
-
 #include "sass/cubin.hpp"
 
 namespace flopstat {
 
-void CodeCatalog::add_module(std::span<const std::byte> cubin) {
-  Cubin module;
-  try {
-    module = read_cubin(cubin);
-  } catch (const std::out_of_range&) {
-    return;
-  }
+void CodeCatalog::add_module(const sass::ElfFile& file) {
+  const Cubin module = read_cubin(file);
   const std::scoped_lock lock(mutex_);
   has_managed_variables_ |= module.has_managed_variables;
   for (const CubinKernel& kernel : module.kernels) {

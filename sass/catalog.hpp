@@ -3,11 +3,11 @@
 #include <cstddef>
 #include <cstdint>
 #include <mutex>
-#include <span>
 #include <string_view>
 #include <unordered_map>
 
 #include "sass/code_traits.hpp"
+#include "sass/elf_file.hpp"
 
 namespace flopstat {
 
@@ -19,8 +19,8 @@ class CodeCatalog {
     std::uint32_t loads = 0;
   };
 
-  // A module that cannot be read is skipped, which leaves its kernels unknown.
-  void add_module(std::span<const std::byte> cubin);
+  // Throws std::out_of_range for a damaged module, and adds nothing of it.
+  void add_module(const sass::ElfFile& file);
   [[nodiscard]] Entry find(std::string_view symbol) const;
   [[nodiscard]] bool has_managed_variables() const;
 

@@ -3,13 +3,13 @@
 #include <bitset>
 #include <span>
 
-#include "sass/instruction.hpp"
+#include "sass/architecture.hpp"
 
 namespace flopstat::sass {
 
-// What the patcher must know about a kernel's sm_90 code.
+// What the patcher must know about a kernel's code.
 struct CodeSurvey {
-  std::bitset<32> written_uniform_pairs;
+  std::bitset<32> written_uniform_pairs;  // of the first 64 registers
   std::bitset<32> constant_banks;
   bool resizes_registers = false;
   bool has_exit_with_two_predicates = false;
@@ -19,6 +19,6 @@ struct CodeSurvey {
 };
 
 // Throws Refusal if it does not know an instruction.
-CodeSurvey survey(std::span<const Instruction> code);
+CodeSurvey survey(std::span<const Instruction> code, const Architecture& architecture);
 
 }  // namespace flopstat::sass

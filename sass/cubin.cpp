@@ -7,7 +7,6 @@
 
 #include "common/symbols.hpp"
 #include "sass/arithmetic.hpp"
-#include "sass/elf_file.hpp"
 #include "sass/polling.hpp"
 
 namespace flopstat {
@@ -96,10 +95,9 @@ std::set<std::uint32_t> waiting_functions(const Functions& functions, const Symb
 
 }  // namespace
 
-Cubin read_cubin(Bytes image) {
+Cubin read_cubin(const ElfFile& elf) {
   constexpr std::string_view text_prefix = ".text.";
   constexpr std::string_view info_prefix = ".nv.info.";
-  const ElfFile elf = ElfFile::read_from(image);
   Symbols symbols = read_symbols(elf);
 
   Functions functions;

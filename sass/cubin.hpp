@@ -1,11 +1,10 @@
 #pragma once
 
-#include <cstddef>
-#include <span>
 #include <string_view>
 #include <vector>
 
 #include "sass/code_traits.hpp"
+#include "sass/elf_file.hpp"
 
 namespace flopstat {
 
@@ -19,7 +18,7 @@ struct Cubin {
   bool has_managed_variables = false;
 };
 
-// Throws std::out_of_range if the image is not a whole 64-bit ELF file.
-Cubin read_cubin(std::span<const std::byte> image);
+// Throws std::out_of_range for a damaged file.
+Cubin read_cubin(const sass::ElfFile& elf);
 
 }  // namespace flopstat

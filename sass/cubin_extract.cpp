@@ -53,9 +53,10 @@ std::vector<std::byte> call_graph(Bytes section, const Numbers& symbols) {
   return bytes_of(kept);
 }
 
+template <class Relocation>
 std::vector<std::byte> relocations(Bytes section, const Numbers& symbols) {
-  std::vector<Elf64_Rela> all = read_all<Elf64_Rela>(section);
-  for (Elf64_Rela& each : all)
+  std::vector<Relocation> all = read_all<Relocation>(section);
+  for (Relocation& each : all)
     each.r_info = ELF64_R_INFO(symbols.at(ELF64_R_SYM(each.r_info)), ELF64_R_TYPE(each.r_info));
   return bytes_of(all);
 }
@@ -65,7 +66,8 @@ std::vector<std::byte> renumbered(const Section& section, const Numbers& symbols
   if (section.name == ".nv.info") return module_attributes(section.contents, symbols, extract);
   if (section.name.starts_with(".nv.info.")) return kernel_attributes(section.contents, symbols);
   if (section.name == ".nv.callgraph") return call_graph(section.contents, symbols);
-  if (section.header.sh_type == SHT_RELA) return relocations(section.contents, symbols);
+  if (section.header.sh_type == SHT_RELA) return relocations<Elf64_Rela>(section.contents, symbols);
+  if (section.header.sh_type == SHT_REL) return relocations<Elf64_Rel>(section.contents, symbols);
   return {section.contents.begin(), section.contents.end()};
 }
 

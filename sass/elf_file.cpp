@@ -52,7 +52,7 @@ Bytes slice(Bytes bytes, std::size_t offset, std::size_t size) {
 }
 
 ElfFile ElfFile::read_from(Bytes image) {
-  ElfFile file{.header = read<Elf64_Ehdr>(image)};
+  ElfFile file{.header = read<Elf64_Ehdr>(image), .image = image};
   if (std::memcmp(image.data(), ELFMAG, SELFMAG) != 0) throw std::out_of_range("not an ELF file");
   const auto headers =
       read_all<Elf64_Shdr>(slice(image, file.header.e_shoff, file.header.e_shnum * sizeof(Elf64_Shdr)));
@@ -80,6 +80,17 @@ ElfFile ElfFile::read_from(Bytes image) {
   return file;
 }
 
+void ElfFile::move_to(Bytes copy) {
+  const auto moved = [&]<class View>(View view) {
+    if (view.empty()) return View();
+    const std::ptrdiff_t offset = reinterpret_cast<const std::byte*>(view.data()) - image.data();
+    return View(reinterpret_cast<decltype(view.data())>(copy.data() + offset), view.size());
+  };
+  for (Section& section : sections) section = {moved(section.name), section.header, moved(section.contents)};
+  for (Symbol& symbol : symbols) symbol.name = moved(symbol.name);
+  image = copy;
+}
+
 std::vector<std::byte> ElfFile::write() const {
   std::string section_names(1, '\0');
   std::string symbol_names(1, '\0');
@@ -90,7 +101,7 @@ std::vector<std::byte> ElfFile::write() const {
   for (const Symbol& symbol : symbols)
     entries.emplace_back(symbol.entry).st_name = add_string(symbol_names, symbol.name);
 
-  std::vector<std::byte> image(sizeof header);
+  std::vector<std::byte> written(sizeof header);
   std::vector<Elf64_Phdr> segments(2);
   for (std::size_t index = 1; index < headers.size(); ++index) {
     Elf64_Shdr& placed = headers[index];
@@ -98,23 +109,23 @@ std::vector<std::byte> ElfFile::write() const {
     if (placed.sh_type == SHT_SYMTAB) contents = std::as_bytes(std::span(entries));
     if (placed.sh_type == SHT_STRTAB)
       contents = std::as_bytes(std::span(index == header.e_shstrndx ? section_names : symbol_names));
-    placed.sh_offset = append(image, contents, placed.sh_addralign);
+    placed.sh_offset = append(written, contents, placed.sh_addralign);
     if (placed.sh_type != SHT_NOBITS) placed.sh_size = contents.size();
     if ((placed.sh_flags & SHF_ALLOC) != 0) segments.push_back(segment_of(placed));
   }
 
   Elf64_Ehdr head = header;
   head.e_shnum = static_cast<std::uint16_t>(headers.size());
-  head.e_shoff = append(image, std::as_bytes(std::span(headers)), alignof(Elf64_Shdr));
+  head.e_shoff = append(written, std::as_bytes(std::span(headers)), alignof(Elf64_Shdr));
   head.e_phnum = static_cast<std::uint16_t>(segments.size());
   head.e_phentsize = sizeof(Elf64_Phdr);
-  head.e_phoff = image.size();
+  head.e_phoff = written.size();
   const std::size_t table_bytes = std::span(segments).size_bytes();
   segments[0] = segments[1] = {PT_LOAD, PF_R, head.e_phoff, 0, 0, table_bytes, table_bytes, 8};
   segments[0].p_type = PT_PHDR;
-  append(image, std::as_bytes(std::span(segments)));
-  std::memcpy(image.data(), &head, sizeof head);
-  return image;
+  append(written, std::as_bytes(std::span(segments)));
+  std::memcpy(written.data(), &head, sizeof head);
+  return written;
 }
 
 unsigned ElfFile::architecture() const {

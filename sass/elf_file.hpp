@@ -52,8 +52,11 @@ struct ElfFile {
   Elf64_Ehdr header{};
   std::vector<Section> sections;
   std::vector<Symbol> symbols;
+  Bytes image;  // if it was read from one
 
   static ElfFile read_from(Bytes image);
+  // Points into a copy of its image from now on.
+  void move_to(Bytes copy);
   // Makes the contents of the symbol and string tables itself.
   [[nodiscard]] std::vector<std::byte> write() const;
 

@@ -12,11 +12,11 @@ namespace {
 // By the numbers of cuobjdump's EIATTR names. These hold no symbol and no place in the code: limits on
 // threads, registers, barriers and clusters, versions, and flags.
 constexpr auto plain_attributes = std::to_array<std::uint8_t>(
-    {0x04, 0x05, 0x10, 0x1b, 0x1e, 0x21, 0x26, 0x29, 0x2a, 0x2b, 0x2c, 0x30, 0x35, 0x36,
-     0x37, 0x38, 0x3d, 0x3e, 0x3f, 0x41, 0x42, 0x4a, 0x4c, 0x50, 0x54, 0x56, 0x5b, 0x5f});
+    {0x04, 0x05, 0x10, 0x1b, 0x1e, 0x21, 0x26, 0x29, 0x2a, 0x2b, 0x2c, 0x30, 0x35, 0x36, 0x37, 0x38, 0x3d,
+     0x3e, 0x3f, 0x41, 0x42, 0x4a, 0x4c, 0x50, 0x53, 0x54, 0x56, 0x5b, 0x5f, 0x62, 0x66, 0x6b, 0x6d});
 // These list instructions, among other words.
 constexpr auto placing_attributes = std::to_array<std::uint8_t>(
-    {0x1d, 0x25, 0x27, 0x28, 0x2d, 0x2e, 0x31, 0x39, 0x40, 0x44, 0x47, 0x55, 0x59});
+    {0x1d, 0x25, 0x27, 0x28, 0x2d, 0x2e, 0x31, 0x39, 0x40, 0x44, 0x47, 0x55, 0x59, 0x65});
 
 void add_places(Places& places, std::span<const std::uint32_t> words) {
   for (const std::uint32_t word : words) {
@@ -26,9 +26,9 @@ void add_places(Places& places, std::span<const std::uint32_t> words) {
 
 }  // namespace
 
-KernelInfo KernelInfo::read_from(Bytes section) {
+KernelInfo KernelInfo::read_from(Bytes section, const Architecture& architecture) {
   constexpr std::size_t most_arguments = 4096;
-  KernelInfo info{.attributes = read_attributes(section)};
+  KernelInfo info{.attributes = read_attributes(section), .arguments_start = architecture.arguments_start};
   for (const auto& [format, kind, value, words] : info.attributes) {
     if (kind == Attribute::parameter) {
       const std::size_t ordinal = words.at(1) & 0xffffU;
@@ -36,7 +36,8 @@ KernelInfo KernelInfo::read_from(Bytes section) {
       info.argument_offsets.resize(std::max(info.argument_offsets.size(), ordinal + 1));
       info.argument_offsets[ordinal] = words.at(1) >> 16U;
     } else if (kind == Attribute::parameter_bank) {
-      if ((words.at(1) & 0xffffU) != arguments_start) throw Refusal("has its arguments in an unknown place");
+      if ((words.at(1) & 0xffffU) != info.arguments_start)
+        throw Refusal("has its arguments in an unknown place");
       info.argument_bytes = words.at(1) >> 16U;
     } else if (kind == Attribute::imports) {
       info.imports = words;

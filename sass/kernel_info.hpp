@@ -7,12 +7,10 @@
 
 namespace flopstat::sass {
 
-// Where a kernel's arguments begin in constant bank 0, on sm_90.
-inline constexpr std::uint32_t arguments_start = 0x210;
-
 // What a kernel's attributes tell the patcher.
 struct KernelInfo {
   std::vector<Attribute> attributes;
+  std::uint32_t arguments_start = 0;  // in constant bank 0
   std::vector<std::size_t> argument_offsets;
   std::uint32_t argument_bytes = 0;
   std::vector<std::uint32_t> imports;  // their symbols
@@ -21,7 +19,7 @@ struct KernelInfo {
   Places pinned;  // the driver is told of these instructions, and may change them
 
   // Throws Refusal if it does not know an attribute.
-  static KernelInfo read_from(Bytes section);
+  static KernelInfo read_from(Bytes section, const Architecture& architecture);
 
   // Of a pointer after the kernel's own arguments.
   [[nodiscard]] std::uint32_t extra_argument_offset() const { return (argument_bytes + 7) / 8 * 8; }

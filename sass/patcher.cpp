@@ -40,7 +40,8 @@ class WarpSums final : public Accumulators {
   static constexpr unsigned scratch_registers = 6;
 
   // The first of `free` may be a single register, and the others are pairs.
-  WarpSums(std::span<const Counter> counters, std::span<const Field> free) : spare_(free[0]) {
+  WarpSums(const Architecture& on, std::span<const Counter> counters, std::span<const Field> free)
+      : on_(on), spare_(free[0]) {
     for (const Counter counter : counters) sums_.emplace(counter, free[sums_.size() + 1]);
   }
 
@@ -73,18 +74,19 @@ class WarpSums final : public Accumulators {
     for (Field offset = 0; const auto& [counter, sum] : sums_) {
       code.insert(code.end(),
                   {copy_uniform(value, sum, guard, own_barrier), copy_uniform(value + 1, sum + 1, guard),
-                   add_atomically(address, offset, value, guard)});
+                   add_atomically(on_, address, offset, value, guard)});
       offset += sizeof(std::uint64_t);
     }
     // The warp's other threads go on from zero, unless none has exited.
-    code.insert(code.end(), {lanes_where(spare_, guard), count_bits(spare_), decrement(spare_)});
+    code.insert(code.end(), {lanes_where(spare_, guard), count_bits(spare_), decrement(on_, spare_)});
     for (const auto& [counter, sum] : sums_)
-      code.insert(code.end(), {keep_bits(sum, spare_), keep_bits(sum + 1, spare_)});
+      code.insert(code.end(), {keep_bits(on_, sum, spare_), keep_bits(on_, sum + 1, spare_)});
   }
 
   [[nodiscard]] bool reuses_registers() const override { return true; }
 
  private:
+  const Architecture& on_;
   Field spare_;
   Sums sums_;
 };
@@ -92,8 +94,8 @@ class WarpSums final : public Accumulators {
 // Each thread's sums, in registers beyond the kernel's.
 class ThreadSums final : public Accumulators {
  public:
-  ThreadSums(std::span<const Counter> counters, unsigned registers)
-      : address_(registers + (registers % 2)), one_(address_ + 2), line_(address_ + 3) {
+  ThreadSums(const Architecture& on, std::span<const Counter> counters, unsigned registers)
+      : on_(on), address_(registers + (registers % 2)), one_(address_ + 2), line_(address_ + 3) {
     for (const Counter counter : counters) sums_.emplace(counter, address_ + 4 + (2 * sums_.size()));
   }
 
@@ -113,7 +115,7 @@ class ThreadSums final : public Accumulators {
                              keep_constant_bits(line_, lines_of_sums - 1, guard, own_barrier),
                              add_product(address_, line_, line_bytes, guard)});
     for (Field offset = 0; const auto& [counter, sum] : sums_) {
-      code.push_back(add_atomically(address_, offset, sum, guard));
+      code.push_back(add_atomically(on_, address_, offset, sum, guard));
       offset += sizeof(std::uint64_t);
     }
     clear_where(code, guard);  // an exit's second predicate may keep the thread
@@ -130,6 +132,7 @@ class ThreadSums final : public Accumulators {
       code.insert(code.end(), {set(sum, 0, guard, own_barrier), set(sum + 1, 0, guard)});
   }
 
+  const Architecture& on_;
   Field address_;
   Field one_;
   Field line_;
@@ -150,7 +153,9 @@ std::vector<Field> free_uniform_pairs(const PatchRequest& request) {
 std::vector<Field> with_reserved_registers(std::vector<Field> pairs, const PatchRequest& request) {
   constexpr Field last_single = 62;
   const std::bitset<32>& written = request.survey.written_uniform_pairs;
-  if (request.calls_out || written[0] || written[1] || written[last_single / 2]) return pairs;
+  if (!request.architecture.is_proven() || request.calls_out || written[0] || written[1] ||
+      written[last_single / 2])
+    return pairs;
   pairs.insert(pairs.begin(), last_single);
   pairs.insert(pairs.end(), {2, 0});
   return pairs;
@@ -189,10 +194,11 @@ void add_missing_barriers(Code& code) {
   constexpr unsigned zero_register = 255;
   for (Instruction& instruction : code) {
     const unsigned opcode = instruction.opcode();
-    const bool loads = (opcode >= ld && opcode <= lds) || opcode == ldsm || opcode == s2r;
+    const bool loads =
+        (opcode >= ld && opcode <= lds) || opcode == ldg_wide || opcode == ldsm || opcode == s2r;
     const bool stores = (opcode >= st && opcode <= cctl) ||
                         (opcode >= first_surface && opcode <= atomg_cas) || opcode == stsm ||
-                        opcode == ldgsts || opcode == stas || opcode == redas;
+                        opcode == stg_wide || opcode == ldgsts || opcode == stas || opcode == redas;
     // CCTL.IVALL reads no register, and is illegal with a barrier.
     if (opcode == cctl && instruction.first_operand() == zero_register) continue;
     if (instruction.bits(110, 3) != no_barrier) continue;
@@ -205,29 +211,34 @@ void add_missing_barriers(Code& code) {
 }
 
 template <class Probe>
-void divert(Code& code, std::size_t at, const Probe& probe) {
+void divert(const Architecture& on, Code& code, std::size_t at, const Probe& probe) {
   constexpr Field reuse_flags = Field{15} << 58U;  // promises about the very next instruction
   Instruction moved = code[at];
   moved.high &= ~reuse_flags;
   if (at > 0) code[at - 1].high &= ~reuse_flags;
-  code[at] = jump(at, code.size(), moved.bits(116, 6));
+  code[at] = jump(on, at, code.size(), moved.bits(116, 6));
+  const std::size_t start = code.size();
   probe();
+  if (!on.is_proven()) {
+    for (Instruction& added : std::span(code).subspan(start)) added = with_longest_stall(added);
+  }
   if (moved.opcode() == sass::exit) moved.high |= own_barrier << 52U;
   code.push_back(moved);
-  code.push_back(jump(code.size(), at + 1));
+  code.push_back(jump(on, code.size(), at + 1));
 }
 
 Code with_probes(const PatchRequest& request, const ProbeSites& sites, const Accumulators& sums) {
   Code code(request.code.begin(), request.code.end());
   if (sums.reuses_registers()) add_missing_barriers(code);
-  divert(code, 0, [&] { sums.clear(code); });
+  const Architecture& on = request.architecture;
+  divert(on, code, 0, [&] { sums.clear(code); });
   for (const auto& [at, site] : sites.counting) {
-    divert(code, at, [&, &by_guard = site] {
+    divert(on, code, at, [&, &by_guard = site] {
       for (const auto& [guard, increments] : by_guard) sums.count(code, guard, increments);
     });
   }
   for (const std::size_t at : sites.exits)
-    divert(code, at, [&, guard = code[at].guard()] { sums.flush(code, guard, request.argument_offset); });
+    divert(on, code, at, [&, guard = code[at].guard()] { sums.flush(code, guard, request.argument_offset); });
   // The GPU fetches beyond the last instruction, as the compiler's own padding shows.
   constexpr std::size_t line = 8;
   code.resize(((code.size() / line) + 2) * line, no_operation());
@@ -238,15 +249,16 @@ std::optional<PatchedCode> with_warp_sums(const PatchRequest& request, const Pro
                                           std::span<const Field> free) {
   const std::vector<Counter> counters = counters_in(sites);
   if (free.size() <= counters.size() || request.survey.has_exit_with_two_predicates) return std::nullopt;
-  return PatchedCode{with_probes(request, sites, WarpSums(counters, free)), counters,
+  return PatchedCode{with_probes(request, sites, WarpSums(request.architecture, counters, free)), counters,
                      std::max(request.registers, WarpSums::scratch_registers + hidden_registers)};
 }
 
 std::optional<PatchedCode> with_thread_sums(const PatchRequest& request) {
   constexpr unsigned most_registers = 255;
   const std::vector<Counter> counters = counters_in(request.sites);
-  const ThreadSums sums(counters, request.registers);
-  if (request.survey.resizes_registers || request.calls_out || sums.registers_needed() > most_registers)
+  const ThreadSums sums(request.architecture, counters, request.registers);
+  if (!request.may_take_registers || !request.architecture.is_proven() || request.survey.resizes_registers ||
+      request.calls_out || sums.registers_needed() > most_registers)
     return std::nullopt;
   return PatchedCode{with_probes(request, request.sites, sums), counters, sums.registers_needed(), true};
 }
@@ -257,10 +269,12 @@ PatchedCode add_probes(const PatchRequest& request) {
   const unsigned first = request.code.front().opcode();
   if (first != ldc && first != mov && first != imad) throw Refusal("begins in an unknown way");
   if (counters_in(request.sites).size() > sums_in_a_line) throw Refusal("has too many kinds of arithmetic");
+  // Which registers a callee keeps is known only there.
+  if (request.calls_out && !request.architecture.is_proven()) throw Refusal("calls vprintf");
   const std::vector<Field> pairs = free_uniform_pairs(request);
   std::optional<PatchedCode> patched = with_warp_sums(request, request.sites, pairs);
   if (!patched) patched = with_thread_sums(request);
-  if (!patched)
+  if (!patched && !request.needs_each_kind)
     patched = with_warp_sums(request, by_precision(request.sites), with_reserved_registers(pairs, request));
   if (!patched) throw Refusal("leaves no register free");
   return *std::move(patched);

@@ -15,11 +15,14 @@ inline constexpr std::size_t sums_in_a_line = 16;
 
 struct PatchRequest {
   std::span<const Instruction> code;
+  const Architecture& architecture;
   const CodeSurvey& survey;
   const ProbeSites& sites;
   unsigned registers;        // of a thread
   unsigned argument_offset;  // of the pointer to the sums, in constant bank 0
   bool calls_out;            // to a function of the driver's that returns
+  bool may_take_registers;   // see PatchedCode
+  bool needs_each_kind;      // of instruction, so one sum for each precision will not do
 };
 
 struct PatchedCode {

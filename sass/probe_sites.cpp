@@ -20,38 +20,27 @@ bool is_indirect_jump(const Instruction& instruction) {
 
 bool is_warpgroup_product(const Instruction& instruction) { return instruction.opcode() >= hgmma; }
 
-// The lower, the better an instruction is to move into a probe. Warpgroup products are never moved: they
-// run on behind the instructions that follow them.
-std::optional<int> cost_of_moving(const Instruction& instruction) {
-  constexpr std::array<unsigned, 20> plain = {fadd,  fmul,  ffma,      dadd, dmul,   dfma,  hadd2,
-                                              hmul2, hfma2, hfma2_mma, mov,  imad,   iadd3, viadd,
-                                              lop3,  lea,   isetp,     umov, uiadd3, r2ur};
-  if (std::ranges::count(plain, instruction.opcode()) > 0) return 0;
-  if (instruction.opcode() == nop) return 1;
-  if (increment_of(instruction) && !is_warpgroup_product(instruction)) return 2;
-  return std::nullopt;
-}
-
 class SiteFinder {
  public:
-  SiteFinder(std::span<const Instruction> code, const Places& pinned) : code_(code), pinned_(pinned) {}
+  explicit SiteFinder(const SiteRequest& request) : request_(request), code_(request.code) {}
 
   void add_block(std::size_t begin, std::size_t end) {
-    std::map<Counter, std::uint32_t> unguarded;
+    Increments unguarded;
     std::map<unsigned, std::size_t> by_guard;  // sites since a predicate could last change
     for (std::size_t at = begin; at < end; ++at) {
-      const std::optional<Increment> increment = increment_of(code_[at]);
-      if (code_[at].opcode() != mufu && (!increment || code_[at].opcode() >= ld)) by_guard.clear();
-      if (!increment) continue;
-      if (increment->amount == 0) throw Refusal("has an unknown form of arithmetic");
-      if (!code_[at].is_guarded()) {
-        unguarded[increment->counter] += increment->amount;
-        continue;
+      const Instruction& instruction = code_[at];
+      const unsigned guard = instruction.guard();
+      const bool keeps_predicates =
+          instruction.opcode() == mufu ||
+          (instruction.opcode() < ld && increment_of(instruction, request_.architecture));
+      if (!keeps_predicates && !is_other(instruction)) by_guard.clear();
+      if (is_counted(instruction) && instruction.is_guarded()) {
+        if (!by_guard.contains(guard)) by_guard[guard] = best_place(at, at + 1);
+        add(instruction, sites[by_guard[guard]][guard]);
+      } else {
+        add(instruction, unguarded);
       }
-      const unsigned guard = code_[at].guard();
-      if (!by_guard.contains(guard)) by_guard[guard] = best_place(at, at + 1);
-      sites[by_guard[guard]][guard][increment->counter] += increment->amount;
-      if (code_[at].opcode() >= ld) by_guard.clear();  // an atomic can set a predicate
+      if (!keeps_predicates) by_guard.clear();
     }
     if (unguarded.empty()) return;
     const auto shared = sites.lower_bound(begin);
@@ -61,61 +50,99 @@ class SiteFinder {
   std::map<std::size_t, Site> sites;
 
  private:
+  using Increments = Site::mapped_type;
+
+  [[nodiscard]] bool is_other(const Instruction& instruction) const {
+    return request_.with_other_instructions &&
+           (is_integer_instruction(instruction) || is_special_instruction(instruction));
+  }
+
+  [[nodiscard]] bool is_counted(const Instruction& instruction) const {
+    return increment_of(instruction, request_.architecture) || is_other(instruction);
+  }
+
+  void add(const Instruction& instruction, Increments& sums) const {
+    if (const std::optional<Increment> increment = increment_of(instruction, request_.architecture)) {
+      if (increment->amount == 0) throw Refusal("has an unknown form of arithmetic");
+      sums[increment->counter] += increment->amount;
+    }
+    if (!request_.with_other_instructions) return;
+    if (instruction.opcode() == igmma || instruction.opcode() == imnmx)
+      throw Refusal("has an instruction that the counters may take for an integer one");
+    if (is_integer_instruction(instruction)) ++sums[Counter::integer];
+    if (is_special_instruction(instruction)) ++sums[Counter::special];
+  }
+
+  // The lower, the better an instruction is to move into a probe. Warpgroup products are never moved: they
+  // run on behind the instructions that follow them.
+  [[nodiscard]] std::optional<int> cost_of_moving(const Instruction& instruction) const {
+    constexpr std::array<unsigned, 20> plain = {fadd,  fmul,  ffma,      dadd, dmul,   dfma,  hadd2,
+                                                hmul2, hfma2, hfma2_mma, mov,  imad,   iadd3, viadd,
+                                                lop3,  lea,   isetp,     umov, uiadd3, r2ur};
+    if (std::ranges::count(plain, instruction.opcode()) > 0) return 0;
+    if (instruction.opcode() == nop) return 1;
+    if (is_counted(instruction) && !is_warpgroup_product(instruction)) return 2;
+    if (instruction.opcode() == ldc || instruction.opcode() == uldc) return 3;
+    return std::nullopt;
+  }
+
   [[nodiscard]] std::size_t best_place(std::size_t begin, std::size_t end) const {
     std::optional<std::pair<int, std::size_t>> best;
     for (std::size_t at = std::max<std::size_t>(begin, 1); at < end && (!best || best->first > 0); ++at) {
-      const std::optional<int> cost = pinned_.contains(at) ? std::nullopt : cost_of_moving(code_[at]);
+      const std::optional<int> cost = request_.pinned.contains(at) ? std::nullopt : cost_of_moving(code_[at]);
       if (cost && (!best || *cost < best->first)) best = {*cost, at};
     }
     if (!best) throw Refusal("has arithmetic with no place for a probe");
     return best->second;
   }
 
+  const SiteRequest& request_;
   std::span<const Instruction> code_;
-  const Places& pinned_;
 };
 
-std::size_t target_of(const Instruction& instruction, std::size_t at) {
-  return at + 1 + static_cast<std::size_t>(instruction.distance(hopper));
+std::size_t target_of(const SiteRequest& request, std::size_t at) {
+  return at + 1 + static_cast<std::size_t>(request.code[at].distance(request.architecture));
 }
 
 // No thread that has counted can be at an earlier place. The test of bounds that most kernels begin with
 // thus needs no probe.
-std::size_t earliest_after_counting(std::span<const Instruction> code, std::size_t first_site) {
+std::size_t earliest_after_counting(const SiteRequest& request, std::size_t first_site) {
+  const std::span code = request.code;
   std::size_t earliest = first_site;
   for (std::size_t at = 0; at < code.size(); ++at) {
     if (is_indirect_jump(code[at])) return 0;
-    if (code[at].opcode() == call_rel) earliest = std::min({earliest, at, target_of(code[at], at)});
+    if (code[at].opcode() == call_rel) earliest = std::min({earliest, at, target_of(request, at)});
   }
   // Calls come first, since a thread that has returned from one may then jump back.
   for (std::size_t at = code.size(); at-- > earliest;) {
-    if (code[at].opcode() == bra) earliest = std::min(earliest, target_of(code[at], at));
+    if (code[at].opcode() == bra) earliest = std::min(earliest, target_of(request, at));
   }
   return earliest;
 }
 
 }  // namespace
 
-ProbeSites find_sites(std::span<const Instruction> code, const Places& jump_targets, const Places& pinned) {
+ProbeSites find_sites(const SiteRequest& request) {
+  const std::span code = request.code;
   // A false boundary only costs a probe, so every control instruction is taken to have a target.
-  Places starts = jump_targets;
+  Places starts = request.jump_targets;
   starts.insert(0);
   for (std::size_t at = 0; at < code.size(); ++at) {
     if (!may_move_control(code[at])) continue;
-    starts.insert({at + 1, std::min(target_of(code[at], at), code.size())});
-    if ((code[at].opcode() == bra || code[at].opcode() == call_rel) && target_of(code[at], at) == 0)
+    starts.insert({at + 1, std::min(target_of(request, at), code.size())});
+    if ((code[at].opcode() == bra || code[at].opcode() == call_rel) && target_of(request, at) == 0)
       throw Refusal("jumps back to its start");
-    if (is_indirect_jump(code[at]) && jump_targets.empty())
+    if (is_indirect_jump(code[at]) && request.jump_targets.empty())
       throw Refusal("jumps to places that it does not list");
   }
   starts.insert(code.size());
-  SiteFinder finder(code, pinned);
+  SiteFinder finder(request);
   for (auto start = starts.begin(); *start < code.size(); ++start)
     finder.add_block(*start, *std::next(start));
 
   ProbeSites found{std::move(finder.sites), {}};
   if (found.counting.empty()) return found;
-  for (std::size_t at = earliest_after_counting(code, found.counting.begin()->first); at < code.size();
+  for (std::size_t at = earliest_after_counting(request, found.counting.begin()->first); at < code.size();
        ++at) {
     if (code[at].opcode() == sass::exit) found.exits.insert(at);
   }

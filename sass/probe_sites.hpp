@@ -6,7 +6,7 @@
 #include <span>
 
 #include "common/counters.hpp"
-#include "sass/instruction.hpp"
+#include "sass/architecture.hpp"
 
 namespace flopstat::sass {
 
@@ -21,8 +21,15 @@ struct ProbeSites {
   Places exits;                          // that a thread can reach after it has counted
 };
 
-// `jump_targets` are those of indirect branches. The instructions at `pinned` must stay where they are.
+struct SiteRequest {
+  std::span<const Instruction> code;
+  unsigned architecture = hopper;
+  Places jump_targets{};  // of indirect branches
+  Places pinned{};        // these instructions must stay where they are
+  bool with_other_instructions = false;
+};
+
 // Throws Refusal.
-ProbeSites find_sites(std::span<const Instruction> code, const Places& jump_targets, const Places& pinned);
+ProbeSites find_sites(const SiteRequest& request);
 
 }  // namespace flopstat::sass

@@ -81,6 +81,8 @@ void keep_sections(CubinExtract& extract) {
   for (const Section& section : sections.subspan(1)) {
     const Elf64_Shdr& header = section.header;
     const bool relocates = header.sh_type == SHT_RELA || header.sh_type == SHT_REL;
+    // From these the driver could make the code again, without its probes.
+    if (section.name.starts_with(".nv.merc.") || section.name.starts_with(".nv.capmerc.")) continue;
     if (header.sh_type == SHT_NOTE || std::ranges::count(of_module, section.name) > 0) {
       extract.keep(section);
     } else if (!relocates && (header.sh_flags & SHF_EXECINSTR) == 0 && header.sh_info == text) {
@@ -94,21 +96,21 @@ void refuse_other_relocations(const CubinExtract& extract) {
   for (const Section& section : extract.module.sections) {
     const bool relocates = section.header.sh_type == SHT_RELA || section.header.sh_type == SHT_REL;
     if (relocates && section.header.sh_size > 0 && extract.sections.contains(section.header.sh_info) &&
-        section.name != ".rela.nv.constant4") {
+        !section.name.ends_with(".nv.constant4")) {
       throw Refusal("has addresses that the driver fills in");
     }
   }
 }
 
 // Code finds a __device__ variable through an address in bank 4. The copy's are set to the original's.
-void share_variables(CubinExtract& extract, const AddressOf& address_of) {
+template <class Relocation>
+void share_variables(CubinExtract& extract, const Section& list, const AddressOf& address_of) {
   constexpr unsigned absolute_address = 2;
   constexpr std::array never_written = {"$str", "__unnamed_", "__cudart_", "__const"};
   const ElfFile& module = extract.module;
   std::vector<std::byte>& bank = extract.keep(section_named(module, ".nv.constant4"));
-  const Section& list = section_named(module, ".rela.nv.constant4");
-  std::vector<Elf64_Rela> left;
-  for (const Elf64_Rela& relocation : read_all<Elf64_Rela>(list.contents)) {
+  std::vector<Relocation> left;
+  for (const Relocation& relocation : read_all<Relocation>(list.contents)) {
     const auto number = static_cast<std::uint32_t>(ELF64_R_SYM(relocation.r_info));
     const Symbol& symbol = module.symbols.at(number);
     if (symbol.is_function() && symbol.entry.st_shndx == SHN_UNDEF) {
@@ -116,8 +118,9 @@ void share_variables(CubinExtract& extract, const AddressOf& address_of) {
     } else if (symbol.is_function() || ELF64_R_TYPE(relocation.r_info) != absolute_address) {
       throw Refusal("may take a function's address");
     } else if (std::optional<std::uint64_t> address = address_of(std::string(symbol.name))) {
-      *address += static_cast<std::uint64_t>(relocation.r_addend);
-      slice(bank, relocation.r_offset, sizeof *address);
+      auto addend = read<std::int64_t>(bank, relocation.r_offset);
+      if constexpr (requires { relocation.r_addend; }) addend = relocation.r_addend;
+      *address += static_cast<std::uint64_t>(addend);
       std::memcpy(&bank[relocation.r_offset], &*address, sizeof *address);
     } else if (starts_with_any(symbol.name, never_written)) {
       extract.keep(module.sections.at(symbol.entry.st_shndx));
@@ -128,6 +131,14 @@ void share_variables(CubinExtract& extract, const AddressOf& address_of) {
   }
   const Bytes bytes = std::as_bytes(std::span(left));
   extract.keep(list).assign(bytes.begin(), bytes.end());
+}
+
+void share_variables(CubinExtract& extract, const AddressOf& address_of) {
+  const Section* with_addends = extract.module.find(".rela.nv.constant4");
+  const Section* without = extract.module.find(".rel.nv.constant4");
+  if (with_addends == nullptr && without == nullptr) throw std::out_of_range("a section is missing");
+  if (with_addends != nullptr) share_variables<Elf64_Rela>(extract, *with_addends, address_of);
+  if (without != nullptr) share_variables<Elf64_Rel>(extract, *without, address_of);
 }
 
 std::vector<std::string> keep_constants(CubinExtract& extract) {
@@ -141,10 +152,9 @@ std::vector<std::string> keep_constants(CubinExtract& extract) {
   return names;
 }
 
-}  // namespace
-
-ProbedKernel make_probed_kernel(const ElfFile& module, std::string_view symbol, const AddressOf& address_of) {
-  if (module.architecture() != hopper) throw Refusal("is not compiled for sm_90");
+ProbedKernel probe(const ElfFile& module, std::string_view symbol, const AddressOf& address_of,
+                   ProbeOptions options) {
+  const Architecture& architecture = Architecture::of(module.architecture());
   if (module.header.e_type != ET_EXEC) throw Refusal("is not linked");
   const std::string name(symbol);
   const std::uint32_t kernel =
@@ -152,25 +162,27 @@ ProbedKernel make_probed_kernel(const ElfFile& module, std::string_view symbol, 
   const Section& text = module.sections.at(module.symbols[kernel].entry.st_shndx);
   const Section& attributes = section_named(module, ".nv.info." + name);
   const std::vector<Instruction> code = decode(text.contents);
-  const CodeSurvey found = survey(code);
-  const KernelInfo info = KernelInfo::read_from(attributes.contents);
+  const CodeSurvey found = survey(code, architecture);
+  const KernelInfo info = KernelInfo::read_from(attributes.contents, architecture);
   check_calls(module, code, info);
-  const ProbeSites sites = find_sites(code, info.jump_targets, info.pinned);
+  const ProbeSites sites = find_sites(
+      {code, architecture.number, info.jump_targets, info.pinned, options.with_other_instructions});
   ProbedKernel probed{
       .argument_offsets = info.argument_offsets,
       .argument_bytes = info.argument_bytes,
-      .original_registers = registers_of(module, kernel),
-      .is_steered_by_memory = found.is_steered_by_memory || found.constant_banks[bank_of_constants]};
+      .is_steered_by_memory = found.is_steered_by_memory || found.constant_banks[bank_of_constants],
+      .counts_other_instructions = options.with_other_instructions};
   if (sites.counting.empty()) return probed;
 
   const Section& arguments = section_named(module, ".nv.constant0." + name);
-  if (arguments.contents.size() != arguments_start + info.argument_bytes)
+  if (arguments.contents.size() != info.arguments_start + info.argument_bytes)
     throw Refusal("keeps more than arguments in their bank");
   if ((found.constant_banks >> (bank_of_addresses + 1)).any() || found.constant_banks[1])
     throw Refusal("reads an unknown constant bank");
-  const unsigned pointer_offset = arguments_start + info.extra_argument_offset();
+  const unsigned pointer_offset = info.arguments_start + info.extra_argument_offset();
   const PatchedCode patched =
-      add_probes({code, found, sites, probed.original_registers, pointer_offset, calls_out(module, info)});
+      add_probes({code, architecture, found, sites, registers_of(module, kernel), pointer_offset,
+                  calls_out(module, info), options.may_take_registers, options.with_other_instructions});
 
   CubinExtract extract{module,
                        kernel,
@@ -193,6 +205,20 @@ ProbedKernel make_probed_kernel(const ElfFile& module, std::string_view symbol, 
   probed.counters = patched.counters;
   probed.takes_registers = patched.takes_registers;
   return probed;
+}
+
+}  // namespace
+
+ProbedKernel make_probed_kernel(const ElfFile& module, std::string_view symbol, const AddressOf& address_of,
+                                ProbeOptions options) {
+  const ProbeOptions for_flops_alone{.may_take_registers = options.may_take_registers};
+  if (!options.with_other_instructions || module.architecture() != hopper)
+    return probe(module, symbol, address_of, for_flops_alone);
+  try {
+    return probe(module, symbol, address_of, options);
+  } catch (const Refusal&) {
+    return probe(module, symbol, address_of, for_flops_alone);
+  }
 }
 
 }  // namespace flopstat::sass

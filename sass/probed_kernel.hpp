@@ -20,16 +20,22 @@ struct ProbedKernel {
   std::vector<std::size_t> argument_offsets;  // of the original's arguments
   std::size_t argument_bytes = 0;
   std::vector<std::string>
-      constants;  // its __constant__ variables, which must be given the original's values
-  unsigned original_registers = 0;
+      constants;                      // its __constant__ variables, which must be given the original's values
   bool takes_registers = false;       // see PatchedCode
   bool is_steered_by_memory = false;  // see CodeSurvey
+  bool counts_other_instructions = false;
 };
 
 // The address of a __device__ variable in the original's module.
 using AddressOf = std::function<std::optional<std::uint64_t>(const std::string& variable)>;
 
+struct ProbeOptions {
+  bool may_take_registers = true;
+  bool with_other_instructions = false;  // if that can be done
+};
+
 // Throws Refusal, or std::out_of_range for a damaged file.
-ProbedKernel make_probed_kernel(const ElfFile& module, std::string_view symbol, const AddressOf& address_of);
+ProbedKernel make_probed_kernel(const ElfFile& module, std::string_view symbol, const AddressOf& address_of,
+                                ProbeOptions options = {});
 
 }  // namespace flopstat::sass

@@ -11,22 +11,6 @@
 namespace flopstat {
 namespace {
 
-Reading pool_probes(const Records& records) {
-  Reading pooled;
-  for (const WorkRecord* work : records) {
-    if (work->probes) pooled.merge(*work->probes);
-  }
-  return pooled;
-}
-
-template <class Test>
-Records those(const Records& records, const Test& test) {
-  Records found;
-  std::ranges::copy_if(records, std::back_inserter(found),
-                       [&](const WorkRecord* work) { return test(*work); });
-  return found;
-}
-
 // How much longer probed launches took than others of the same work.
 struct Slowdown {
   double probed_seconds = 0;
@@ -39,7 +23,7 @@ struct Slowdown {
 };
 
 // The commonest durations are compared, since a first launch can be slow for reasons of its own.
-Slowdown slowdown_of(const Records& launch_group) {
+Slowdown slowdown_of(const Records& launch_group, const Stats& amounts) {
   constexpr double most_from_one_launch = 2;
   const auto commonest = [&](bool probed) {
     Stats best;
@@ -53,7 +37,6 @@ Slowdown slowdown_of(const Records& launch_group) {
   };
   const Stats probed = commonest(true);
   const Stats plain = commonest(false);
-  const Stats amounts = pool_probes(launch_group).amounts;
   if (probed.sum <= 0 || plain.sum <= 0 || !repeats(amounts)) return {};
   const double pairs = std::min(probed.size(), plain.size());
   const double each =
@@ -61,18 +44,40 @@ Slowdown slowdown_of(const Records& launch_group) {
   return {each * pairs, plain.mean() * pairs, pairs};
 }
 
-// How much launches of one duration differ, as a share of their counts. A few may agree by chance.
-double spread_within(const Records& records) {
+// Some records that have probes' counts.
+struct Sample {
+  Records records;
+  Reading pooled;
   double squares = 0;
   double freedom = 0;
-  for (const WorkRecord* work : records) {
-    const Stats amounts = work->probes.value_or(Reading{}).amounts;
-    if (amounts.sum == 0) continue;
-    squares += amounts.spread / (amounts.mean() * amounts.mean());
-    freedom += amounts.size() - 1;
+
+  void add(const WorkRecord& work, const Reading& probes) {
+    records.push_back(&work);
+    pooled.merge(probes);
+    if (probes.amounts.sum == 0) return;
+    squares += probes.amounts.spread / (probes.amounts.mean() * probes.amounts.mean());
+    freedom += probes.amounts.size() - 1;
   }
-  return freedom > 0 ? std::sqrt(squares / freedom) : 0;
-}
+  // How much launches of one duration differ, as a share of their counts. A few may agree by chance.
+  [[nodiscard]] double spread_within() const { return freedom > 0 ? std::sqrt(squares / freedom) : 0; }
+};
+
+// What probes have shown of a launch group.
+struct Evidence {
+  Records records;  // all of them
+  Sample all;
+  std::map<std::string_view, Sample> by_range;
+  bool spans_ranges = false;
+  Slowdown slowdown;
+
+  void add(const WorkRecord& work) {
+    records.push_back(&work);
+    spans_ranges |= work.range != records.front()->range;
+    if (!work.probes) return;
+    all.add(work, *work.probes);
+    by_range[work.range].add(work, *work.probes);
+  }
+};
 
 // What some launches are taken to have done each, and the half-width of its 95% interval as a share of that.
 struct Prediction {
@@ -81,24 +86,25 @@ struct Prediction {
 };
 
 // Launches whose work differs are told apart by their range, and then by their duration.
-Prediction predict(const WorkRecord& work, double launches, const Records& sampled_work, double slowdown) {
-  Records like = sampled_work;
-  const auto in_range = those(like, [&](const WorkRecord& other) { return other.range == work.range; });
-  if (!repeats(pool_probes(like).amounts) && !in_range.empty()) like = in_range;
+Prediction predict(const WorkRecord& work, double launches, const Evidence& evidence, double slowdown) {
+  const auto in_range = evidence.by_range.find(work.range);
+  const Sample& like = repeats(evidence.all.pooled.amounts) || in_range == evidence.by_range.end()
+                           ? evidence.all
+                           : in_range->second;
   const auto ratio_to = [&](const WorkRecord* other) {
     const double expected = other->time.mean() / (other->time_from_probes ? slowdown : 1);
     const double own = work.time.mean() / (work.time_from_probes ? slowdown : 1);
     return own > 0 && expected > 0 ? (own + trace_jitter) / (expected + trace_jitter) : 1;
   };
   const WorkRecord* nearest = std::ranges::min(
-      like, {}, [&](const WorkRecord* other) { return std::abs(std::log(ratio_to(other))); });
-  const bool varies = !repeats(pool_probes(like).amounts);
-  const Reading sample = pool_probes(varies && work.time.count > 0 ? Records{nearest} : like);
+      like.records, {}, [&](const WorkRecord* other) { return std::abs(std::log(ratio_to(other))); });
+  const bool varies = !repeats(like.pooled.amounts);
+  const Reading sample = varies && work.time.count > 0 ? nearest->probes.value_or(like.pooled) : like.pooled;
 
   Prediction prediction{sample.per_launch()};
   const Stats& amounts = sample.amounts;
   if (amounts.sum > 0) {
-    const double spread = std::max(amounts.deviation() / amounts.mean(), varies ? spread_within(like) : 0);
+    const double spread = std::max(amounts.deviation() / amounts.mean(), varies ? like.spread_within() : 0);
     prediction.error = t_quantile(std::max<std::uint64_t>(amounts.count, 2) - 1) * spread *
                        std::sqrt((1 / amounts.size()) + (1 / launches));
   }
@@ -130,11 +136,16 @@ void take_counts(WorkEstimate& estimate, const Counts& counts, const Counts& err
                               .error = amount(error, group),
                               .same_each_launch = steady};
   }
-  estimate.groups[Group::vector].counts[Counter::integer] = integers;
+  if (std::isnan(counts[Counter::integer]))
+    estimate.groups[Group::vector].counts[Counter::integer] = integers;
+  // The counters read these with the bytes.
+  if (Estimate& memory = estimate.groups[Group::memory];
+      memory.basis == Basis::uncounted || !std::isnan(counts[Counter::special]))
+    memory.counts[Counter::special] = counts[Counter::special];
   estimate.from_probes = true;
 }
 
-void count(const WorkRecord& work, const Records& same_work, std::optional<double> slowdown,
+void count(const WorkRecord& work, const Evidence& same_work, std::optional<double> slowdown,
            WorkEstimate& estimate) {
   const Reading own = work.probes.value_or(Reading{});
   const double others = static_cast<double>(work.launches) - own.amounts.size();
@@ -143,9 +154,9 @@ void count(const WorkRecord& work, const Records& same_work, std::optional<doubl
                 own.margin ? Basis::sampled : Basis::exact, !work.probes_shared && steady(own.amounts));
     return;
   }
-  if (same_work.empty()) return;
+  if (same_work.all.records.empty()) return;
   // Launches that the counters read need no other's count, unless the two count differently.
-  const Counts probed = pool_probes(same_work).counts;
+  const Counts& probed = same_work.all.pooled.counts;
   const bool count_alike = operations(probed)[Precision::fp16] + probed[Counter::atomic_fp32] +
                                probed[Counter::atomic_fp64] +
                                operations(estimate.groups[Group::vector].counts)[Precision::fp16] ==
@@ -163,14 +174,11 @@ void count(const WorkRecord& work, const Records& same_work, std::optional<doubl
   }
   Counts counts = prediction.each * others;
   const Counts error = counts * prediction.error;
-  take_counts(estimate, counts += own.counts, error, Basis::sampled, steady(pool_probes(same_work).amounts));
+  take_counts(estimate, counts += own.counts, error, Basis::sampled, steady(same_work.all.pooled.amounts));
 }
 
 // A graph's nodes add to one sum, whichever range they ran in.
-void doubt_shares(const WorkRecord& work, const Records& launch_group, WorkEstimate& estimate) {
-  if (!work.probes_shared ||
-      std::ranges::all_of(launch_group, [&](auto* other) { return other->range == work.range; }))
-    return;
+void doubt_shares(WorkEstimate& estimate) {
   for (const Group group : {Group::vector, Group::tensor})
     estimate.groups[group].sharing_error = amount(estimate.groups[group].counts, group);
 }
@@ -181,13 +189,12 @@ void apply_probes(const Profile& profile, std::span<WorkEstimate> estimates) {
   if (std::ranges::none_of(profile.work,
                            [](const WorkRecord& work) { return work.probes || work.time_from_probes; }))
     return;
-  std::map<std::uint64_t, Records> launch_groups;
-  for (const WorkRecord& work : profile.work) launch_groups[work.launch_group].push_back(&work);
-  std::map<std::uint64_t, Slowdown> of_launch_groups;
+  std::map<std::uint64_t, Evidence> launch_groups;
+  for (const WorkRecord& work : profile.work) launch_groups[work.launch_group].add(work);
   std::map<std::size_t, Slowdown> of_kernels;
-  for (const auto& [launch_group, records] : launch_groups) {
-    const Slowdown& own = of_launch_groups[launch_group] = slowdown_of(records);
-    Slowdown& all = of_kernels[records.front()->kernel];
+  for (auto& [launch_group, evidence] : launch_groups) {
+    const Slowdown& own = evidence.slowdown = slowdown_of(evidence.records, evidence.all.pooled.amounts);
+    Slowdown& all = of_kernels[evidence.records.front()->kernel];
     all = {all.probed_seconds + own.probed_seconds, all.plain_seconds + own.plain_seconds,
            all.pairs + own.pairs};
   }
@@ -196,16 +203,15 @@ void apply_probes(const Profile& profile, std::span<WorkEstimate> estimates) {
   for (std::size_t index = 0; index < estimates.size(); ++index) {
     const WorkRecord& work = profile.work[index];
     WorkEstimate& estimate = estimates[index];
-    const std::uint64_t launch_group = work.node && work.node->twin ? *work.node->twin : work.launch_group;
-    const bool is_own = of_launch_groups[launch_group].pairs > 0;
-    const Slowdown& measured = is_own ? of_launch_groups[launch_group] : of_kernels[work.kernel];
+    const Evidence& own = launch_groups[work.launch_group];
+    const Evidence& same_work =
+        own.all.records.empty() && work.node && work.node->twin ? launch_groups[*work.node->twin] : own;
+    const bool is_own = same_work.slowdown.pairs > 0;
+    const Slowdown& measured = is_own ? same_work.slowdown : of_kernels[work.kernel];
     const bool is_known = is_own || measured.pairs >= enough_for_a_kernel;
     const std::optional<double> slowdown = is_known ? std::optional(measured.factor()) : std::nullopt;
-    count(
-        work,
-        those(launch_groups[launch_group], [](const WorkRecord& other) { return other.probes.has_value(); }),
-        slowdown, estimate);
-    doubt_shares(work, launch_groups[work.launch_group], estimate);
+    count(work, same_work, slowdown, estimate);
+    if (work.probes_shared && own.spans_ranges) doubt_shares(estimate);
     if (!work.time_from_probes || !estimate.seconds) continue;
     *estimate.seconds /= slowdown.value_or(1);
     estimate.probe_slowdown = slowdown;

@@ -51,7 +51,11 @@
   X(cuFuncGetAttribute)               \
   X(cuFuncGetModule)                  \
   X(cuFuncSetAttribute)               \
+  X(cuGraphClone)                     \
+  X(cuGraphDestroy)                   \
+  X(cuGraphExecUpdate)                \
   X(cuGraphKernelNodeSetParams)       \
+  X(cuGraphNodeFindInClone)           \
   X(cuMemAlloc)                       \
   X(cuMemAllocHost)                   \
   X(cuMemcpyDtoDAsync)                \

@@ -8,6 +8,8 @@
 
 namespace flopstat {
 
+inline constexpr CUpti_CallbackId beyond_any_id = 2048;
+
 // What to do when the program makes one driver call.
 struct Hook {
   using Action = void (*)(Session&, const CUpti_CallbackData&);

@@ -56,10 +56,9 @@ struct Hooks {
 
 // The loaded CUPTI may know more calls than our headers do, or fewer.
 std::vector<Hooks::Entry> hooks_by_id(const Api& api, bool with_probes) {
-  constexpr CUpti_CallbackId beyond_any_id = 2048;
   std::vector<Hook> hooks = state_hooks();
   for (const auto& more :
-       {memory_hooks(), event_hooks(), graph_hooks(), with_probes ? probe_hooks() : std::vector<Hook>()})
+       {memory_hooks(), event_hooks(), graph_hooks(), with_probes ? probe_hooks(api) : std::vector<Hook>()})
     hooks.insert(hooks.end(), more.begin(), more.end());
   std::vector<Hooks::Entry> entries(beyond_any_id);
   for (CUpti_CallbackId id = 1; id < beyond_any_id; ++id) {
@@ -169,9 +168,16 @@ void on_resource(Session& session, CUpti_CallbackId id, const CUpti_ResourceData
     if (module.pCubin == nullptr || CubinStore::OwnLoad::is_under_way()) return;
     const ThreadStateGuard guard;
     const std::span image = std::as_bytes(std::span(module.pCubin, module.cubinSize));
-    program.code.add_module(image);
-    if (session.uses_probes())
-      program.cubins.add(module.moduleId, resource.context, image, this_thread.open_call != nullptr);
+    CubinStore::note_load(module.moduleId);
+    try {
+      sass::ElfFile file = sass::ElfFile::read_from(image);
+      program.code.add_module(file);
+      if (session.uses_probes())
+        program.cubins.add(module.moduleId, resource.context, std::move(file),
+                           this_thread.open_call != nullptr);
+    } catch (const std::out_of_range&) {
+      log_line("a module is unreadable, so its kernels stay unknown");
+    }
     return;
   }
   if (id == CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING && resource.resourceDescriptor != nullptr)

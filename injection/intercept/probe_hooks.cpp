@@ -9,7 +9,7 @@ namespace {
 // What an entry hook has changed, until its call returns.
 struct Changes {
   GraphProber::Swapped swapped;
-  GraphProber::NodeParameters node;
+  std::optional<ProbedNode> node;
   const CUDA_KERNEL_NODE_PARAMS* programs_node = nullptr;
 };
 // An object with a destructor would be gone when the program's exit handlers make such calls.
@@ -78,17 +78,22 @@ void building(Session& session, const CUpti_CallbackData& call) {
   const auto& from = parameters<Parameters>(call);
   session.probe_graph(call.context, [&](GraphProber& prober) {
     if constexpr (requires { from.hGraphExec; }) {
-      if (!prober.executables.contains(from.hGraphExec)) return;
-    } else if (is_for_device_launch(from)) {
-      return;
+      if (prober.knows(from.hGraphExec))
+        this_threads = new Changes{prober.swap_in(from.hGraph, from.hGraphExec)};
+    } else if (!is_for_device_launch(from)) {
+      this_threads = new Changes{prober.swap_in(from.hGraph, nullptr)};
     }
-    this_threads = new Changes{prober.swap_in(from.hGraph)};
   });
 }
 
 void not_built(Session& session, const CUpti_CallbackData& /*call*/) {
-  if (const std::unique_ptr<Changes> changes = take_changes())
-    GraphProber::swap_out(session.api(), changes->swapped);
+  const std::unique_ptr<Changes> changes = take_changes();
+  if (!changes || GraphProber::swap_out(session.api(), changes->swapped)) return;
+  session.update([](Program& program) {
+    program.note(
+        "The driver would not put a kernel back into a graph, which keeps its probed copy. That computes the "
+        "same, but its counts may be wrong. Run again with --probes off.");
+  });
 }
 
 template <class Parameters>
@@ -97,9 +102,9 @@ void built(Session& session, const CUpti_CallbackData& call) {
   if (this_threads != nullptr) {
     session.probe_graph(call.context, [&](GraphProber& prober) {
       if constexpr (requires { from.hGraphExec; }) {
-        prober.executables[from.hGraphExec] = !this_threads->swapped.empty();
+        prober.add(from.hGraphExec, this_threads->swapped);
       } else {
-        prober.executables[*from.phGraphExec] = !this_threads->swapped.empty();
+        prober.add(*from.phGraphExec, this_threads->swapped);
       }
     });
   }
@@ -111,15 +116,13 @@ using NodeSet = cuGraphExecKernelNodeSetParams_v2_params;
 // NOLINTBEGIN(cppcoreguidelines-pro-type-const-cast): CUPTI shows the driver's own parameters as constant
 void node_setting(Session& session, const CUpti_CallbackData& call) {
   auto& from = const_cast<NodeSet&>(parameters<NodeSet>(call));
+  if (from.nodeParams == nullptr) return;
   session.probe_graph(call.context, [&](GraphProber& prober) {
-    const auto executable = prober.executables.find(from.hGraphExec);
     auto changes = std::make_unique<Changes>();
-    if (executable == prober.executables.end() || from.nodeParams == nullptr ||
-        !prober.replace(from.hNode, *from.nodeParams, false, changes->node)) {
-      return;
-    }
-    executable->second = true;
-    changes->programs_node = std::exchange(from.nodeParams, &changes->node.parameters);
+    std::optional<ProbedNode>& node = changes->node;
+    node = prober.set_node(from.hGraphExec, from.hNode, *from.nodeParams);
+    if (!node) return;
+    changes->programs_node = std::exchange(from.nodeParams, node->parameters.with_sums(node->shared_sums));
     this_threads = changes.release();
   });
 }
@@ -130,10 +133,30 @@ void node_set(Session& /*session*/, const CUpti_CallbackData& call) {
 }
 // NOLINTEND(cppcoreguidelines-pro-type-const-cast)
 
+// Every call on an executable takes that first.
+CUgraphExec executable_of(const CUpti_CallbackData& call) { return parameters<CUgraphExec>(call); }
+
+void executable_changing(Session& session, const CUpti_CallbackData& call) {
+  session.change_probed_graphs([&](GraphProber& prober) { prober.stop_switching(executable_of(call)); });
+}
+
 void executable_ending(Session& session, const CUpti_CallbackData& call) {
-  session.probe_graph(call.context, [&](GraphProber& prober) {
-    prober.executables.erase(parameters<cuGraphExecDestroy_params>(call).hGraphExec);
-  });
+  session.change_probed_graphs([&](GraphProber& prober) { prober.remove(executable_of(call)); });
+}
+
+// They are found by name, since the loaded CUPTI may know more than our headers do.
+std::vector<Hook> hooks_for_changes(const Api& api) {
+  std::vector<Hook> hooks;
+  for (CUpti_CallbackId id = 1; id < beyond_any_id; ++id) {
+    const char* found = nullptr;
+    if (api.cuptiGetCallbackName(CUPTI_CB_DOMAIN_DRIVER_API, id, &found) != CUPTI_SUCCESS || found == nullptr)
+      continue;
+    const std::string_view name = found;
+    if (name.starts_with("cuGraphNodeSetEnabled") || name.starts_with("cuGraphExecUpdate") ||
+        (name.starts_with("cuGraphExec") && name.find("Set") != std::string_view::npos))
+      hooks.push_back({id, executable_changing});
+  }
+  return hooks;
 }
 
 }  // namespace
@@ -144,31 +167,35 @@ void executable_ending(Session& session, const CUpti_CallbackData& call) {
   {CUPTI_DRIVER_TRACE_CBID_##function, building<function##_params>, built<function##_params>, not_built}
 // NOLINTEND(bugprone-macro-parentheses)
 
-std::vector<Hook> probe_hooks() {
-  return {
-      LOADING(cuModuleLoad),
-      LOADING(cuModuleLoadData),
-      LOADING(cuModuleLoadDataEx),
-      LOADING(cuModuleLoadFatBinary),
-      LOADING(cuLibraryGetModule),
-      LOADING(cuKernelGetFunction),
-      {FLOPSTAT_DRIVER(cuFuncSetAttribute), nullptr, attribute_set},
-      {FLOPSTAT_DRIVER(cuKernelSetAttribute), nullptr, attribute_set},
-      {CUPTI_DRIVER_TRACE_CBID_cuGraphAddNode, nullptr, node_added<cuGraphAddNode_params>},
-      {CUPTI_DRIVER_TRACE_CBID_cuGraphAddNode_v2, nullptr, node_added<cuGraphAddNode_v2_params>},
-      {CUPTI_DRIVER_TRACE_CBID_cuGraphKernelNodeGetParams, node_read<cuGraphKernelNodeGetParams_params>},
-      {CUPTI_DRIVER_TRACE_CBID_cuGraphKernelNodeGetParams_v2,
-       node_read<cuGraphKernelNodeGetParams_v2_params>},
-      BUILDING(cuGraphInstantiate),
-      BUILDING(cuGraphInstantiate_v2),
-      BUILDING(cuGraphInstantiateWithFlags),
-      BUILDING(cuGraphInstantiateWithParams),
-      BUILDING(cuGraphInstantiateWithParams_ptsz),
-      BUILDING(cuGraphExecUpdate),
-      BUILDING(cuGraphExecUpdate_v2),
-      {CUPTI_DRIVER_TRACE_CBID_cuGraphExecKernelNodeSetParams_v2, node_setting, node_set, node_set},
-      {CUPTI_DRIVER_TRACE_CBID_cuGraphExecDestroy, executable_ending},
-  };
+std::vector<Hook> probe_hooks(const Api& api) {
+  std::vector<Hook> hooks = hooks_for_changes(api);
+  hooks.insert(
+      hooks.end(),
+      {
+          LOADING(cuModuleLoad),
+          LOADING(cuModuleLoadData),
+          LOADING(cuModuleLoadDataEx),
+          LOADING(cuModuleLoadFatBinary),
+          LOADING(cuLibraryGetModule),
+          LOADING(cuKernelGetFunction),
+          {FLOPSTAT_DRIVER(cuFuncSetAttribute), nullptr, attribute_set},
+          {FLOPSTAT_DRIVER(cuKernelSetAttribute), nullptr, attribute_set},
+          {CUPTI_DRIVER_TRACE_CBID_cuGraphAddNode, nullptr, node_added<cuGraphAddNode_params>},
+          {CUPTI_DRIVER_TRACE_CBID_cuGraphAddNode_v2, nullptr, node_added<cuGraphAddNode_v2_params>},
+          {CUPTI_DRIVER_TRACE_CBID_cuGraphKernelNodeGetParams, node_read<cuGraphKernelNodeGetParams_params>},
+          {CUPTI_DRIVER_TRACE_CBID_cuGraphKernelNodeGetParams_v2,
+           node_read<cuGraphKernelNodeGetParams_v2_params>},
+          BUILDING(cuGraphInstantiate),
+          BUILDING(cuGraphInstantiate_v2),
+          BUILDING(cuGraphInstantiateWithFlags),
+          BUILDING(cuGraphInstantiateWithParams),
+          BUILDING(cuGraphInstantiateWithParams_ptsz),
+          BUILDING(cuGraphExecUpdate),
+          BUILDING(cuGraphExecUpdate_v2),
+          {CUPTI_DRIVER_TRACE_CBID_cuGraphExecKernelNodeSetParams_v2, node_setting, node_set, node_set},
+          {CUPTI_DRIVER_TRACE_CBID_cuGraphExecDestroy, executable_ending},
+      });
+  return hooks;
 }
 
 }  // namespace flopstat

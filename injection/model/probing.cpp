@@ -48,6 +48,15 @@ double ProbedReplays::share_without_records() const {
              : static_cast<double>(awaited_.size()) / static_cast<double>(awaited_.size() + recorded_);
 }
 
+void ProbedReplays::expect_node(std::uint32_t correlation, ProbedLaunch& launch) {
+  nodes_[{correlation, launch.launch_group}] = &launch;
+}
+
+ProbedLaunch* ProbedReplays::take_node(std::uint32_t correlation, const LaunchGroup& launch_group) {
+  const auto entry = nodes_.extract({correlation, &launch_group});
+  return entry ? entry.mapped() : nullptr;
+}
+
 bool needs_every_launch(const LaunchGroup& launch_group) {
   constexpr std::uint64_t where_in_doubt = 16;
   const KernelProbing& kernel = launch_group.kernel().probing;

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <map>
 #include <optional>
 #include <random>
 #include <string>
@@ -26,13 +27,14 @@ struct KernelProbing {
   State state = State::left_alone;
   std::string refusal;          // why it is left alone, if that is worth telling; see sass::Refusal
   bool is_steered = false;      // by what it reads from memory, or may be
-  bool lacks_integers = false;  // which were asked for, and only the counters give
+  bool lacks_integers = false;  // which were asked for, so the counters read them where they can
   bool has_varied = false;      // one of its launch groups has
   bool is_disproved = false;    // the counters gave another count
   std::uint32_t repeats = 0;    // launches that did the same as the one before in their launch group
   Stats per_thread;             // the operations of each probed launch
   bool is_proportional = false;
-  bool samples_sizes = false;  // its new geometries get no launch groups of their own
+  bool counts_integers = false;  // and special-function instructions
+  bool samples_sizes = false;    // its new geometries get no launch groups of their own
 
   [[nodiscard]] bool gives_flops() const { return state != State::left_alone; }
   // Its work is in proportion to its threads, at every size so far. It does no floating-point arithmetic.
@@ -68,6 +70,8 @@ struct NodeSums {
   std::vector<const KernelProbing*> kernels;
 };
 
+struct ProbedLaunch;
+
 // Launches of graphs with probed nodes add to the sums before their records come.
 class ProbedReplays {
  public:
@@ -75,10 +79,15 @@ class ProbedReplays {
   void recorded(std::uint32_t correlation);
   void all_recorded() { recorded(UINT32_MAX); }
   [[nodiscard]] double share_without_records() const;
+  // For a node with sums of its own. No other node of its launch group is probed in that launch.
+  void expect_node(std::uint32_t correlation, ProbedLaunch& launch);
+  // Null if none is expected.
+  ProbedLaunch* take_node(std::uint32_t correlation, const LaunchGroup& launch_group);
 
  private:
   std::deque<std::uint32_t> awaited_;
   std::uint64_t recorded_ = 0;
+  std::map<std::pair<std::uint32_t, const LaunchGroup*>, ProbedLaunch*> nodes_;
 };
 
 // A launch between its call and the reading of its sums.

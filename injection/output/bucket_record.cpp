@@ -43,6 +43,7 @@ std::optional<Reading> tensor_reading(const SumsByPass& bucket, const SumsByPass
 void add_probes(const LaunchGroup& launch_group, const Measured& slice, WorkRecord& work) {
   const KernelProbing& kernel = launch_group.kernel().probing;
   if (kernel.is_disproved || slice.launches == 0) return;
+  bool counts_integers = kernel.counts_integers;
   if (kernel.state == KernelProbing::State::no_arithmetic) {
     work.probes = Reading{{.count = slice.launches}, slice.traced.sum, {}};
   } else if (slice.probes.amounts.count > 0) {
@@ -65,7 +66,10 @@ void add_probes(const LaunchGroup& launch_group, const Measured& slice, WorkReco
     work.probes_shared = true;
     const double unread_share = 1 - (static_cast<double>(sums.counted) / static_cast<double>(sums.launches));
     if (sums.lead + unread_share > 0) work.probes->margin = sums.lead + unread_share;
+    counts_integers = std::ranges::all_of(sums.kernels, &KernelProbing::counts_integers);
   }
+  if (!work.probes || counts_integers) return;
+  for (const Counter counter : other_instructions) work.probes->counts[counter] = unread;
 }
 
 }  // namespace

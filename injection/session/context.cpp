@@ -1,7 +1,5 @@
 #include "session/context.hpp"
 
-#include "common/probe_check.hpp"
-
 namespace flopstat {
 namespace {
 
@@ -25,7 +23,7 @@ bool may_unroll(const Settings& settings) {
 }
 
 bool may_probe(const Context::Shared& shared, const Device& device) {
-  return shared.with_probes && device.wanted && device.record.compute_capability == probed_capability;
+  return shared.with_probes && device.wanted;
 }
 
 }  // namespace
@@ -88,9 +86,9 @@ void Context::capture(const LaunchCall& call, const KernelTable::Entry& entry, O
 }
 
 Decision Context::before_graph(const GraphCall& call, const GraphLayout* layout, std::uint32_t correlation) {
-  const GraphProber* prober = graph_prober();
-  Decision decision{.has_probed_nodes = prober != nullptr && prober->has_probes(call.graph)};
-  if (decision.has_probed_nodes) stats().probed_replays().add(correlation);
+  GraphProber* const prober = graph_prober();
+  Decision decision{.has_probed_nodes =
+                        prober != nullptr && prober->before_launch(call.graph, layout, correlation)};
   if (layout == nullptr) return decision;
   decision.graph = &layout->graph();
   decision.launch_group = &decision.graph->replays;

@@ -1,6 +1,7 @@
 #include "session/session.hpp"
 
 #include <chrono>
+#include <ranges>
 #include <thread>
 
 #include "host/manners.hpp"
@@ -15,13 +16,13 @@ Program::Capture capture_of(CUstream stream) {
   return {stream, stream == CU_STREAM_PER_THREAD ? std::this_thread::get_id() : std::thread::id()};
 }
 
-std::optional<ProbeCheck> probe_check_for(const Api& api, const Settings& settings) {
+std::map<int, ProbeCheck> probe_checks_for(const Api& api, const Settings& settings) {
   const bool wanted =
       settings.probes &&
       (settings.count == CountMode::sample || (settings.count == CountMode::exact && !settings.counters)) &&
       api.missing_for_probes.empty() && api.cuFuncGetParamInfo != nullptr &&
       api.cuptiGetGraphNodeId != nullptr;
-  return wanted ? std::optional(stored_probe_check(probe_check_key())) : std::nullopt;
+  return wanted ? stored_probe_checks() : std::map<int, ProbeCheck>();
 }
 
 }  // namespace
@@ -30,7 +31,8 @@ Session::Session(const Api& api, Settings settings, ProcessRecord process)
     : api_(api),
       settings_(std::move(settings)),
       process_(std::move(process)),
-      probe_check_(probe_check_for(api, settings_)),
+      probe_checks_(probe_checks_for(api, settings_)),
+      uses_probes_(std::ranges::count(std::views::values(probe_checks_), ProbeCheck::passed) > 0),
       tracer_(api, [this] { return await_quiet(); }),
       budget_(settings_.budget, process_.ranks > 1) {}
 
@@ -123,6 +125,7 @@ void Session::begin_replay(const CUpti_CallbackData& data, const GraphCall& call
   Context* context = process_.complete || is_captured(call.stream) ? nullptr : context_of(data.context);
   stop_counting();
   stretches_.trace_for_now();
+  for_graph_probers([&](GraphProber& prober) { prober.stop_switching(call.graph); }, context);
   if (context == nullptr || !context->is_wanted()) {
     admit(launch, lock);
     return;
@@ -226,6 +229,20 @@ void Session::probe_graph(CUcontext context, const std::function<void(GraphProbe
   if (GraphProber* prober = owner != nullptr ? owner->graph_prober() : nullptr) use(*prober);
 }
 
+void Session::change_probed_graphs(const std::function<void(GraphProber&)>& change) {
+  const std::scoped_lock lock(gate_);
+  for_graph_probers(change);
+}
+
+void Session::for_graph_probers(const std::function<void(GraphProber&)>& use, const Context* except) {
+  if (process_.complete) return;
+  for (const auto& [handle, entry] : contexts_) {
+    if (GraphProber* prober = entry.context->graph_prober();
+        prober != nullptr && entry.context.get() != except)
+      use(*prober);
+  }
+}
+
 void Session::add_graph(CUcontext context, CUgraphExec executable, CUgraph source) {
   const std::scoped_lock lock(gate_);
   Context* owner = process_.complete ? nullptr : context_of(context);
@@ -256,14 +273,15 @@ Context* Session::context_of(CUcontext handle) {
   device.stats.add_pause(start, tracer_.now() - start);
   program_.threads.ignore_threads_since(before);
   if (!device.problem.empty()) program_.note("No counters: " + device.problem + ".");
-  if (!device.problem.empty() && probe_check_ && !uses_probes() &&
-      device.record.compute_capability == probed_capability) {
-    program_.note(probe_check_ == ProbeCheck::failed
+  const auto check = probe_checks_.find(device.record.compute_capability);
+  const bool with_probes = check != probe_checks_.end() && check->second == ProbeCheck::passed;
+  if (!device.problem.empty() && check != probe_checks_.end() && !with_probes) {
+    program_.note(check->second == ProbeCheck::failed
                       ? "No probes: they failed their self-check. See flopstat doctor."
-                      : "No probes: run flopstat doctor once on this machine, to check them.");
+                      : "No probes: run flopstat doctor --probes on here, to check them.");
   }
-  const Context::Shared shared{api_,       settings_, program_, tracer_,      correlator_,
-                               stretches_, budget_,   loan_,    uses_probes()};
+  const Context::Shared shared{api_,       settings_, program_, tracer_,    correlator_,
+                               stretches_, budget_,   loan_,    with_probes};
   return (contexts_[handle] = {std::make_unique<Context>(shared, handle, device), ordinal}).context.get();
 }
 

@@ -33,6 +33,8 @@ class Session {
 
   // Calls `use` under the lock, unless that context's graphs get no probes.
   void probe_graph(CUcontext context, const std::function<void(GraphProber&)>& use);
+  // In every context: none need be current when an executable is changed.
+  void change_probed_graphs(const std::function<void(GraphProber&)>& change);
   void add_graph(CUcontext context, CUgraphExec executable, CUgraph source);
   // Changes every context's graphs, under the lock.
   void change_graphs(const std::function<void(GraphTable&)>& change);
@@ -60,7 +62,7 @@ class Session {
   [[nodiscard]] Program& program() { return program_; }
   [[nodiscard]] const Settings& settings() const { return settings_; }
   [[nodiscard]] const Api& api() const { return api_; }
-  [[nodiscard]] bool uses_probes() const { return probe_check_ == ProbeCheck::passed; }
+  [[nodiscard]] bool uses_probes() const { return uses_probes_; }
 
   [[nodiscard]] const BlockingLaunch& blocking() const { return blocking_; }
   [[nodiscard]] bool has_launched() const { return has_launched_; }
@@ -106,6 +108,7 @@ class Session {
   // Nothing if the driver does not say.
   std::optional<bool> is_capturing(CUstream stream) const;
   void stop_counting(const Context* except = nullptr);
+  void for_graph_probers(const std::function<void(GraphProber&)>& use, const Context* except = nullptr);
   void review_tracing();
   // Nothing if it gave way.
   std::optional<Profile> describe(const GiveWay& give_way = never_give_way);
@@ -114,7 +117,8 @@ class Session {
   const Api& api_;
   Settings settings_;
   ProcessRecord process_;
-  std::optional<ProbeCheck> probe_check_;  // absent where probes are not wanted
+  std::map<int, ProbeCheck> probe_checks_;  // by the compute capabilities where probes are wanted
+  bool uses_probes_;
   Tracer tracer_;
   BlockingLaunch blocking_;
   std::atomic<bool> has_launched_ = false;

@@ -25,39 +25,48 @@ CubinStore::OwnLoad::OwnLoad() { this_threads_loads.are_own = true; }
 CubinStore::OwnLoad::~OwnLoad() { this_threads_loads.are_own = false; }
 bool CubinStore::OwnLoad::is_under_way() { return this_threads_loads.are_own; }
 
-void CubinStore::add(std::uint32_t id, CUcontext context, sass::Bytes image, bool is_librarys) {
-  ++this_threads_loads.count;
-  this_threads_loads.latest = id;
+void CubinStore::add(std::uint32_t id, CUcontext context, sass::ElfFile file, bool is_librarys) {
   Module module{context};
-  try {
-    for (const sass::Symbol& symbol : sass::ElfFile::read_from(image).symbols) {
-      if (!symbol.is_kernel()) continue;
-      module.kernels.push_back(std::hash<std::string_view>{}(symbol.name));
-      is_librarys |= is_named_as_closed_library(symbol.name);
-    }
-  } catch (const std::out_of_range&) {
-    return;
+  for (const sass::Symbol& symbol : file.symbols) {
+    if (!symbol.is_kernel()) continue;
+    module.kernels.push_back(std::hash<std::string_view>{}(symbol.name));
+    is_librarys |= is_named_as_closed_library(symbol.name);
   }
   std::ranges::sort(module.kernels);
   const std::scoped_lock lock(mutex_);
-  std::size_t bytes = image.size();
-  for (const auto& [other_id, other] : modules_) bytes += other.cubin ? other.cubin->image.size() : 0;
-  if (!is_librarys && !module.kernels.empty() && bytes <= most_bytes) {
-    const auto cubin = std::make_shared<Cubin>(Cubin{{image.begin(), image.end()}, {}});
-    cubin->file = sass::ElfFile::read_from(cubin->image);
+  if (!is_librarys && !module.kernels.empty() && kept_bytes_ + file.image.size() <= most_bytes) {
+    const auto cubin =
+        std::make_shared<Cubin>(Cubin{{file.image.begin(), file.image.end()}, std::move(file)});
+    cubin->file.move_to(cubin->image);
     module.cubin = cubin;
   }
-  modules_.insert_or_assign(id, std::move(module));
+  Module& kept = modules_[id];
+  kept_bytes_ += module.bytes() - kept.bytes();
+  kept = std::move(module);
+}
+
+void CubinStore::note_load(std::uint32_t id) {
+  ++this_threads_loads.count;
+  this_threads_loads.latest = id;
+}
+
+template <class Test>
+void CubinStore::remove_if(const Test& test) {
+  std::erase_if(modules_, [&](const auto& each) {
+    const bool goes = test(each.second);
+    if (goes) kept_bytes_ -= each.second.bytes();
+    return goes;
+  });
 }
 
 void CubinStore::remove(std::uint32_t id) {
   const std::scoped_lock lock(mutex_);
-  modules_.erase(id);
+  if (const auto entry = modules_.extract(id)) kept_bytes_ -= entry.mapped().bytes();
 }
 
 void CubinStore::remove_context(CUcontext context) {
   const std::scoped_lock lock(mutex_);
-  std::erase_if(modules_, [&](const auto& each) { return each.second.context == context; });
+  remove_if([&](const Module& module) { return module.context == context; });
 }
 
 void CubinStore::expect_load() { this_threads_loads.count = 0; }
@@ -66,7 +75,7 @@ void CubinStore::name_loaded(CUmodule handle) {
   // One call can load several, as at a context's start.
   if (std::exchange(this_threads_loads.count, 0) != 1) return;
   const std::scoped_lock lock(mutex_);
-  std::erase_if(modules_, [&](const auto& each) { return each.second.handle == handle; });
+  remove_if([&](const Module& module) { return module.handle == handle; });
   if (const auto found = modules_.find(this_threads_loads.latest); found != modules_.end())
     found->second.handle = handle;
 }

@@ -29,8 +29,10 @@ class CubinStore {
     static bool is_under_way();
   };
 
+  // Call for every module, and then `add` if it can be read.
+  static void note_load(std::uint32_t id);
   // Of a math library's module, only its kernels' names are kept.
-  void add(std::uint32_t id, CUcontext context, sass::Bytes image, bool is_librarys);
+  void add(std::uint32_t id, CUcontext context, sass::ElfFile file, bool is_librarys);
   void remove(std::uint32_t id);
   void remove_context(CUcontext context);
 
@@ -47,9 +49,15 @@ class CubinStore {
     CUmodule handle = nullptr;
     std::shared_ptr<const Cubin> cubin;  // null if it was not kept
     std::vector<std::size_t> kernels;    // the sorted hashes of their names
+
+    [[nodiscard]] std::size_t bytes() const { return cubin ? cubin->image.size() : 0; }
   };
 
+  template <class Test>
+  void remove_if(const Test& test);
+
   mutable std::mutex mutex_;
+  std::size_t kept_bytes_ = 0;
   std::map<std::uint32_t, Module> modules_;
 };
 

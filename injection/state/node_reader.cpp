@@ -20,22 +20,43 @@ std::optional<NodeLaunch> copy_launch(const KernelTable::Entry& entry, const Lau
 
 }  // namespace
 
+std::vector<CUgraphNode> nodes_of(const Api& api, CUgraph graph) {
+  std::size_t count = 0;
+  FLOPSTAT_CHECK(api, cuGraphGetNodes, graph, nullptr, &count);
+  std::vector<CUgraphNode> nodes(count);
+  if (count > 0) FLOPSTAT_CHECK(api, cuGraphGetNodes, graph, nodes.data(), &count);
+  return nodes;
+}
+
+CUgraph child_of(const Api& api, CUgraphNode node) {
+  CUgraph child = nullptr;
+  FLOPSTAT_CHECK(api, cuGraphChildGraphNodeGetGraph, node, &child);
+  return child;
+}
+
+std::uint32_t number_of(const Api& api, CUgraphNode node) {
+  std::uint64_t id = 0;
+  FLOPSTAT_CHECK(api, cuptiGetGraphNodeId, node, &id);
+  return node_number(id);
+}
+
+LaunchCall launch_of(const CUDA_KERNEL_NODE_PARAMS& parameters) {
+  return {.function =
+              parameters.func != nullptr ? parameters.func : reinterpret_cast<CUfunction>(parameters.kern),
+          .geometry = geometry_of(parameters),
+          .arguments = parameters.kernelParams,
+          .extra = parameters.extra};
+}
+
 // NOLINTBEGIN(misc-no-recursion): graphs nest
 std::vector<GraphNode> NodeReader::read(CUgraph graph) {
-  std::size_t count = 0;
-  FLOPSTAT_CHECK(api_, cuGraphGetNodes, graph, nullptr, &count);
-  std::vector<CUgraphNode> handles(count);
-  if (count > 0) FLOPSTAT_CHECK(api_, cuGraphGetNodes, graph, handles.data(), &count);
   std::vector<GraphNode> nodes;
-  nodes.reserve(handles.size());
-  for (CUgraphNode handle : handles) nodes.push_back(read_node(handle));
+  for (CUgraphNode handle : nodes_of(api_, graph)) nodes.push_back(read_node(handle));
   return nodes;
 }
 
 GraphNode NodeReader::read_node(CUgraphNode handle) {
-  std::uint64_t id = 0;
-  FLOPSTAT_CHECK(api_, cuptiGetGraphNodeId, handle, &id);
-  GraphNode node{.handle = handle, .number = node_number(id)};
+  GraphNode node{.handle = handle, .number = number_of(api_, handle)};
   FLOPSTAT_CHECK(api_, cuGraphNodeGetType, handle, &node.type);
   switch (node.type) {
     case CU_GRAPH_NODE_TYPE_KERNEL: {
@@ -49,12 +70,9 @@ GraphNode NodeReader::read_node(CUgraphNode handle) {
       set_kernel(node, parameters);
       break;
     }
-    case CU_GRAPH_NODE_TYPE_GRAPH: {
-      CUgraph child = nullptr;
-      FLOPSTAT_CHECK(api_, cuGraphChildGraphNodeGetGraph, handle, &child);
-      set_child(node, child);
+    case CU_GRAPH_NODE_TYPE_GRAPH:
+      set_child(node, child_of(api_, handle));
       break;
-    }
     case CU_GRAPH_NODE_TYPE_CONDITIONAL:
       throw CudaError("the graph decides on the GPU which of its nodes run");
     case CU_GRAPH_NODE_TYPE_MEMCPY:
@@ -85,13 +103,8 @@ void NodeReader::set_child(GraphNode& node, CUgraph child) {
 void NodeReader::set_kernel(GraphNode& node, const CUDA_KERNEL_NODE_PARAMS& parameters) {
   if (parameters.ctx != nullptr && parameters.ctx != context_)
     throw CudaError("the graph spans several contexts");
-  const LaunchCall call{.function = parameters.func != nullptr
-                                        ? parameters.func
-                                        : reinterpret_cast<CUfunction>(parameters.kern),
-                        .geometry = geometry_of(parameters),
-                        .cluster = node.cluster,
-                        .arguments = parameters.kernelParams,
-                        .extra = parameters.extra};
+  LaunchCall call = launch_of(parameters);
+  call.cluster = node.cluster;
   const KernelTable::Entry& entry = kernels_.find(call.function);
   if (entry.kernel->symbol.empty()) throw CudaError("the driver does not name a kernel");
   const KernelTable::Work work = entry.wanted ? kernels_.work_of_node(entry, call) : KernelTable::Work{};

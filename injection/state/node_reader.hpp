@@ -33,6 +33,15 @@ struct GraphNode {
   std::optional<NodeLaunch> launch;  // if graphs are unrolled, and its kernel cannot tell the difference
 };
 
+// These three throw CudaError.
+std::vector<CUgraphNode> nodes_of(const Api& api, CUgraph graph);
+CUgraph child_of(const Api& api, CUgraphNode node);
+// See node_number.
+std::uint32_t number_of(const Api& api, CUgraphNode node);
+
+// Without what only the node's attributes tell.
+LaunchCall launch_of(const CUDA_KERNEL_NODE_PARAMS& parameters);
+
 // Reads graphs through the driver. Throws CudaError if it cannot tell which kernels one will run.
 class NodeReader {
  public:

@@ -116,8 +116,13 @@ bool ActivityCorrelator::file_node(KernelRun run, Replay& replay) {
   constexpr double clock_slack = 0.05;
   if (run.seconds > run.delivered - replay.launched + clock_slack) run.seconds.reset();
   Graph& graph = replay.layout->graph();
-  LaunchGroup* launch_group = replay.layout->find(run.symbol, run.geometry, run.node);
-  file(run, launch_group != nullptr ? Launch{replay.stats, launch_group} : launch_of(run));
+  const std::optional<std::string_view> original = original_of(run.symbol);
+  LaunchGroup* launch_group = replay.layout->find(original.value_or(run.symbol), run.geometry, run.node);
+  ProbedLaunch* const probed = original && launch_group != nullptr
+                                   ? replay.stats->probed_replays().take_node(run.correlation, *launch_group)
+                                   : nullptr;
+  if (original && probed == nullptr) launch_group = nullptr;  // it adds to a sum over all launches
+  file(run, launch_group != nullptr ? Launch{replay.stats, launch_group, nullptr, probed} : launch_of(run));
   if (launch_group == nullptr && graph.moves_memory && is_drivers_copy(run.symbol)) return false;
   graph.has_unknown_nodes |= launch_group == nullptr;
 

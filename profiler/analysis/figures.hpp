@@ -63,6 +63,10 @@ struct Figures {
   [[nodiscard]] bool executed_no_flops() const {
     return flop_basis() > Basis::given && launches_from_calls == 0 && precisions().empty();
   }
+  // The count of special-function instructions is then right, or `unread`.
+  [[nodiscard]] bool has_special() const {
+    return measured(Group::memory) || (launches > 0 && launches_from_probes == launches);
+  }
   [[nodiscard]] bool useful_is_known() const { return launches > 0 && launches_in_calls == launches; }
   // Where `done` is from: "counters", or "probes", "call" or "given" if any of it is. Nothing if none is
   // known.

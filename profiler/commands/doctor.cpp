@@ -92,16 +92,19 @@ Syntax doctor_syntax() {
       "For example:\n"
       "  flopstat doctor\n"
       "  flopstat doctor --device 1\n"};
-  syntax.options.add_options()("device", text_value("N[,N...]"), "the GPUs to check (default: all)");
+  syntax.options.add_options()("device", text_value("N[,N...]"), "the GPUs to check (default: all)")(
+      "probes", text_value("auto|on|off"), "on: check probes on GPUs other than Hopper too (default: auto)");
   return syntax;
 }
 
 int doctor_command(const Arguments& arguments) {
-  if (!arguments.empty() && arguments.front() == as_probed_program) return be_the_probed_program();
+  if (arguments.size() == 2 && arguments.front() == as_probed_program)
+    return be_the_probed_program(std::stoi(arguments.back()));
   const std::optional<CommandLine> line = parse_command_line(arguments, doctor_syntax(), Operands::anywhere);
   if (!line) return 0;
   if (!line->operands.empty())
     throw std::invalid_argument("doctor takes no '" + line->operands.front() + "'");
+  const std::string probes(line->has("probes") ? line->choice("probes") : environment(variable::probes));
 
   Examination examination;
   const bool has_library = examination.take("library", "", check_library);
@@ -121,8 +124,12 @@ int doctor_command(const Arguments& arguments) {
                      "flopstat needs a Turing or later GPU that it was built for, with memory free.",
                      [&] { return count_a_kernel(gpu); });
   }
-  if (has_library && std::ranges::count(gpus, probed_capability, &kernels::Gpu::compute_capability) > 0)
-    examination.take("probes", "Run it again with FLOPSTAT_LOG=FILE to see why.", check_probes);
+  for (const int capability : probed_capabilities) {
+    if (has_library && wants_probes(capability, probes) &&
+        std::ranges::count(gpus, capability, &kernels::Gpu::compute_capability) > 0)
+      examination.take("probes", "Run it again with FLOPSTAT_LOG=FILE to see why.",
+                       [&] { return check_probes(capability); });
+  }
   return examination.passed() ? 0 : 1;
 }
 

@@ -9,6 +9,7 @@
 #include "commands/peak_source.hpp"
 #include "commands/probe_check.hpp"
 #include "common/output_choice.hpp"
+#include "common/probe_check.hpp"
 #include "common/profile_folder.hpp"
 #include "common/settings.hpp"
 #include "validation/references.hpp"
@@ -57,8 +58,10 @@ Report profile_references(std::span<const Reference> references, const kernels::
   kernels::release_gpu(gpu);
   Variables variables = own_program_variables(folder.path());
   variables[variable::replay] = how.replay;
-  variables[variable::probes] = how.by_probes ? "on" : "off";
+  variables[variable::probes] = "off";
   if (how.by_probes) {
+    variables[variable::probes] =
+        wants_probes(gpu.compute_capability, environment(variable::probes)) ? "on" : "auto";
     variables[variable::counters] = "off";
     ensure_probe_check(variables);
   }

@@ -101,7 +101,7 @@ void add_counts(Line& line, const Figures& figures, bool is_total) {
   for (const Counter counter : all_of<Counter>) {
     if (!is_vector_instruction(counter) && counter != Counter::special) continue;
     count(fmt::format("instructions_{}", name(counter)), counts[counter],
-          counter == Counter::special ? bytes_known : figures.has_instructions());
+          counter == Counter::special ? figures.has_special() : figures.has_instructions());
   }
 }
 

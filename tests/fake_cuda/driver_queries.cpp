@@ -49,13 +49,14 @@ CUresult cuCtxPopCurrent(CUcontext* context) {
 
 CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice /*device*/) {
   DRIVER_CALL;
-  std::map<CUdevice_attribute, int> h100 = {{CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 9},
-                                            {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 132},
-                                            {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, 2048},
-                                            {CU_DEVICE_ATTRIBUTE_CLOCK_RATE, 1980000},
-                                            {CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE, 2619000},
-                                            {CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH, 5120},
-                                            {CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS, 1}};
+  std::map<CUdevice_attribute, int> h100 = {
+      {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, fake::trap("ampere") ? 8 : 9},
+      {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 132},
+      {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, 2048},
+      {CU_DEVICE_ATTRIBUTE_CLOCK_RATE, 1980000},
+      {CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE, 2619000},
+      {CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH, 5120},
+      {CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS, 1}};
   h100[CU_DEVICE_ATTRIBUTE_MPS_ENABLED] = fake::trap("mps") ? 1 : 0;
   h100[CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT] = fake::trap("watchdog") ? 1 : 0;
   *value = h100[attribute];

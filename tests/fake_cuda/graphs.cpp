@@ -1,6 +1,7 @@
 // The driver's graph functions.
 #include "graphs.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "calls.hpp"
@@ -77,7 +78,8 @@ CUresult cuStreamEndCapture(CUstream stream, CUgraph* graph) {
   const auto end = [&] {
     if (machine().capture_invalidated) fake::die("a capture was invalidated");
     *graph = new CUgraph_st;
-    for (const fake::Run& run : machine().captures.at(stream)) (*graph)->nodes.push_back({.run = run});
+    for (const fake::Run& run : machine().captures.at(stream))
+      (*graph)->nodes.emplace_back(CUgraphNode_st{.run = run}).run.context = machine().context;
     machine().captures.erase(stream);
     number((*graph)->nodes);
   };
@@ -111,6 +113,23 @@ std::size_t fake_graph_digest(CUgraph graph) {
   return digest;
 }
 
+CUresult cuGraphClone(CUgraph* clone, CUgraph graph) {
+  DRIVER_CALL;
+  if (std::ranges::count(graph->nodes, CU_GRAPH_NODE_TYPE_CONDITIONAL, &CUgraphNode_st::type) > 0)
+    return CUDA_ERROR_NOT_SUPPORTED;
+  *clone = new CUgraph_st(*graph);
+  for (CUgraphNode_st& node : (*clone)->nodes) node.shown = nullptr;
+  copy_children((*clone)->nodes);
+  number((*clone)->nodes);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuGraphNodeFindInClone(CUgraphNode* found, CUgraphNode node, CUgraph clone) {
+  DRIVER_CALL;
+  *found = &clone->nodes.at(static_cast<std::uint32_t>(node->run.node));
+  return CUDA_SUCCESS;
+}
+
 CUresult cuGraphDestroy(CUgraph graph) {
   const auto destroy = [&] {
     for (CUgraphNode_st& node : graph->nodes) node.destroyed = true;
@@ -130,7 +149,13 @@ CUresult cuGraphExecGetFlags(CUgraphExec executable, cuuint64_t* flags) {
 }
 
 CUresult cuGraphExecUpdate(CUgraphExec executable, CUgraph graph, CUgraphExecUpdateResultInfo* result) {
-  CALL(cuGraphExecUpdate_v2, succeeding([&] { copy_nodes(executable, graph); }), executable, graph, result);
+  const auto update = [&](std::uint32_t) {
+    if (fake::fails_for_flopstat("cuGraphExecUpdate_v2")) return CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE;
+    if (graph->nodes.front().destroyed) fake::die("a destroyed graph was used");
+    copy_nodes(executable, graph);
+    return CUDA_SUCCESS;
+  };
+  CALL(cuGraphExecUpdate_v2, update, executable, graph, result);
 }
 
 CUresult cuGraphExecKernelNodeSetParams(CUgraphExec executable, CUgraphNode node,

@@ -117,7 +117,7 @@ void Run::set_kernel(CUfunction handle, void** arguments, void** extra) {
 void Machine::submit(Run run) {
   Profiler* const counting = profiler();
   ++launches;
-  run.context = current();
+  if (run.context == nullptr) run.context = current();  // a node keeps its own
   run.device = devices[current()];
   run.traced = tracing && (counting == nullptr || !counting->has_replayed);
   if (counting == nullptr || !counting->started) {

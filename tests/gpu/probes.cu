@@ -1,5 +1,6 @@
 // Work that only probes can count, and ways in which they could harm a program.
 #include <array>
+#include <atomic>
 #include <vector>
 
 #include "graph.cuh"
@@ -22,6 +23,11 @@ __global__ void rounds_from_a_table(float* out, const int* table, const unsigned
 }
 
 __global__ void next_turn(unsigned* turn) { ++*turn; }
+
+__global__ void await_flag(const volatile int* flag) {
+  while (*flag == 0) {
+  }
+}
 
 __global__ void rounds_from_a_constant(float* out) {
   own(out) = two_variable_chain(own(out), 0.5F, rounds_to_do);
@@ -110,6 +116,38 @@ void loop_in_a_graph(int repeats) {
   say("fp32", 7 * repeats * chain_flops(grid_threads, 1000));
 }
 
+// It is launched behind a kernel that waits for the host, with a memset and a copy among its nodes. Then the
+// program points the copy elsewhere.
+void graph_with_copies(int repeats) {
+  const DeviceArray<float> out(grid_threads);
+  const DeviceArray<unsigned> turns(3);
+  unsigned* const turn = turns.data();
+  int* flag = nullptr;
+  check(cudaMallocHost(&flag, sizeof *flag));
+  *flag = 0;
+  const Graph graph([&] {
+    check(cudaMemsetAsync(out.data(), 0, grid_threads * sizeof(float), cudaStreamPerThread));
+    chain<<<blocks, threads, 0, cudaStreamPerThread>>>(out.data(), 0.5F, 0.5F, 3000);
+    next_turn<<<1, 1, 0, cudaStreamPerThread>>>(turn);
+    check(cudaMemcpyAsync(turn + 1, turn, sizeof *turn, cudaMemcpyDeviceToDevice, cudaStreamPerThread));
+  });
+  await_flag<<<1, 1, 0, cudaStreamPerThread>>>(flag);
+  constexpr int queued = 20;
+  for (int launch = 0; launch < queued; ++launch) graph.launch();
+  std::atomic_ref(*flag).store(1);
+  graph.replay(repeats - queued);
+
+  std::array<cudaGraphNode_t, 4> nodes{};
+  std::size_t count = nodes.size();
+  check(cudaGraphGetNodes(graph.source, nodes.data(), &count));
+  check(cudaGraphExecMemcpyNodeSetParams1D(graph.runnable, nodes.back(), turn + 2, turn, sizeof *turn,
+                                           cudaMemcpyDeviceToDevice));
+  graph.replay(repeats);
+  say("first", turns.to_host().at(1));
+  say("second", turns.to_host().at(2));
+  say("fp32", 2 * repeats * chain_flops(grid_threads, 3000));
+}
+
 // It finds a node by its kernel, and changes one argument in the executable.
 void graph_edited_in_place(int repeats) {
   const DeviceArray<float> out(grid_threads);
@@ -142,6 +180,7 @@ Scenarios probe_scenarios() {
           {"changing_constant", changing_constant},
           {"printing_midway", printing_midway},
           {"loop_in_a_graph", loop_in_a_graph},
+          {"graph_with_copies", graph_with_copies},
           {"graph_edited_in_place", graph_edited_in_place}};
 }
 

@@ -56,6 +56,24 @@ def test_a_graph_does_what_it_did(scenario, name, result):
     assert_exact(run)
 
 
+def test_steady_nodes_are_put_back(scenario):
+    run = scenario("cold_graph", 2000, options=NO_COUNTERS)
+    assert_exact(run)
+    assert run.totals["seconds_with_probes"] == 0
+
+
+def test_the_counters_then_give_their_bytes(scenario):
+    run = scenario("cold_graph", 2000)
+    assert run.totals["flop"]["fp32"] == pytest.approx(run.said["fp32"], rel=1e-12)
+    assert run.kernel("chain")["l2_bytes"] > 0
+
+
+def test_checks_neither_block_a_graph_nor_undo_the_programs_change(scenario):
+    run = scenario("graph_with_copies", 300, options=NO_COUNTERS)
+    assert (run.said["first"], run.said["second"]) == (300, 600)
+    assert_exact(run)
+
+
 def test_a_copy_shares_the_original_s_variables(scenario):
     run = scenario("changing_constant", 50, options=[*NO_COUNTERS, "--count", "exact"])
     assert run.said["result"] == sum(range(51))

@@ -10,6 +10,7 @@ FUNCTIONS = re.findall(
     r"X\((cu\w+)\)", "".join(re.findall(r"_FOR_PROBES\(X\)(.*?)\n\n", API_HEADER, re.DOTALL))
 )
 RENAMED = {
+    "cuGraphExecUpdate",
     "cuGraphKernelNodeSetParams",
     "cuMemAlloc",
     "cuMemAllocHost",
@@ -33,10 +34,9 @@ STEPS = [
     "end_capture",
     "graph times=2",
     "totals",
-    "scale by=2",
     "graph times=2",
 ]
-TRUTH = {"steady": (4, 80), "reads_constant": (3, 6), "second": (4, 84)}
+TRUTH = {"steady": (4, 80), "reads_constant": (3, 6), "second": (4, 56)}
 
 
 def test_with_no_failure_everything_is_known(probed):
@@ -46,15 +46,19 @@ def test_with_no_failure_everything_is_known(probed):
 
 
 @pytest.mark.parametrize("first_failure", [1, 2, 3, 6])
-@pytest.mark.parametrize("function", FUNCTIONS)
+@pytest.mark.parametrize("function", sorted(set(FUNCTIONS) - {"cuGraphDestroy"}))
 def test_any_call_can_fail(probed, function, first_failure):
     symbol = function + "_v2" if function in RENAMED else function
-    if function == "cuGraphKernelNodeSetParams" and first_failure == 2:
-        pytest.skip("no call would be left that could put the node back")
     run = probed(*STEPS, env={"FAKE_FAIL": f"{symbol}:{first_failure}"})
     assert first_failure > 1 or "fake: failed" in run.stderr
     assert (run.said["runs"], run.said["constants"], run.report["failed_launches"]) == (11, 10, [])
-    assert "graph_changed" not in run.said
+    # The third call is the one that puts the node back.
+    is_stuck = (function, first_failure) == ("cuGraphKernelNodeSetParams", 3)
+    assert (
+        ("graph_changed" in run.said)
+        == ("keeps its probed copy" in " ".join(run.report["notes"]))
+        == is_stuck
+    )
     for name, (launches, fp32) in TRUTH.items():
         row = run.kernel(name)
         assert row["launches"] == launches

@@ -21,13 +21,57 @@ def test_nodes_are_counted_and_the_programs_graph_is_unchanged(probed, beside, l
     assert run.said == {"runs": 21, "undone": 0}
     assert fp32(run) == {"steady": 140, "mixed": 42, "moves": 0}
     assert (run.totals["flop"]["fp64"], run.totals["source"], run.totals["launches"]) == (56, "probes", 21)
-    assert run.probed == {"steady": 7, "mixed": 7}
+    # Only a plain graph's own nodes can be put back.
+    assert (run.probed == {"steady": 7, "mixed": 7}) == bool(beside)
 
 
-def test_their_times_are_upper_bounds(probed):
-    run = probed("stream", *captured("ffma=10"), "graph times=7")
+def test_steady_nodes_are_put_back_and_checked_now_and_then(probed):
+    run = probed("stream", *captured("ffma=10", "ffma=10", "ffma=30"), "graph times=2000")
+    assert (run.said["runs"], run.totals["flop"]["fp32"]) == (6000, 200_000)
+    assert 2 * 4 <= run.probed["steady"] <= 2 * 40
+    assert (run.totals["gpu_seconds"], run.totals["seconds_with_probes"]) == (pytest.approx(6000 * 100e-6), 0)
+
+
+def test_the_counters_then_give_their_bytes(probed):
+    run = probed("stream", *captured("ffma=10"), "graph times=200", counters="auto")
+    assert (run.totals["flop"]["fp32"], run.totals["dram_read_bytes"]) == (4000, pytest.approx(200 * 3000))
+
+
+def test_a_node_whose_count_has_changed_is_probed_from_then_on(probed):
+    changing = ["graph", "scale by=2", "graph", "totals", "scale by=3", "graph times=50"]
+    run = probed("stream", *captured("ffma=10", "kernel=second ffma=1"), *changing)
+    assert (fp32(run), run.probed["steady"]) == ({"steady": 3060, "second": 306}, 52)
+
+
+def test_a_duration_that_moves_brings_a_check(probed):
+    later = ["scale by=3", "graph times=5", "totals", "graph times=2", "totals", "graph times=93"]
+    run = probed("stream", *captured("ffma=10"), "graph times=5000", "totals", *later)
+    assert run.totals["flop"]["fp32"] == pytest.approx(106_000)
+
+
+@pytest.mark.parametrize("launches", [1, 100])
+@pytest.mark.parametrize(("change", "each"), [("set_node ffma=500", 1000), ("enable_node to=0", 0)])
+def test_a_check_never_undoes_the_programs_change(probed, launches, change, each):
+    graph = captured("ffma=10", "kernel=second ffma=1", end="end_capture keep=1")
+    run = probed("stream", *graph, f"graph times={launches}", change, "graph times=100")
+    assert fp32(run) == {"steady": 20 * launches + 100 * each, "second": 2 * (launches + 100)}
+
+
+def test_nodes_are_put_back_after_an_update_that_lasts(probed):
+    update = captured("ffma=500", end="end_update")
+    run = probed("stream", *captured("ffma=10"), "graph times=100", *update, "graph times=100")
+    assert (run.totals["flop"]["fp32"], run.probed["steady"] < 50) == (102_000, True)
+
+
+def test_a_launch_from_another_context_adds_to_no_other_launchs_sums(probed):
+    run = probed("stream", *captured("ffma=10"), "graph", "context", "graph times=5")
+    assert (run.said["runs"], run.totals["flop"]["fp32"]) == (6, 120)
+
+
+def test_the_times_of_nodes_that_stay_probed_are_upper_bounds(probed):
+    run = probed("stream", *captured("kernel=steered ffma=10"), "graph times=7")
     assert run.totals["gpu_seconds"] == run.totals["seconds_with_probes"] == pytest.approx(7 * 120e-6)
-    assert "Times are upper bounds for steady" in run.text
+    assert "Times are upper bounds for steered" in run.text
 
 
 def test_work_that_changes_between_launches_is_exact(probed):
@@ -128,7 +172,7 @@ def test_ranges_share_the_sum_by_time_and_state_their_doubt(probed, workspace):
         "graph times=4",
         "pop",
     ]
-    run = probed("stream", *captured("ffma=10"), *ranges)
+    run = probed("stream", *captured("kernel=steered ffma=10"), *ranges)
     rows = workspace.report("out", "--by", "range")["kernels"]
     assert {row["range"]: row["flop"]["fp32"] for row in rows} == {"first": 80, "second": 240}
     assert all(row["relative_error"] > 0 for row in rows)
@@ -151,10 +195,11 @@ def test_a_node_that_is_left_out_is_not_probed(probed):
     assert (fp32(run), run.probed) == ({"second": 2}, {"second": 1})
 
 
-def test_a_killed_process_has_no_counts_of_launches_whose_records_never_came(probed):
+@pytest.mark.parametrize("kernel", ["steady", "steered"])
+def test_a_killed_process_has_no_counts_of_launches_whose_records_never_came(probed, kernel):
     # The kernel that waits holds back the later records.
     launches = ["graph times=10", "launch kernel=polls waits=1", "graph times=90", "sleep ms=1500", "raise"]
     warm_up = ["launch kernel=polls waits=1", "release", "sync", "release to=0"]
-    run = probed("stream", *warm_up, *captured("ffma=10"), *launches, status=-signal.SIGKILL)
-    row = run.kernel("steady")
+    run = probed("stream", *warm_up, *captured(f"kernel={kernel} ffma=10"), *launches, status=-signal.SIGKILL)
+    row = run.kernel(kernel)
     assert row["flop"]["fp32"] in (20 * row["launches"], None)

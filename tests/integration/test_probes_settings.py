@@ -30,7 +30,7 @@ def test_without_a_self_check_they_stay_off(probed, self_check, result):
         self_check.write_text(result)
     run = probed(WORK)
     assert_only_timed(run)
-    assert "No probes: run flopstat doctor once" in run.text
+    assert "No probes: run flopstat doctor --probes on here" in run.text
 
 
 def test_so_they_do_after_one_that_failed(probed, self_check):
@@ -48,6 +48,31 @@ def test_a_pass_with_another_driver_does_not_count(probed, self_check):
 def test_a_pass_can_come_by_the_environment(probed, self_check):
     self_check.unlink()
     assert probed(WORK, env={"FLOPSTAT_PROBE_CHECK": self_check.name}).totals["flop"]["fp32"] == 100
+
+
+@pytest.mark.parametrize(
+    ("setting", "checked", "fp32"),
+    [("on", True, 100), ("ON", True, 100), ("auto", True, None), ("on", False, None)],
+)
+def test_other_gpus_need_to_be_asked_for_and_their_own_self_check(probed, self_check, setting, checked, fp32):
+    if checked:
+        self_check.with_name(self_check.name.replace("sm_90", "sm_80")).write_text("passed\n")
+    run = probed(WORK, options=["--probes", setting], env={"FAKE_TRAP": "ampere"})
+    assert (run.totals["flop"]["fp32"], bool(run.probed)) == (fp32, fp32 is not None)
+    assert ("No probes: run flopstat doctor --probes on" in run.text) == (not checked)
+
+
+@pytest.mark.parametrize(
+    "steps", [[WORK], ["stream", "capture", "launch ffma=10 stream=1", "end_capture", "graph times=5"]]
+)
+@pytest.mark.parametrize("count", ["sample", "exact"])
+@pytest.mark.parametrize(("instructions", "expected"), [("all", (5 * 96, 0)), ("fp", (None, None))])
+def test_integer_and_special_instructions_are_counted_on_request(
+    probed, steps, count, instructions, expected
+):
+    (row,) = probed(*steps, options=["--count", count, "--instructions", instructions]).report["kernels"]
+    assert (row["instructions"]["integer"], row["instructions"]["special"]) == expected
+    assert (row["flop"]["fp32"], row["dram_bytes"]) == (100, None)
 
 
 def test_a_missing_self_check_is_no_news_where_the_counters_work(probed, self_check):

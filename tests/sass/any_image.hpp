@@ -26,7 +26,7 @@ inline Outcome read_and_probe(Bytes image) {
       ++outcome.failures;
     }
   };
-  attempt([&] { read_cubin(image); });
+  attempt([&] { read_cubin(ElfFile::read_from(image)); });
   ElfFile module;
   attempt([&] { module = ElfFile::read_from(image); });
   for (const Symbol& symbol : module.symbols) {

@@ -60,7 +60,7 @@ TEST_P(Damage, Truncation) {
   const auto cut = [&](Image& damaged) {
     damaged.resize(below(needed));
     damaged.shrink_to_fit();  // so that a sanitizer sees a read past the end
-    RC_ASSERT_THROWS_AS(read_cubin(damaged), std::out_of_range);
+    RC_ASSERT_THROWS_AS(read_cubin(ElfFile::read_from(damaged)), std::out_of_range);
   };
   EXPECT_GT(check(cut), 0);
 }
@@ -84,11 +84,12 @@ TEST_P(Damage, InTheSections) {
   EXPECT_GT(check(change), 0);
 }
 
-INSTANTIATE_TEST_SUITE_P(Corpus, Damage, testing::Values("control", "crowded", "unlinked", "foreign.75"));
+INSTANTIATE_TEST_SUITE_P(Corpus, Damage,
+                         testing::Values("control.90a", "crowded.90a", "unlinked", "control.75"));
 
 // Each of these headers is valid alone.
 TEST(OverlappingSections, AreNotCopiedOverAndOver) {
-  Image image = read_file(CORPUS "/crowded.cubin");
+  Image image = read_file(CORPUS "/crowded.90a.cubin");
   auto header = read<Elf64_Ehdr>(image);
   auto sections = read_all<Elf64_Shdr>(slice(image, header.e_shoff, header.e_shnum * sizeof(Elf64_Shdr)));
   sections.insert(sections.end(), 500, {.sh_type = SHT_NOTE, .sh_size = image.size()});

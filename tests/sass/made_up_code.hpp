@@ -15,8 +15,12 @@ inline Instruction plain(Opcode opcode, assemble::Field guard = assemble::always
   return assemble::encode(opcode, 0, {.guard = guard});
 }
 
+inline const Architecture& sm_90() { return Architecture::of(hopper); }
+
+inline Instruction jump(std::size_t from, std::size_t to) { return assemble::jump(sm_90(), from, to); }
+
 inline Instruction call(std::size_t from, std::size_t to) {
-  Instruction instruction = assemble::jump(from, to);
+  Instruction instruction = jump(from, to);
   instruction.low ^= bra ^ call_rel;
   return instruction;
 }

@@ -12,7 +12,8 @@ using Counters = std::vector<Counter>;
 
 struct Patcher : testing::Test {
   [[nodiscard]] PatchedCode patch() const {
-    return add_probes({code, found, find_sites(code, {}, {}), registers, 0x210, calls_out});
+    return add_probes({code, Architecture::of(architecture), found, find_sites({code}), registers, 0x210,
+                       calls_out, may_take_registers, false});
   }
   [[nodiscard]] std::string refusal() const {
     return refusal_of([&] { return patch(); });
@@ -24,6 +25,8 @@ struct Patcher : testing::Test {
   CodeSurvey found;
   unsigned registers = 32;
   bool calls_out = false;
+  bool may_take_registers = true;
+  unsigned architecture = hopper;
 };
 
 TEST_F(Patcher, UniformRegistersComeFirst) {
@@ -48,7 +51,7 @@ TEST_F(Patcher, AThreadsRegistersComeNext) {
 
 TEST_F(Patcher, AnExitWithTwoPredicatesNeedsAThreadsRegisters) {
   code.back() = assemble::exit_if(0, 1);
-  found = survey(code);
+  found = survey(code, sm_90());
   EXPECT_TRUE(patch().takes_registers);
 }
 
@@ -64,6 +67,19 @@ TEST_F(Patcher, AKernelThatResizesItsRegistersGetsNoMore) {
   use_up_uniform_registers();
   found.resizes_registers = true;
   EXPECT_EQ(patch().counters, Counters{Counter::asked_fp32});
+}
+
+TEST_F(Patcher, NorDoesOneWhoseBlocksMustAllFit) {
+  use_up_uniform_registers();
+  may_take_registers = false;
+  EXPECT_EQ(patch().counters, Counters{Counter::asked_fp32});
+}
+
+TEST_F(Patcher, OtherArchitecturesGetOnlyTheFormThatTheSelfCheckCovers) {
+  architecture = turing;
+  EXPECT_FALSE(patch().takes_registers);
+  use_up_uniform_registers();
+  EXPECT_EQ(refusal(), "leaves no register free");
 }
 
 TEST_F(Patcher, ACalleeMayUseAllThatTheKernelLeaves) {

@@ -1,5 +1,6 @@
-// usage: probe_cubin CUBIN FOLDER
+// usage: probe_cubin CUBIN FOLDER [all]
 // Writes each kernel's probed copy into the folder, and prints as JSON what the decoder and the patcher saw.
+// With `all`, the copies count integer and special-function instructions too.
 #include <filesystem>
 #include <iostream>
 #include <nlohmann/json.hpp>
@@ -16,14 +17,16 @@ using namespace flopstat;
 using namespace flopstat::sass;
 using nlohmann::json;
 
-void add_decoding(json& view, Bytes text) {
+void add_decoding(json& view, Bytes text, const Architecture& architecture) {
   const std::vector<Instruction> code = decode(text);
   view["increments"] = json::array();
   for (const Instruction& instruction : code) {
-    const std::optional<Increment> increment = increment_of(instruction);
+    const std::optional<Increment> increment = increment_of(instruction, architecture.number);
     view["increments"].push_back(increment ? json{name(increment->counter), increment->amount} : json());
   }
-  view["written_uniform_pairs"] = survey(code).written_uniform_pairs.to_ulong();
+  const CodeSurvey found = survey(code, architecture);
+  view["written_uniform_pairs"] = found.written_uniform_pairs.to_ulong();
+  view["constant_banks"] = found.constant_banks.to_ulong();
 }
 
 void add_copy(json& view, const ProbedKernel& probed, const std::filesystem::path& path) {
@@ -37,15 +40,15 @@ void add_copy(json& view, const ProbedKernel& probed, const std::filesystem::pat
   view["copy"] = path;
 }
 
-json probe_all(const ElfFile& module, const std::filesystem::path& folder) {
+json probe_all(const ElfFile& module, const std::filesystem::path& folder, ProbeOptions options) {
   json views = json::object();
   for (const Symbol& symbol : module.symbols) {
     if (!symbol.is_kernel()) continue;
     json& view = views[std::string(symbol.name)];
     try {
-      if (module.architecture() == hopper)
-        add_decoding(view, module.sections.at(symbol.entry.st_shndx).contents);
-      add_copy(view, make_probed_kernel(module, symbol.name, made_up_address),
+      add_decoding(view, module.sections.at(symbol.entry.st_shndx).contents,
+                   Architecture::of(module.architecture()));
+      add_copy(view, make_probed_kernel(module, symbol.name, made_up_address, options),
                folder / (std::to_string(views.size()) + ".cubin"));
     } catch (const Refusal& refusal) {
       view["refusal"] = refusal.what();
@@ -57,9 +60,10 @@ json probe_all(const ElfFile& module, const std::filesystem::path& folder) {
 }  // namespace
 
 int main(int count, char** words) try {
-  if (count != 3) throw std::invalid_argument("usage: probe_cubin CUBIN FOLDER");
+  if (count != 3 && count != 4) throw std::invalid_argument("usage: probe_cubin CUBIN FOLDER [all]");
   const std::vector<std::byte> image = read_file(words[1]);
-  std::cout << probe_all(ElfFile::read_from(image), words[2]) << '\n';
+  std::cout << probe_all(ElfFile::read_from(image), words[2], {.with_other_instructions = count == 4})
+            << '\n';
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
   return 1;

@@ -25,10 +25,10 @@ struct Copy : testing::Test {
     probed = make_probed_kernel(module, kernel, made_up_address);
     copy = ElfFile::read_from(probed.cubin);
     name = kernel + std::string(probed_suffix);
-    info = KernelInfo::read_from(contents(copy, ".nv.info." + name));
+    info = KernelInfo::read_from(contents(copy, ".nv.info." + name), sm_90());
   }
 
-  const std::vector<std::byte> image = read_file(CORPUS "/control.cubin");
+  const std::vector<std::byte> image = read_file(CORPUS "/control.90a.cubin");
   const ElfFile module = ElfFile::read_from(image);
   ProbedKernel probed;
   ElfFile copy;
@@ -53,7 +53,7 @@ TEST_F(Copy, TakesAnAlignedPointerAfterTheArguments) {
   EXPECT_EQ(probed.argument_bytes, 18);
   EXPECT_EQ(info.argument_offsets, (std::vector<std::size_t>{0, 8, 16, 24}));
   EXPECT_EQ(info.argument_bytes, 32);
-  EXPECT_EQ(contents(copy, ".nv.constant0." + name).size(), arguments_start + 32);
+  EXPECT_EQ(contents(copy, ".nv.constant0." + name).size(), sm_90().arguments_start + 32);
 }
 
 TEST_F(Copy, OfAKernelWithNoArgumentsHasOne) {
@@ -91,6 +91,19 @@ TEST_F(Copy, KeepsWhatTheDriverFillsInForPrintf) {
   auto expected = filled_in(module);
   for (const char* other : {"in_memory", "malloc", "__assertfail"}) EXPECT_EQ(expected.erase(other), 1);
   EXPECT_EQ(filled_in(copy), expected);
+}
+
+TEST(KernelAttributes, ThoseOfLaterCompilersAreKeptAndUnknownOnesRefused) {
+  // LANGUAGE, NVSAL_SW_WAR and PREEXIT_USED, as CUDA 13.5 writes them.
+  std::vector<Attribute> attributes = {
+      {.kind = 0x66, .words = {1}}, {Attribute::short_format, 0x6b, 1, {}}, {2, 0x6d, 0, {}}};
+  const std::vector<std::byte> section = write_attributes(attributes);
+  const std::vector<std::byte> copied = KernelInfo::read_from(section, sm_90()).for_copy({}, 0);
+  ASSERT_GT(copied.size(), section.size());
+  EXPECT_TRUE(std::ranges::equal(section, std::span(copied).first(section.size())));
+  attributes.push_back({.kind = 0x7f});
+  EXPECT_EQ(refusal_of([&] { KernelInfo::read_from(write_attributes(attributes), sm_90()); }),
+            "has the unknown attribute 127");
 }
 
 TEST_F(Copy, RenamesOnlyTheKernelsSections) {

@@ -20,6 +20,8 @@ std::string sample_cubin(const std::string& architecture, const std::string& sam
   return bytes.str();
 }
 
+sass::ElfFile file_in(std::span<const char> image) { return sass::ElfFile::read_from(std::as_bytes(image)); }
+
 class MachineCode : public testing::TestWithParam<std::string> {
  protected:
   void SetUp() override {
@@ -29,7 +31,7 @@ class MachineCode : public testing::TestWithParam<std::string> {
   static Names kernels_with(bool CodeTraits::* trait, const std::string& sample = "code") {
     const std::string image = sample_cubin(GetParam(), sample);
     Names names;
-    for (const CubinKernel& kernel : read_cubin(std::as_bytes(std::span(image))).kernels) {
+    for (const CubinKernel& kernel : read_cubin(file_in(image)).kernels) {
       if (kernel.traits.*trait) names.emplace(kernel.symbol);
     }
     return names;
@@ -78,13 +80,13 @@ TEST(CodeCatalog, CodeThatCannotBeReadMayDoAnything) {
   const std::string image = sample_cubin("90a");
   CodeCatalog catalog;
   for (std::size_t size = 0; size < image.size() / 2; size += 61) {
-    catalog.add_module(std::as_bytes(std::span(image).first(size)));
+    EXPECT_THROW(catalog.add_module(file_in(std::span(image).first(size))), std::out_of_range);
   }
   EXPECT_EQ(catalog.find("plain").traits, CodeTraits::unknown());
   std::string of_a_later_gpu = image;
   of_a_later_gpu.replace(offsetof(Elf64_Ehdr, e_flags), 2, 2, static_cast<char>(200));
-  EXPECT_EQ(read_cubin(std::as_bytes(std::span(of_a_later_gpu))).kernels.at(0).traits, CodeTraits::unknown());
-  catalog.add_module(std::as_bytes(std::span(image)));
+  EXPECT_EQ(read_cubin(file_in(of_a_later_gpu)).kernels.at(0).traits, CodeTraits::unknown());
+  catalog.add_module(file_in(image));
   EXPECT_FALSE(catalog.find("plain").traits.waits);
 }
 

@@ -13,7 +13,8 @@ constexpr int unknown = std::numeric_limits<int>::min();
 
 }  // namespace
 
-KernelCopy::KernelCopy(const Api& api, const CubinStore& cubins, CUfunction original, std::string symbol)
+KernelCopy::KernelCopy(const Api& api, const CubinStore& cubins, CUfunction original, std::string symbol,
+                       sass::ProbeOptions options)
     : api_(api), original_(original), symbol_(std::move(symbol)) {
   constexpr std::size_t most_constants = 64;  // each is copied before every probed launch
   if (api.cuFuncGetModule(&original_module_, original) != CUDA_SUCCESS) throw sass::Refusal("has no module");
@@ -24,7 +25,8 @@ KernelCopy::KernelCopy(const Api& api, const CubinStore& cubins, CUfunction orig
     return address;
   };
   try {
-    code_ = sass::make_probed_kernel(cubins.find(original_module_, symbol_)->file, symbol_, address_of);
+    code_ =
+        sass::make_probed_kernel(cubins.find(original_module_, symbol_)->file, symbol_, address_of, options);
   } catch (const std::out_of_range&) {
     throw sass::Refusal("has a cubin of an unknown form");
   }

@@ -14,7 +14,8 @@ namespace flopstat {
 class KernelCopy {
  public:
   // Makes its code. Throws sass::Refusal.
-  KernelCopy(const Api& api, const CubinStore& cubins, CUfunction original, std::string symbol);
+  KernelCopy(const Api& api, const CubinStore& cubins, CUfunction original, std::string symbol,
+             sass::ProbeOptions options);
 
   [[nodiscard]] bool has_arithmetic() const { return !code_.counters.empty(); }
   [[nodiscard]] const sass::ProbedKernel& code() const { return code_; }

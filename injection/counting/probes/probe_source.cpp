@@ -83,7 +83,8 @@ void ProbeSource::read_sums(double patience) {
 }
 
 void ProbeSource::when_idle(bool is_first, const std::function<void()>& load) {
-  constexpr double patience = 0.25;
+  // Other processes on the GPU can hold up short work, and --count exact would then miss launches.
+  const double patience = prober_.probes_all() ? 5 : 0.25;
   // The counters would take the clearing of the sums for a launch.
   if (is_first) stop_counting_();
   const double start = services_.tracer.now();

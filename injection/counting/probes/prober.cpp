@@ -23,16 +23,17 @@ void Prober::prepare(const KernelTable::Entry& entry) {
   try {
     auto found = copies_.find(&kernel);
     if (found == copies_.end()) {
-      const KernelCopy copy(api_, program_.cubins, entry.function, kernel.symbol);
+      // Its blocks may wait for each other, and with more registers fewer would fit.
+      const KernelCopy copy(api_, program_.cubins, entry.function, kernel.symbol,
+                            {.may_take_registers = !kernel.code.waits && !kernel.code.repeats_grid_barrier,
+                             .with_other_instructions = kernel.probing.lacks_integers});
       if (copy.code().argument_offsets.size() != entry.argument_sizes.size())
         throw sass::Refusal("has other arguments than its cubin says");
+      kernel.probing.counts_integers = copy.code().counts_other_instructions;
       if (!copy.has_arithmetic()) {
         kernel.probing.state = State::no_arithmetic;
         return;
       }
-      // Its blocks may wait for each other, and fewer would fit.
-      if (copy.code().takes_registers && (kernel.code.waits || kernel.code.repeats_grid_barrier))
-        throw sass::Refusal("leaves no register free");
       kernel.probing.is_steered = copy.code().is_steered_by_memory;
       found = copies_.emplace(&kernel, Candidate{copy}).first;
     }
@@ -105,6 +106,27 @@ std::optional<CUdeviceptr> Prober::sums_for_nodes(LaunchGroup& launch_group, con
     launch_group.node_sums->kernels.push_back(&kernel.probing);
   }
   return sums_->address(found->second.slot);
+}
+
+std::optional<Prober::NodeProbe> Prober::probe_node(LaunchGroup& launch_group) {
+  const KernelCopy* const copy = copy_of(launch_group.kernel());
+  if (copy == nullptr || !sums_ || sums_->free_slots() == 0) return std::nullopt;
+  Pending& pending = pending_.emplace_back(Pending{{&launch_group}, sums_->take(), copy});
+  return NodeProbe{&pending.launch, pending.slot, sums_->address(pending.slot)};
+}
+
+void Prober::submit_node(const NodeProbe& probe, std::uint32_t correlation, bool is_given) {
+  if (!is_given || !sums_) {
+    probe.launch->state = ProbedLaunch::State::failed;
+    return;
+  }
+  sums_->share(probe.slot);
+  ++probe.launch->launch_group->successor().probing.submitted;
+  stats_.probed_replays().expect_node(correlation, *probe.launch);
+}
+
+void Prober::release_node(const NodeProbe& probe) {
+  if (sums_) sums_->give_back(probe.slot);
 }
 
 bool Prober::begin_read() {

@@ -30,6 +30,12 @@ class Prober {
     virtual void own_copy_made(std::size_t bytes) = 0;
   };
 
+  struct NodeProbe {
+    ProbedLaunch* launch;
+    SumsBuffer::Slot slot;
+    CUdeviceptr sums;
+  };
+
   Prober(const Api& api, Program& program, DeviceStats& stats, Host& host, bool probes_all)
       : api_(api), program_(program), stats_(stats), host_(host), probes_all_(probes_all) {}
 
@@ -48,6 +54,11 @@ class Prober {
   ProbedLaunch* probe(LaunchGroup& launch_group, const LaunchCall& call, Replacement& replacement);
   // Where all the probed nodes of that launch group add their counts, or nothing if there is no room.
   std::optional<CUdeviceptr> sums_for_nodes(LaunchGroup& launch_group, const Kernel& kernel);
+  // Sums for one node in one launch of its graph, or nothing if there is no room.
+  std::optional<NodeProbe> probe_node(LaunchGroup& launch_group);
+  // If the node has been given their address, they are kept from other launches until they are released.
+  void submit_node(const NodeProbe& probe, std::uint32_t correlation, bool is_given);
+  void release_node(const NodeProbe& probe);
 
   [[nodiscard]] bool has_news() const { return !pending_.empty() || !nodes_.empty(); }
   // Files the launches that have ended. It waits that many seconds for their sums, and leaves them to a later

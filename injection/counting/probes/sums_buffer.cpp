@@ -22,6 +22,11 @@ SumsBuffer::Slot SumsBuffer::take() {
   return slot;
 }
 
+void SumsBuffer::give_back(Slot slot) {
+  if (!is_shared_[slot]) free_.push(slot);
+  is_shared_[slot] = false;
+}
+
 bool SumsBuffer::begin_read(Slot last) {
   return api_.cuMemcpyDtoHAsync(mirror_, device_, (last + 1) * sizeof(Lines), stream_) == CUDA_SUCCESS;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <bitset>
 #include <functional>
 #include <optional>
 #include <queue>
@@ -28,7 +29,9 @@ class SumsBuffer {
   [[nodiscard]] std::size_t free_slots() const { return free_.size(); }
   // There must be one free.
   Slot take();
-  void give_back(Slot slot) { free_.push(slot); }
+  // It must then be given back once more, before it is free.
+  void share(Slot slot) { is_shared_[slot] = true; }
+  void give_back(Slot slot);
   [[nodiscard]] CUdeviceptr address(Slot slot) const { return device_ + (slot * sizeof(Lines)); }
 
   // Queues a copy of the slots up to `last`, on a stream that waits for none of the program's.
@@ -47,6 +50,7 @@ class SumsBuffer {
   CUdeviceptr device_ = 0;
   Lines* mirror_ = nullptr;
   std::vector<Line> totals_;
+  std::bitset<slots> is_shared_;
   // The lowest first, so that reads stay short.
   std::priority_queue<Slot, std::vector<Slot>, std::greater<>> free_;
 };

@@ -65,7 +65,7 @@ Json work(const Figures& figures, Scope scope) {
       instructions[name(counter)] = count(figures.counts[counter], figures.has_instructions(), scope);
   }
   instructions[name(Counter::special)] =
-      count(figures.counts[Counter::special], figures, Group::memory, scope);
+      count(figures.counts[Counter::special], figures.has_special(), scope);
   const auto bytes = [&](double value) { return count(value, figures, Group::memory, scope); };
   const double read = figures.counts[Counter::dram_read];
   const double written = figures.counts[Counter::dram_write];

@@ -47,14 +47,13 @@ std::string operation_details(const Figures& figures) {
 }
 
 std::string other_instruction_details(const Figures& figures) {
-  const auto line = [&](Counter counter, Group group, std::string_view what) {
+  const auto line = [&](Counter counter, bool is_known, std::string_view what) {
     const double count = figures.counts[counter];
-    if (!(group == Group::vector ? figures.has_instructions() : figures.measured(group)) || std::isnan(count))
-      return std::string();
+    if (!is_known || std::isnan(count)) return std::string();
     return detail(name(counter), fmt::format("{} instructions{}", grouped(count), what));
   };
-  return line(Counter::special, Group::memory, ": reciprocals, roots, exponentials, conversions") +
-         line(Counter::integer, Group::vector, "");
+  return line(Counter::special, figures.has_special(), ": reciprocals, roots, exponentials, conversions") +
+         line(Counter::integer, figures.has_instructions(), "");
 }
 
 std::string byte_details(const Figures& figures) {

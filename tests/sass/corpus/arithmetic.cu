@@ -36,22 +36,50 @@ KERNEL(doubles)(double* out, double scale) {
 
 KERNEL(halves)(std::byte* out) {
   out += threadIdx.x * 16UL;
+#if __CUDA_ARCH__ >= 800
   HALVES(".b16", ".f16");
   HALVES(".b32", ".f16x2");
+  ON(".b32", "fma.rn.bf16x2 r, x, y, z;");
+#else
+  ON(".b32", "add.f16x2 x, x, y; mul.f16x2 x, x, z; neg.f16x2 x, x; fma.rn.f16x2 r, x, y, w;");
+#endif
+#if __CUDA_ARCH__ >= 900
   HALVES(".b16", ".bf16");
   HALVES(".b32", ".bf16x2");
+#endif
   ON(".b32", "add.ftz.sat.f16x2 r, x, y;");
   ON(".b32", "mov.b32 y, 0x40004000; fma.rn.f16x2 r, x, y, x;");
 }
 
+#if __CUDA_ARCH__ >= 1000
+KERNEL(packed_floats)(std::byte* out) {
+  out += threadIdx.x * 16UL;
+  ON(".b64", "add.rn.f32x2 x, x, y; mul.rn.f32x2 x, x, z; fma.rn.f32x2 r, x, y, w;");
+  ON(".b32", ".reg .b16 h, l; mov.b32 {l, h}, x; add.rn.f32.f16 y, l, y; fma.rn.f32.bf16 r, l, h, y;");
+}
+#endif
+
 KERNEL(half_moves)(std::byte* out) {
   out += threadIdx.x * 16UL;
   ON(".b32", ".reg .b16 h, l; mov.b32 {l, h}, x; cvt.f32.f16 r, h;");
+#if __CUDA_ARCH__ >= 800
   ON(".b32", ".reg .b16 h, l; mov.b32 {l, h}, x; cvt.f32.bf16 r, l;");
   ON(".b32", "cvt.rn.f16x2.f32 r, x, y;");
   ON(".b32", "cvt.rn.bf16x2.f32 r, x, y;");
+#endif
   ON(".b32", "mov.b32 r, 0x3f801234;");
   ON(".b32", "mov.b32 r, 77;");
+}
+
+KERNEL(integers_and_conversions)(std::byte* out) {
+  out += threadIdx.x * 16UL;
+  ON(".b32",
+     "popc.b32 x, x; clz.b32 y, y; brev.b32 z, z; abs.s32 w, w; dp4a.s32.s32 r, x, y, z; min.s32 r, r, w;");
+  ON(".b32", "bmsk.clamp.b32 x, x, y; szext.clamp.s32 x, x, z; sad.s32 r, x, y, w; mul.hi.s32 r, r, z;");
+  ON(".b32", "min.s32 r, x, y; min.s32 r, r, z; add.s32 r, r, w; max.s32 r, r, x;");
+  ON(".b32", "cvt.sat.s8.s32 x, x; cvt.pack.sat.s8.s32.b32 r, x, y, z;");
+  ON(".b32", "cvt.rp.f32.u32 x, x; cvt.rni.f32.f32 x, x; div.rn.f32 x, x, y; cvt.rzi.s32.f32 r, x;");
+  ON(".b64", ".reg .f32 f; cvt.rn.f64.s64 x, x; cvt.rn.f32.f64 f, x; cvt.rzi.s64.f32 r, f;");
 }
 
 // With the old value, without it, and through a generic address.
@@ -69,8 +97,10 @@ KERNEL(half_moves)(std::byte* out) {
 KERNEL(float_atomics)(std::byte* out) {
   out += threadIdx.x * 16UL;
   ATOMIC("add.f32", ".b32", "x");
+#if __CUDA_ARCH__ >= 900
   ATOMIC("add.v2.f32", ".b32", "{x, y}");
   ATOMIC("add.v4.f32", ".b32", "{x, y, z, w}");
+#endif
   ATOMIC("add.f64", ".b64", "x");
 }
 
@@ -78,16 +108,20 @@ KERNEL(half_atomics)(std::byte* out) {
   out += threadIdx.x * 16UL;
   ATOMIC("add.noftz.f16", ".b16", "x");
   ATOMIC("add.noftz.f16x2", ".b32", "x");
+#if __CUDA_ARCH__ >= 900
   ATOMIC("add.noftz.bf16", ".b16", "x");
   ATOMIC("add.noftz.bf16x2", ".b32", "x");
   HALF_ATOMICS("add", "f16");
   HALF_ATOMICS("add", "bf16");
+#endif
 }
 
 KERNEL(other_atomics)(std::byte* out) {
   out += threadIdx.x * 16UL;
+#if __CUDA_ARCH__ >= 900
   HALF_ATOMICS("min", "f16");
   HALF_ATOMICS("max", "bf16");
+#endif
   ATOMIC("add.u32", ".b32", "x");
   ATOMIC("add.u64", ".b64", "x");
 }

@@ -35,9 +35,14 @@ KERNEL(shares_memory)(float* out) {
   tile[threadIdx.x] = out[threadIdx.x];
   __syncthreads();
   atomicAdd(tile, __shfl_xor_sync(~0U, tile[63 - threadIdx.x], 1));
+#if __CUDA_ARCH__ >= 800
   out[__reduce_add_sync(~0U, threadIdx.x)] = tile[1];
+#else
+  out[threadIdx.x] = tile[1];
+#endif
 }
 
+#if __CUDA_ARCH__ >= 900
 // Hopper's own ways to write a uniform register.
 KERNEL(synchronizes)(std::byte* out) {
   ON(".b32",
@@ -62,6 +67,7 @@ KERNEL(moves_memory)(std::byte* out) {
      "red.async.relaxed.cluster.shared::cluster.mbarrier::complete_tx::bytes.add.u32 [peer], x, [peer + 8];"
      "red.shared.add.u32 [z], x; mbarrier.inval.shared.b64 [tile + 32];");
 }
+#endif
 
 KERNEL(predicates)(std::byte* out) {
   out += threadIdx.x * 16UL;

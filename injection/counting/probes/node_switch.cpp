@@ -1,0 +1,117 @@
+#include "counting/probes/node_switch.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "state/node_reader.hpp"
+
+namespace flopstat {
+namespace {
+
+// The first two launches show whether the count repeats.
+bool is_due(GroupProbing& probing) {
+  if (probing.submitted < 2) return true;
+  if (probing.rechecks == 0) return false;
+  --probing.rechecks;
+  return true;
+}
+
+}  // namespace
+
+NodeSwitch::NodeSwitch(const Api& api, Prober& prober, CUgraph graph, std::span<const ProbedNode> nodes)
+    : api_(api), prober_(prober), clone_(nullptr, api.cuGraphDestroy) {
+  CUgraph clone = nullptr;
+  FLOPSTAT_CHECK(api, cuGraphClone, &clone, graph);
+  clone_.reset(clone);
+  for (const ProbedNode& node : nodes) {
+    if (!node.is_steady) continue;
+    nodes_.push_back({node, number_of(api, node.handle), node.shared_sums, node.shared_sums});
+    FLOPSTAT_CHECK(api, cuGraphNodeFindInClone, &nodes_.back().handle, node.handle, clone);
+  }
+}
+
+void NodeSwitch::sort_nodes(const GraphLayout& layout) {
+  for (Node& node : nodes_) {
+    if (LaunchGroup* found = layout.find(node.kernel->symbol, node.geometry, node.number))
+      members_[&found->successor()].nodes.push_back(&node);
+  }
+}
+
+bool NodeSwitch::before_launch(CUgraphExec executable, const GraphLayout& layout, std::uint32_t correlation,
+                               bool is_check) {
+  constexpr std::size_t few_ranges = 8;
+  const bool is_first = !std::exchange(is_sorted_, true);
+  if (is_first) sort_nodes(layout);
+  bool has_changed = has_own_sums();
+  for (const OwnSums& own : own_sums_) own.node->wanted = 0;
+  std::vector<OwnSums> own_sums;
+  for (auto& [launch_group, member] : members_) {
+    if (member.varies) continue;
+    const bool has_copy = launch_group->kernel().probing.state == KernelProbing::State::has_copy;
+    member.varies = has_copy && (launch_group->is_overflow || needs_every_launch(*launch_group));
+    if (member.varies || is_first) {
+      for (Node* node : member.nodes) node->wanted = member.varies ? node->shared_sums : 0;
+      has_changed = true;
+    }
+    if (member.varies || !has_copy) continue;
+    const bool in_new_range =
+        member.ranges.size() < few_ranges && member.ranges.insert(layout.range()).second && !is_first;
+    if (is_due(launch_group->probing) || in_new_range || is_check)
+      probe_one(*launch_group, member, layout, own_sums);
+  }
+  if (!has_changed && own_sums.empty()) return true;
+  const bool is_updated = update(executable);
+  for (const OwnSums& own : own_sums) prober_.submit_node(own.probe, correlation, is_updated);
+  if (is_updated) own_sums_ = std::move(own_sums);
+  return is_updated;
+}
+
+void NodeSwitch::probe_one(LaunchGroup& launch_group, const Member& member, const GraphLayout& layout,
+                           std::vector<OwnSums>& own) {
+  Node* const node = member.nodes[launch_group.probing.submitted % member.nodes.size()];
+  LaunchGroup* const in_range = layout.find(node->kernel->symbol, node->geometry, node->number);
+  const std::optional<Prober::NodeProbe> probe = prober_.probe_node(*in_range);
+  if (!probe) return;
+  node->wanted = probe->sums;
+  own.push_back({*probe, node});
+}
+
+void NodeSwitch::end(CUgraphExec executable) {
+  for (Node& node : nodes_) node.wanted = node.shared_sums;
+  update(executable);
+}
+
+bool NodeSwitch::update(CUgraphExec executable) {
+  const auto is_as_wanted = [](const Node& node) { return node.sums == node.wanted; };
+  const auto set = [&](Node& node) {
+    return is_as_wanted(node) || api_.cuGraphKernelNodeSetParams(
+                                     node.handle, node.parameters.with_sums(node.wanted)) == CUDA_SUCCESS;
+  };
+  if (std::ranges::all_of(nodes_, is_as_wanted)) return true;
+  CUgraphExecUpdateResultInfo result{};
+  if (!std::ranges::all_of(nodes_, set) ||
+      api_.cuGraphExecUpdate(executable, clone_.get(), &result) != CUDA_SUCCESS) {
+    log_line("a graph could not be updated, and keeps the probes that it has");
+    disown_counts();
+    return false;
+  }
+  release_sums();
+  for (Node& node : nodes_) node.sums = node.wanted;
+  has_shared_sums_ =
+      std::ranges::any_of(nodes_, [](const Node& node) { return node.sums == node.shared_sums; });
+  return true;
+}
+
+void NodeSwitch::release_sums() {
+  for (const OwnSums& own : std::exchange(own_sums_, {})) prober_.release_node(own.probe);
+}
+
+// Every later launch will add to the sums of one.
+void NodeSwitch::disown_counts() {
+  for (const OwnSums& own : own_sums_) {
+    own.node->kernel->probing = {.refusal = "is in a graph that the driver would not update",
+                                 .is_disproved = true};
+  }
+}
+
+}  // namespace flopstat
