@@ -267,7 +267,10 @@ std::optional<PatchedCode> with_thread_sums(const PatchRequest& request) {
 
 PatchedCode add_probes(const PatchRequest& request) {
   const unsigned first = request.code.front().opcode();
-  if (first != ldc && first != mov && first != imad) throw Refusal("begins in an unknown way");
+  // Code for sm_87 first tests whether to set up its barriers, and any other loads its stack pointer.
+  const bool is_known_start =
+      request.architecture.number == 87 ? first == isetp : first == ldc || first == mov || first == imad;
+  if (!is_known_start) throw Refusal("begins in an unknown way");
   if (counters_in(request.sites).size() > sums_in_a_line) throw Refusal("has too many kinds of arithmetic");
   // Which registers a callee keeps is known only there.
   if (request.calls_out && !request.architecture.is_proven()) throw Refusal("calls vprintf");

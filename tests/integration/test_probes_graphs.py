@@ -63,6 +63,12 @@ def test_nodes_are_put_back_after_an_update_that_lasts(probed):
     assert (run.totals["flop"]["fp32"], run.probed["steady"] < 50) == (102_000, True)
 
 
+def test_nodes_leave_room_for_other_launches_and_are_still_counted(probed):
+    nodes = [f"ffma={ffma} blocks={blocks}" for ffma in range(1, 61) for blocks in range(1, 71)]
+    run = probed("stream", *captured(*nodes), "graph", "launch kernel=second ffma=7")
+    assert fp32(run) == {"steady": 70 * 60 * 61, "second": 14}
+
+
 def test_a_launch_from_another_context_adds_to_no_other_launchs_sums(probed):
     run = probed("stream", *captured("ffma=10"), "graph", "context", "graph times=5")
     assert (run.said["runs"], run.totals["flop"]["fp32"]) == (6, 120)

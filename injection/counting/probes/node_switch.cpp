@@ -32,8 +32,10 @@ NodeSwitch::NodeSwitch(const Api& api, Prober& prober, CUgraph graph, std::span<
 
 void NodeSwitch::sort_nodes(const GraphLayout& layout) {
   for (Node& node : nodes_) {
-    if (LaunchGroup* found = layout.find(node.kernel->symbol, node.geometry, node.number))
-      members_[&found->successor()].nodes.push_back(&node);
+    LaunchGroup* const found = layout.find(node.kernel->symbol, node.geometry, node.number);
+    if (found == nullptr) continue;
+    members_[&found->successor()].nodes.push_back(&node);
+    node.wanted = 0;
   }
 }
 
@@ -42,22 +44,21 @@ bool NodeSwitch::before_launch(CUgraphExec executable, const GraphLayout& layout
   constexpr std::size_t few_ranges = 8;
   const bool is_first = !std::exchange(is_sorted_, true);
   if (is_first) sort_nodes(layout);
-  bool has_changed = has_own_sums();
+  bool has_changed = is_first || has_own_sums();
   for (const OwnSums& own : own_sums_) own.node->wanted = 0;
   std::vector<OwnSums> own_sums;
   for (auto& [launch_group, member] : members_) {
-    if (member.varies) continue;
-    const bool has_copy = launch_group->kernel().probing.state == KernelProbing::State::has_copy;
-    member.varies = has_copy && (launch_group->is_overflow || needs_every_launch(*launch_group));
-    if (member.varies || is_first) {
-      for (Node* node : member.nodes) node->wanted = member.varies ? node->shared_sums : 0;
-      has_changed = true;
-    }
-    if (member.varies || !has_copy) continue;
+    if (member.stays_probed || launch_group->kernel().probing.state != KernelProbing::State::has_copy)
+      continue;
     const bool in_new_range =
         member.ranges.size() < few_ranges && member.ranges.insert(layout.range()).second && !is_first;
-    if (is_due(launch_group->probing) || in_new_range || is_check)
-      probe_one(*launch_group, member, layout, own_sums);
+    member.stays_probed = launch_group->is_overflow || needs_every_launch(*launch_group);
+    if (!member.stays_probed && (is_due(launch_group->probing) || in_new_range || is_check))
+      member.stays_probed =
+          !probe_one(*launch_group, member, layout, own_sums) && launch_group->probing.submitted == 0;
+    if (!member.stays_probed) continue;
+    for (Node* node : member.nodes) node->wanted = node->shared_sums;
+    has_changed = true;
   }
   if (!has_changed && own_sums.empty()) return true;
   const bool is_updated = update(executable);
@@ -66,14 +67,15 @@ bool NodeSwitch::before_launch(CUgraphExec executable, const GraphLayout& layout
   return is_updated;
 }
 
-void NodeSwitch::probe_one(LaunchGroup& launch_group, const Member& member, const GraphLayout& layout,
+bool NodeSwitch::probe_one(LaunchGroup& launch_group, const Member& member, const GraphLayout& layout,
                            std::vector<OwnSums>& own) {
   Node* const node = member.nodes[launch_group.probing.submitted % member.nodes.size()];
   LaunchGroup* const in_range = layout.find(node->kernel->symbol, node->geometry, node->number);
   const std::optional<Prober::NodeProbe> probe = prober_.probe_node(*in_range);
-  if (!probe) return;
+  if (!probe) return false;
   node->wanted = probe->sums;
   own.push_back({*probe, node});
+  return true;
 }
 
 void NodeSwitch::end(CUgraphExec executable) {

@@ -50,7 +50,7 @@ class NodeSwitch {
   struct Member {
     std::vector<Node*> nodes;
     std::set<RangeId> ranges;  // the first few that it was probed in
-    bool varies = false;
+    bool stays_probed = false;
   };
   struct OwnSums {
     Prober::NodeProbe probe;
@@ -58,7 +58,8 @@ class NodeSwitch {
   };
 
   void sort_nodes(const GraphLayout& layout);
-  void probe_one(LaunchGroup& launch_group, const Member& member, const GraphLayout& layout,
+  // False if there is no room for its sums.
+  bool probe_one(LaunchGroup& launch_group, const Member& member, const GraphLayout& layout,
                  std::vector<OwnSums>& own);
   bool update(CUgraphExec executable);
   void disown_counts();

@@ -110,7 +110,8 @@ std::optional<CUdeviceptr> Prober::sums_for_nodes(LaunchGroup& launch_group, con
 
 std::optional<Prober::NodeProbe> Prober::probe_node(LaunchGroup& launch_group) {
   const KernelCopy* const copy = copy_of(launch_group.kernel());
-  if (copy == nullptr || !sums_ || sums_->free_slots() == 0) return std::nullopt;
+  // An executable that is not launched again keeps its slots, so half are left to ordinary launches.
+  if (copy == nullptr || !sums_ || sums_->free_slots() <= SumsBuffer::slots / 2) return std::nullopt;
   Pending& pending = pending_.emplace_back(Pending{{&launch_group}, sums_->take(), copy});
   return NodeProbe{&pending.launch, pending.slot, sums_->address(pending.slot)};
 }
