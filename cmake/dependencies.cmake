@@ -5,7 +5,9 @@ find_package(nlohmann_json 3.10 REQUIRED)
 find_package(RapidJSON REQUIRED)  # reads profiles in half the time
 set(Boost_USE_STATIC_LIBS ON)
 find_package(Boost CONFIG REQUIRED COMPONENTS program_options)
-find_package(prometheus-cpp CONFIG QUIET)
+if(NOT FLOPSTAT_QUICK_BUILD)
+  find_package(prometheus-cpp CONFIG QUIET)
+endif()
 
 # Hashes a launch's arguments several times as fast as std::hash.
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)

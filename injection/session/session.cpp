@@ -20,8 +20,7 @@ std::map<int, ProbeCheck> probe_checks_for(const Api& api, const Settings& setti
   const bool wanted =
       settings.probes &&
       (settings.count == CountMode::sample || (settings.count == CountMode::exact && !settings.counters)) &&
-      api.missing_for_probes.empty() && api.cuFuncGetParamInfo != nullptr &&
-      api.cuptiGetGraphNodeId != nullptr;
+      api.missing_for_probes.empty();
   return wanted ? stored_probe_checks() : std::map<int, ProbeCheck>();
 }
 
@@ -273,6 +272,7 @@ Context* Session::context_of(CUcontext handle) {
   device.stats.add_pause(start, tracer_.now() - start);
   program_.threads.ignore_threads_since(before);
   if (!device.problem.empty()) program_.note("No counters: " + device.problem + ".");
+  for (const std::string& note : device.notes) program_.note(note);
   const auto check = probe_checks_.find(device.record.compute_capability);
   const bool with_probes = check != probe_checks_.end() && check->second == ProbeCheck::passed;
   if (!device.problem.empty() && check != probe_checks_.end() && !with_probes) {

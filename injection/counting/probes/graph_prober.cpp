@@ -147,8 +147,7 @@ bool GraphProber::before_launch(CUgraphExec executable, const GraphLayout* layou
 // A check takes two updates, which can cost as much as several launches.
 bool GraphProber::is_time_to_check(const Graph& graph) {
   constexpr std::uint64_t rarest = 1024;
-  random_ = (random_ * 6364136223846793005U) + 1442695040888963407U;
-  return (random_ >> 33U) % std::clamp<std::uint64_t>(graph.submitted / 2, 2, rarest) == 0;
+  return random_.one_in(std::clamp<std::uint64_t>(graph.submitted / 2, 2, rarest));
 }
 
 void GraphProber::stop_switching(CUgraphExec executable) {

@@ -72,7 +72,7 @@ class GraphProber {
   KernelTable& kernels_;
   Prober& prober_;
   std::unordered_map<CUgraphExec, Executable> executables_;
-  std::uint64_t random_ = 1;
+  Random random_;
 };
 
 }  // namespace flopstat
