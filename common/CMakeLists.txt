@@ -17,6 +17,7 @@ add_library(flopstat_common STATIC
   exact_plan.cpp
   folder_claim.cpp
   gpu_monitor.cpp
+  kernel_roles.cpp
   launcher.cpp
   lines.cpp
   output_choice.cpp
@@ -31,6 +32,7 @@ add_library(flopstat_common STATIC
   series.cpp
   settings.cpp
   size_sample.cpp
+  steps.cpp
   symbols.cpp
   counter_sums.cpp
   typed_text.cpp)

@@ -100,6 +100,8 @@ Json describe(const WorkRecord& work) {
   if (work.mean_threads) line["mean_threads"] = number(*work.mean_threads);
   if (work.call) line["call"] = describe(*work.call);
   line["folded"] = work.is_overflow;
+  if (work.in_steps)
+    line["in_steps"] = {number(work.in_steps->of_launches), number(work.in_steps->of_seconds)};
   add_measurements(line, work);
   line["time_from_counters"] = work.time_from_counters;
   if (work.time_from_probes) line["time_from_probes"] = true;
@@ -152,6 +154,31 @@ Json describe(const Vitals& vitals) {
   return object;
 }
 
+Json describe(const StepsRecord& steps) {
+  return {{"sign", name(steps.sign)},
+          {"marker", steps.marker},
+          {"steps", steps.steps},
+          {"seconds", describe(steps.seconds)},
+          {"median_seconds", steps.median_seconds},
+          {"idle_seconds", steps.idle_seconds},
+          {"startup_seconds", steps.startup_seconds},
+          {"slow_steps", steps.slow_steps},
+          {"slow_seconds", steps.slow_seconds}};
+}
+
+Json describe(const SequenceRecord& sequence) {
+  Json object = Json::object();
+  const auto add = [&](std::string_view key, const Occurrences& each) {
+    if (each.times == 0) return;
+    object[key] = {
+        {"times", each.times}, {"seconds", each.seconds}, {"symbol", each.symbol}, {"range", each.range}};
+  };
+  for (const Gap gap : all_of<Gap>) add(name(gap), sequence.gaps[gap]);
+  add("chained", sequence.chained);
+  object["outer_copy_seconds"] = sequence.outer_copy_seconds;
+  return object;
+}
+
 Json describe(const DeviceRecord& device, std::size_t id) {
   Json line = {{"type", "device"},
                {"id", id},
@@ -165,6 +192,12 @@ Json describe(const DeviceRecord& device, std::size_t id) {
   if (device.transfers) line["transfers"] = describe(*device.transfers);
   if (Json vitals = describe(device.vitals); !vitals.empty()) line["vitals"] = std::move(vitals);
   if (device.traced_until) line["traced_until"] = *device.traced_until;
+  if (device.steps) line["steps"] = describe(*device.steps);
+  if (device.sequence) line["sequence"] = describe(*device.sequence);
+  for (const auto& [range, entries, seconds, idle_seconds] : device.range_times) {
+    line["ranges"].push_back(
+        {{"range", range}, {"entries", entries}, {"seconds", seconds}, {"idle_seconds", idle_seconds}});
+  }
   return line;
 }
 

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "common/counter_sums.hpp"
+#include "common/steps.hpp"
 
 namespace flopstat {
 
@@ -124,6 +125,7 @@ struct WorkRecord {
   std::optional<GraphPlace> node;
   std::optional<CallRecord> call;
   std::optional<std::uint64_t> bucket;  // the same in all the records of a bucket that ranges divide
+  std::optional<StepShare> in_steps;
 
   // Takes this many seconds a launch out of `time`.
   void remove_overhead(double seconds);
@@ -209,6 +211,9 @@ struct DeviceRecord {
   std::optional<EnumArray<Route, Transfers>> transfers;  // absent unless every copy was traced
   Vitals vitals;
   std::optional<double> traced_until;  // while launches lack their records: when the latest kernel ended
+  std::optional<StepsRecord> steps;
+  std::optional<SequenceRecord> sequence;
+  std::vector<RangeTimeRecord> range_times;
 };
 
 struct FailureRecord {

@@ -29,9 +29,10 @@ add_folder(cuda
 target_compile_definitions(injection_cuda PRIVATE FLOPSTAT_CUPTI_FOLDER="${CUPTI_LIBRARY_DIR}")
 add_folder(model
   SOURCES duration_bucket call graph graph_layout ignored_arguments launch_group device_stats needs probing range_book size_needs timeline
-          tracing_overhead)
+          tracing_overhead
+          launch_log launch_sums range_clock steady_state step_finder steps)
 add_folder(output MAY_INCLUDE host model
-  SOURCES bucket_record stats_export output)
+  SOURCES bucket_record stats_export steps_export output)
 add_folder(telemetry MAY_INCLUDE host
   SOURCES telemetry)
 add_folder(state MAY_INCLUDE cuda host model

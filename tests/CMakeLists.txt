@@ -72,6 +72,7 @@ add_executable(unit_tests
   unit/sampler_test.cpp
   unit/settings_test.cpp
   unit/simulation.cpp
+  unit/steps_test.cpp
   unit/symbols_test.cpp
   unit/timeline_test.cpp
   unit/validation_test.cpp

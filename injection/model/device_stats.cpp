@@ -183,7 +183,7 @@ void DeviceStats::add_time(LaunchGroup& launch_group, double start, double secon
   } else {
     target.add_time(start, seconds, launch_group.range);
   }
-  add_busy(target, start, seconds);
+  add_busy(target, launch_group.range, start, seconds);
 }
 
 bool DeviceStats::add_untraced(LaunchGroup& launch_group, double launched) {
@@ -195,6 +195,7 @@ bool DeviceStats::add_untraced(LaunchGroup& launch_group, double launched) {
   launch_group.untraced_batch.add(*seconds);
   untraced_until_ = start + *seconds;
   busy_.add_alone(start, *seconds);
+  steps_.log().add(target, launch_group.range, start, *seconds, false);
   gpu_seconds_ += *seconds;
   if (target.shape->size_class != nullptr) target.shape->size_class->seconds += *seconds;
   return true;
@@ -202,7 +203,7 @@ bool DeviceStats::add_untraced(LaunchGroup& launch_group, double launched) {
 
 void DeviceStats::end_probed(ProbedLaunch& launch, double start, double seconds) {
   launch = {launch.launch_group, ProbedLaunch::State::ended, start, seconds};
-  add_busy(launch.launch_group->successor(), start, seconds);
+  add_busy(launch.launch_group->successor(), launch.launch_group->range, start, seconds);
 }
 
 void DeviceStats::add_probed(const ProbedLaunch& launch, const std::optional<Counts>& counts) {
@@ -217,7 +218,8 @@ void DeviceStats::add_sample(LaunchGroup& launch_group, double start, Sample sam
   LaunchGroup& target = launch_group.successor();
   touch(target, true);
   add_to_size_class(target, sample);
-  add_busy(target, start, target.add_sample(start, std::move(sample), launch_group.range));
+  add_busy(target, launch_group.range, start,
+           target.add_sample(start, std::move(sample), launch_group.range));
 }
 
 void DeviceStats::add_untraced_nodes(Graph& graph, double start) {
@@ -226,15 +228,16 @@ void DeviceStats::add_untraced_nodes(Graph& graph, double start) {
       DurationBucket& bucket = member.launch_group.add_untraced(graph.latest_range);
       const double seconds = bucket.time().mean();
       bucket.timeline.add(start, seconds);
-      add_busy(member.launch_group, start, seconds);
+      add_busy(member.launch_group, graph.latest_range, start, seconds);
       start += seconds;
     }
   }
 }
 
-void DeviceStats::add_busy(const LaunchGroup& launch_group, double start, double seconds) {
+void DeviceStats::add_busy(LaunchGroup& launch_group, RangeId range, double start, double seconds) {
   if (launch_group.kernel().is_graph) return;  // its nodes add theirs
   busy_.add(start, seconds);
+  steps_.log().add(launch_group, range, start, seconds, true);
   gpu_seconds_ += seconds;
   if (launch_group.shape->size_class != nullptr) launch_group.shape->size_class->seconds += seconds;
 }
@@ -260,6 +263,7 @@ void DeviceStats::digest() {
   }
   to_review_.clear();
   touched_.clear();
+  steps_.digest();
 }
 
 }  // namespace flopstat

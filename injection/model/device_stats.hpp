@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "model/graph.hpp"
+#include "model/steps.hpp"
 
 namespace flopstat {
 
@@ -52,7 +53,10 @@ class DeviceStats {
   void add_sample(LaunchGroup& launch_group, double start, Sample sample);
   // For the nodes of a replay that was counted, and so not traced.
   void add_untraced_nodes(Graph& graph, double start);
-  void add_pause(double start, double seconds) { paused_.add(start, seconds); }
+  void add_pause(double start, double seconds) {
+    paused_.add(start, seconds);
+    steps_.log().add_pause(start, seconds);
+  }
 
   // Restores the needs of a launch group whose counted launch did not happen.
   void reconsider(LaunchGroup& launch_group) { touch(launch_group, false); }
@@ -72,6 +76,8 @@ class DeviceStats {
   [[nodiscard]] const std::deque<Kernel>& kernels() const { return kernels_; }
   [[nodiscard]] GraphBook& graphs() { return graphs_; }
   [[nodiscard]] const GraphBook& graphs() const { return graphs_; }
+  [[nodiscard]] Steps& steps() { return steps_; }
+  [[nodiscard]] const Steps& steps() const { return steps_; }
   [[nodiscard]] const Timeline& busy() const { return busy_.timeline(); }
   [[nodiscard]] double busy_until() const { return busy_.latest_end(); }
   [[nodiscard]] const Timeline& paused() const { return paused_; }
@@ -85,7 +91,7 @@ class DeviceStats {
   LaunchGroup& fold(Shape& shape, std::uint64_t key);
   LaunchGroup& launch_in_part(LaunchGroup& launch_group, RangeId range);
   LaunchGroup& add_part(LaunchGroup& launch_group, RangeId range);
-  void add_busy(const LaunchGroup& launch_group, double start, double seconds);
+  void add_busy(LaunchGroup& launch_group, RangeId range, double start, double seconds);
   void touch(LaunchGroup& launch_group, bool new_evidence);
 
   const Chip* chip_;
@@ -103,6 +109,7 @@ class DeviceStats {
   std::vector<LaunchGroup*> with_untraced_;
   BusyTime busy_;
   Timeline paused_;
+  Steps steps_;
   double gpu_seconds_ = 0;
   double untraced_until_ = 0;
   bool has_probes_ = false;

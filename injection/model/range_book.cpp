@@ -9,12 +9,12 @@ constexpr const char* folded_name = "(other ranges)";
 // Names that differ only in a number, such as "step 1234", may never end. After a few they get half the room.
 constexpr int short_series = 4;
 
+}  // namespace
+
 std::string without_digits(std::string name) {
   std::erase_if(name, [](char letter) { return letter >= '0' && letter <= '9'; });
   return name;
 }
-
-}  // namespace
 
 std::string range_path(std::span<const std::string> names) {
   std::string path;

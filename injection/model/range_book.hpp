@@ -14,6 +14,9 @@ using RangeId = std::uint32_t;
 inline constexpr RangeId no_range = 0;
 inline constexpr RangeId other_ranges = 1;
 
+// What the ranges of a series, such as "step 1234", have in common.
+std::string without_digits(std::string name);
+
 // The names of nested ranges, outermost first, as one text.
 std::string range_path(std::span<const std::string> names);
 

@@ -6,6 +6,7 @@
 #include "common/symbols.hpp"
 #include "model/tracing_overhead.hpp"
 #include "output/bucket_record.hpp"
+#include "output/steps_export.hpp"
 
 namespace flopstat {
 namespace {
@@ -60,10 +61,12 @@ std::vector<double> bins_of(const LaunchGroup& launch_group, double run_seconds)
 
 class Exporter {
  public:
-  Exporter(const DeviceStats& stats, const RangeBook& ranges, Profile& profile, Series& series)
+  Exporter(const DeviceStats& stats, const RangeBook& ranges, const StepsExport& steps, Profile& profile,
+           Series& series)
       : chip_(stats.chip()),
         joinable_(stats.joinable()),
         ranges_(ranges),
+        steps_(steps),
         profile_(profile),
         series_(series) {}
 
@@ -123,16 +126,16 @@ class Exporter {
   void add_bucket(const LaunchGroup& launch_group, const DurationBucket& bucket, const SumsByPass& pooled) {
     const std::optional<double> overhead = overhead_of(launch_group, bucket);
     const std::size_t first = profile_.work.size();
-    if (bucket.slices.empty())
-      profile_.work.emplace_back(describe(launch_group, bucket, bucket, pooled, overhead, chip_)).call =
-          call_of(launch_group, no_range);
-    for (const auto& [range, slice] : bucket.slices) {
+    const auto add_slice = [&](RangeId range, const Measured& slice) {
       WorkRecord& work =
           profile_.work.emplace_back(describe(launch_group, bucket, slice, pooled, overhead, chip_));
       work.range = ranges_.path(range);
       work.call = call_of(launch_group, range);
+      work.in_steps = steps_.share_of(launch_group, range);
       if (bucket.slices.size() > 1) work.bucket = first;
-    }
+    };
+    if (bucket.slices.empty()) add_slice(no_range, bucket);
+    for (const auto& [range, slice] : bucket.slices) add_slice(range, slice);
   }
 
   // A counting run reads one pass.
@@ -164,6 +167,7 @@ class Exporter {
   const Chip* chip_;
   bool joinable_;
   const RangeBook& ranges_;
+  const StepsExport& steps_;
   Profile& profile_;
   Series& series_;
   std::unordered_map<const Kernel*, std::size_t> kernel_ids_;
@@ -178,7 +182,9 @@ void export_stats(const DeviceStats& stats, DeviceRecord device, Profile& profil
   device.series.busy = stats.busy().bins(run_seconds);
   device.series.paused = stats.paused().bins(run_seconds);
 
-  Exporter exporter(stats, ranges, profile, device.series);
+  const StepsExport steps(stats.steps(), profile.process, ranges);
+  steps.describe(device);
+  Exporter exporter(stats, ranges, steps, profile, device.series);
   for (const LaunchGroup& launch_group : stats.launch_groups()) exporter.add_launches(launch_group);
   for (const Graph& graph : stats.graphs().all()) exporter.add_graph(graph);
   for (const Kernel& kernel : stats.kernels()) {

@@ -15,7 +15,9 @@ class LaunchRanges {
   };
 
   explicit LaunchRanges(Selection& selection)
-      : selection_(selection), outside_{no_range, selection.wants_range({})} {}
+      : selection_(selection), outside_{no_range, selection.wants_range({})} {
+    open_ranges::keep_events();
+  }
 
   // For a launch by this thread. See RangeBook for `parts`.
   Place place(std::size_t parts) {

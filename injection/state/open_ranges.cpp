@@ -6,10 +6,12 @@
 
 #include <algorithm>
 #include <array>
+#include <chrono>
 #include <list>
 #include <mutex>
 #include <ranges>
 #include <set>
+#include <utility>
 
 namespace flopstat::open_ranges {
 namespace {
@@ -22,6 +24,7 @@ using Names = std::vector<std::string>;
 struct Pushed {
   Domain domain;
   std::string name;
+  std::uint64_t id;
 };
 
 struct Thread {
@@ -45,12 +48,32 @@ struct State {
   std::list<Thread> threads;
   std::vector<Started> started;
   std::uint64_t last_id = 0;
+  Events untaken;
+  bool keeps_events = false;
 };
 
 State& state();
 
+std::int64_t steady_nanoseconds() {
+  return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+// With no names, it is an exit.
+void add_event(State& all, std::uint64_t id, Names names = {}) {
+  constexpr std::size_t most_untaken = 1U << 18U;
+  std::vector<RangeEvent>& events = all.untaken.events;
+  if (names.empty() && !all.keeps_events) {
+    std::erase_if(events, [&](const RangeEvent& each) { return each.visit == id; });
+  } else if (events.size() < most_untaken) {
+    events.push_back({id, steady_nanoseconds(), std::move(names)});
+  } else {
+    all.untaken.lacks_some = true;
+  }
+}
+
 void forget_thread(void* thread) {
   const std::scoped_lock lock(state().mutex);
+  for (const Pushed& range : static_cast<Thread*>(thread)->pushed) add_event(state(), range.id);
   state().threads.remove_if([&](const Thread& each) { return &each == thread; });
   ++changes;
 }
@@ -59,6 +82,7 @@ void keep_only_forking_thread() {
   State& all = state();
   all.threads.remove_if([&](const Thread& each) { return &each != pthread_getspecific(all.key); });
   for (Thread& thread : all.threads) thread.is_main = true;
+  all.keeps_events = false;
   all.mutex.unlock();
 }
 
@@ -112,18 +136,25 @@ Names of_callers_of_backward(const State& all) {
   return the_only(paths);
 }
 
+Names started_by(const State& all, std::uint64_t thread) {
+  Names names;
+  for (const Started& range : all.started) {
+    if (range.thread == thread) names.push_back(range.name);
+  }
+  return names;
+}
+
+Names pushed_for(const State& all, const Thread& thread) {
+  Names names = thread.is_autograd ? of_callers_of_backward(all) : Names{};
+  for (const Pushed& range : thread.pushed) names.push_back(range.name);
+  return names;
+}
+
 // Ranges that one thread started are taken to nest. A thread's own come before another's.
 Names of_the_process(const State& all, const Thread& launcher) {
-  const auto started_by = [&](std::uint64_t thread) {
-    Names names;
-    for (const Started& range : all.started) {
-      if (range.thread == thread) names.push_back(range.name);
-    }
-    return names;
-  };
-  if (Names own = started_by(launcher.number); !own.empty()) return own;
+  if (Names own = started_by(all, launcher.number); !own.empty()) return own;
   std::set<Names> paths;
-  for (const Started& range : all.started) paths.insert(started_by(range.thread));
+  for (const Started& range : all.started) paths.insert(started_by(all, range.thread));
   return the_only(paths);
 }
 
@@ -135,7 +166,8 @@ int push(Domain domain, std::string name) {
   Thread& thread = this_thread(all);
   const int level = depth(thread, domain);
   if (thread.pushed.size() == deepest) return level + static_cast<int>(thread.too_deep++);
-  thread.pushed.push_back({domain, std::move(name)});
+  thread.pushed.push_back({domain, std::move(name), ++all.last_id});
+  add_event(all, all.last_id, pushed_for(all, thread));
   ++changes;
   return level;
 }
@@ -147,6 +179,7 @@ int pop(Domain domain) {
   if (thread.too_deep > 0) return depth(thread, domain) + static_cast<int>(--thread.too_deep);
   const auto latest = std::ranges::find(std::views::reverse(thread.pushed), domain, &Pushed::domain);
   if (latest == thread.pushed.rend()) return -1;
+  add_event(all, latest->id);
   thread.pushed.erase(std::next(latest).base());
   ++changes;
   return depth(thread, domain);
@@ -157,7 +190,10 @@ std::uint64_t start(std::string name) {
   const std::scoped_lock lock(all.mutex);
   const std::uint64_t thread = this_thread(all).number;
   ++all.last_id;
-  if (all.started.size() < deepest) all.started.push_back({all.last_id, thread, std::move(name)});
+  if (all.started.size() < deepest) {
+    all.started.push_back({all.last_id, thread, std::move(name)});
+    add_event(all, all.last_id, started_by(all, thread));
+  }
   ++changes;
   return all.last_id;
 }
@@ -165,7 +201,8 @@ std::uint64_t start(std::string name) {
 void end(std::uint64_t range) {
   State& all = state();
   const std::scoped_lock lock(all.mutex);
-  std::erase_if(all.started, [&](const Started& each) { return each.id == range; });
+  if (std::erase_if(all.started, [&](const Started& each) { return each.id == range; }) > 0)
+    add_event(all, range);
   ++changes;
 }
 
@@ -174,9 +211,24 @@ std::vector<std::string> of_a_launch() {
   const std::scoped_lock lock(all.mutex);
   Thread& thread = this_thread(all);
   thread.launches = true;
-  Names names = thread.is_autograd ? of_callers_of_backward(all) : Names{};
-  for (const Pushed& range : thread.pushed) names.push_back(range.name);
+  Names names = pushed_for(all, thread);
   return names.empty() ? of_the_process(all, thread) : names;
+}
+
+void keep_events() {
+  const std::scoped_lock lock(state().mutex);
+  state().keeps_events = true;
+}
+
+Events take_events(std::int64_t now) {
+  if (changes == 0) return {};
+  const std::int64_t origin = steady_nanoseconds() - now;
+  std::unique_lock lock(state().mutex);
+  Events taken = std::exchange(state().untaken, {});
+  lock.unlock();
+  for (RangeEvent& event : taken.events)
+    event.nanoseconds = std::max<std::int64_t>(event.nanoseconds - origin, 0);
+  return taken;
 }
 
 }  // namespace flopstat::open_ranges

@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "model/range_event.hpp"
+
 namespace flopstat::open_ranges {
 
 // Each domain has its own stack of pushed ranges.
@@ -24,6 +26,15 @@ inline constinit std::atomic<std::uint64_t> changes = 0;
 
 // The ranges, outermost first, that a launch by this thread belongs to. docs/regions.md gives the rules.
 std::vector<std::string> of_a_launch();
+
+struct Events {
+  std::vector<RangeEvent> events;
+  bool lacks_some = false;  // they were not taken in time
+};
+// Until this is called, only the entries into ranges that are still open are kept.
+void keep_events();
+// Their times are on the caller's clock, which reads `now`, and none is before 0.
+Events take_events(std::int64_t now);
 
 inline constexpr const char* ambiguous = "(ambiguous)";
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "sass/probed_kernel.hpp"
+#include "state/open_ranges.hpp"
 
 namespace flopstat {
 namespace {
@@ -29,6 +30,14 @@ bool file_untraced(const ActivityCorrelator::Launch& launch) {
 void add_lost(const ActivityCorrelator::Launch& launch) {
   launch.launch_group->add_lost();
   if (launch.probed != nullptr) launch.probed->state = ProbedLaunch::State::lost;
+}
+
+void file_range_events(const open_ranges::Events& taken, Devices& devices) {
+  for (auto& [ordinal, device] : devices) {
+    RangeClock& clock = device.stats.steps().ranges();
+    if (taken.lacks_some) clock.give_up();
+    for (const RangeEvent& event : taken.events) clock.add(event);
+  }
 }
 
 }  // namespace
@@ -131,6 +140,8 @@ void ActivityCorrelator::file_copy(const Copy& copy) {
   sum.seconds += copy.seconds.value_or(sum.bytes > 0 ? copy.bytes * sum.seconds / sum.bytes : 0);
   sum.bytes += copy.bytes;
   ++sum.copies;
+  if (const auto device = devices_.find(copy.device); device != devices_.end() && copy.seconds)
+    device->second.stats.steps().log().add_copy(copy.route, copy.start, *copy.seconds);
 }
 
 std::optional<EnumArray<Route, Transfers>> ActivityCorrelator::transfers(int device) const {
@@ -152,6 +163,7 @@ void ActivityCorrelator::collect() {
   in_flight_.offer_before(
       in_flight_.first_where([](const Launch& launch) { return launch.untraced_at == 0; }), file_untraced);
   in_flight_.compact();
+  if (!devices_.empty()) file_range_events(open_ranges::take_events(tracer_.nanoseconds()), devices_);
   for (auto& [ordinal, device] : devices_) device.stats.digest();
 }
 

@@ -70,7 +70,8 @@ void Records::add(const CUpti_Activity& record, TraceTime time) {
   } else if (const auto* copy = as_copy(record)) {
     if (const std::optional<Route> route = route_of(copy->copyKind)) {
       copies.push_back({static_cast<int>(copy->deviceId), *route, static_cast<double>(copy->bytes),
-                        seconds_of(*copy, time.present), copy->correlationId, copy->streamId});
+                        seconds_of(*copy, time.present), copy->correlationId, copy->streamId,
+                        static_cast<double>(static_cast<std::int64_t>(copy->start - time.origin)) * 1e-9});
     }
   }
 }

@@ -30,6 +30,7 @@ struct Copy {
   std::optional<double> seconds;  // as a kernel's
   std::uint32_t correlation;
   std::uint32_t stream;
+  double start = 0;
 };
 
 // When records are read.

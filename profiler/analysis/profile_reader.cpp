@@ -130,6 +130,11 @@ WorkRecord read_work(const Json& line, const Profile& profile) {
   }
   work.mean_threads = optional_field<double>(line, "mean_threads");
   if (const Json* call = line.find("call")) work.call = read_call(*call);
+  if (const auto shares = optional_field<std::vector<double>>(line, "in_steps")) {
+    if (shares->size() != 2 || std::ranges::max(*shares) > 1)
+      throw std::runtime_error("'in_steps' must have two shares, from 0 to 1");
+    work.in_steps = {shares->front(), shares->back()};
+  }
   work.is_overflow = field<bool>(line, "folded");
   work.time_from_counters = field<bool>(line, "time_from_counters");
   work.time_from_probes = optional_field<bool>(line, "time_from_probes").value_or(false);
@@ -175,6 +180,33 @@ Vitals read_vitals(const Json& from) {
   return vitals;
 }
 
+StepsRecord read_steps(const Json& from) {
+  StepsRecord steps{named<StepSign>(field<std::string>(from, "sign")),
+                    field<std::string>(from, "marker"),
+                    field<std::uint64_t>(from, "steps"),
+                    read_stats(member(from, "seconds")),
+                    field<double>(from, "median_seconds"),
+                    field<double>(from, "idle_seconds"),
+                    field<double>(from, "startup_seconds"),
+                    field<std::uint64_t>(from, "slow_steps"),
+                    field<double>(from, "slow_seconds")};
+  if (steps.seconds.count == 0 || steps.seconds.sum == 0) throw std::runtime_error("no step was measured");
+  return steps;
+}
+
+SequenceRecord read_sequence(const Json& from) {
+  const auto read = [&](std::string_view key) {
+    const Json* each = from.find(key);
+    if (each == nullptr) return Occurrences{};
+    return Occurrences{field<std::uint64_t>(*each, "times"), field<double>(*each, "seconds"),
+                       field<std::string>(*each, "symbol"), field<std::string>(*each, "range")};
+  };
+  SequenceRecord sequence{.chained = read("chained"),
+                          .outer_copy_seconds = field<double>(from, "outer_copy_seconds")};
+  for (const Gap gap : all_of<Gap>) sequence.gaps[gap] = read(name(gap));
+  return sequence;
+}
+
 DeviceRecord read_device(const Json& line) {
   DeviceRecord device{field<std::string>(line, "uuid"),    field<std::string>(line, "name"),
                       field<std::string>(line, "chip"),    field<int>(line, "compute_capability"),
@@ -183,6 +215,14 @@ DeviceRecord read_device(const Json& line) {
   if (line.find("transfers") != nullptr) device.transfers = read_transfers(line);
   if (const Json* vitals = line.find("vitals")) device.vitals = read_vitals(*vitals);
   device.traced_until = optional_field<double>(line, "traced_until");
+  if (const Json* steps = line.find("steps")) device.steps = read_steps(*steps);
+  if (const Json* sequence = line.find("sequence")) device.sequence = read_sequence(*sequence);
+  if (const Json* ranges = line.find("ranges")) {
+    ranges->for_each_child([&](const Json& each) {
+      device.range_times.push_back({field<std::string>(each, "range"), field<std::uint64_t>(each, "entries"),
+                                    field<double>(each, "seconds"), field<double>(each, "idle_seconds")});
+    });
+  }
   return device;
 }
 

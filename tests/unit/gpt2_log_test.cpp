@@ -110,6 +110,30 @@ std::size_t start_of_step(int step) {
   return index;
 }
 
+TEST(Gpt2Log, ItsStepsAreFound) {
+  for (const bool names_the_optimizer : {true, false}) {
+    DeviceStats stats(nullptr, 0);
+    std::map<std::string, Kernel*> kernels;
+    double now = 0;
+    for (const Launch& launch : recorded_launches()) {
+      Kernel*& kernel = kernels[launch.kernel];
+      if (kernel == nullptr)
+        kernel = &stats.add_kernel(names_the_optimizer ? launch.kernel : std::to_string(kernels.size()), {});
+      Words arguments = launch.arguments;
+      stats.add_time(stats.launch_group_of(*kernel, launch.geometry, arguments), now, launch.seconds);
+      now += launch.seconds;
+    }
+    stats.digest();
+    const StepsRecord steps = stats.steps().summary(now, true).steps.value_or(StepsRecord{});
+    EXPECT_EQ(steps.sign, names_the_optimizer ? StepSign::optimizer : StepSign::pattern);
+    EXPECT_EQ(steps.steps, 12U);
+    double sixth = 0;
+    for (std::size_t index = start_of_step(5), end = start_of_step(6); index < end; ++index)
+      sixth += recorded_launches()[index].seconds;
+    EXPECT_NEAR(steps.median_seconds, sixth, 0.01 * sixth);
+  }
+}
+
 TEST(Gpt2Log, AGraphIsCountedAfterThreeStepsOfWarmUp) {
   constexpr int replays = 200;
   const std::span warm_up = std::span(recorded_launches()).first(start_of_step(3));
