@@ -29,4 +29,16 @@ bool is_elementwise(std::string_view symbol) {
          (symbol.starts_with("cupy_") && has_any(symbol, {"__"}));
 }
 
+// The others are SGD's, or clip and scale the gradients.
+bool is_foreach_update(std::string_view symbol) {
+  return has_any(symbol, {"multi_tensor_apply"}) &&
+         has_any(symbol, {"PointwiseOp", "LerpFunctor", "Sqrt", "BinaryOpScalarFunctor",
+                          "BinaryOpScalarListFunctor"});
+}
+
+bool is_from_a_framework(std::string_view symbol) {
+  return has_any(symbol, {"2at6native", "at_cuda_detail", "pytorch_flash", "cudnn", "cublas", "nvjet", "xmma",
+                          "N3cub", "N6thrust", "cupy_", "triton_poi_", "triton_per_", "triton_red_"});
+}
+
 }  // namespace flopstat

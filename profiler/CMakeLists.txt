@@ -3,6 +3,9 @@ add_library(flopstat_profiler STATIC
   analysis/advice.cpp
   analysis/coverage.cpp
   analysis/figures.cpp
+  analysis/findings/findings.cpp
+  analysis/findings/kernel_causes.cpp
+  analysis/findings/sequence_causes.cpp
   analysis/given_flops.cpp
   analysis/gpu_use.cpp
   analysis/hardware_limit.cpp
@@ -17,9 +20,12 @@ add_library(flopstat_profiler STATIC
   analysis/process_files.cpp
   analysis/processes.cpp
   analysis/profile_reader.cpp
+  analysis/range_rows.cpp
   analysis/ranks.cpp
   analysis/report_builder.cpp
   analysis/run_figures.cpp
+  analysis/steady.cpp
+  analysis/sweeps.cpp
   analysis/verdict.cpp
   analysis/work_figures.cpp
   compare/amount.cpp
@@ -60,6 +66,8 @@ add_library(flopstat_profiler STATIC
   reporters/cells.cpp
   reporters/csv.cpp
   reporters/estimate_words.cpp
+  reporters/finding_words.cpp
+  reporters/json/answers.cpp
   reporters/json/report.cpp
   reporters/json/run.cpp
   reporters/json/live.cpp
@@ -87,7 +95,10 @@ add_library(flopstat_profiler STATIC
   reporters/text/table.cpp
   reporters/text/report.cpp
   reporters/text/details.cpp
+  reporters/text/findings.cpp
   reporters/text/kernels.cpp
+  reporters/text/ranges.cpp
+  reporters/text/sweeps.cpp
   reporters/text/ranks.cpp
   reporters/text/validation.cpp
   reporters/words.cpp
@@ -126,6 +137,7 @@ add_executable(flopstat
   commands/run.cpp
   commands/signal_relay.cpp
   commands/signal_witness.cpp
+  commands/suggestion.cpp
   commands/terminal.cpp
   commands/top.cpp
   commands/validate.cpp

@@ -5,6 +5,7 @@
 #include "commands/child_process.hpp"
 #include "commands/completion.hpp"
 #include "commands/options.hpp"
+#include "commands/suggestion.hpp"
 #include "common/secrets.hpp"
 #include "common/settings.hpp"
 
@@ -24,6 +25,15 @@ constexpr std::array<Command, 9> commands = {{run,
                                               {"validate", validate_command, validate_syntax},
                                               {"doctor", doctor_command, doctor_syntax}}};
 
+// A word that is no command is taken for a program.
+std::string suggested_command(const std::string& word) {
+  Arguments names;
+  for (const Command& command : commands) names.emplace_back(command.name);
+  if (word == "help" || word == "version") return "; did you mean flopstat --" + word + "?";
+  const std::optional<std::string> meant = suggestion_for(word, names);
+  return meant ? "; did you mean flopstat " + *meant + "?" : "";
+}
+
 int dispatch(Arguments arguments) {
   const std::string first = arguments.empty() ? "" : arguments.front();
   const auto* const named = std::ranges::find(commands, first, &Command::name);
@@ -36,7 +46,8 @@ int dispatch(Arguments arguments) {
     }
     return command.function(arguments);
   } catch (const CannotRun& error) {
-    print_error(without_secrets(error.what(), arguments));
+    const bool may_be_a_slip = named == commands.end() && first.find('/') == std::string::npos;
+    print_error(without_secrets(error.what(), arguments) + (may_be_a_slip ? suggested_command(first) : ""));
     return error.exit_status;
   } catch (const std::exception& error) {
     print_error(without_secrets(error.what(), arguments));

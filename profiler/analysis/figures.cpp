@@ -14,6 +14,7 @@ void Figures::merge(const Figures& other) {
   seconds += other.seconds;
   counted_seconds += other.counted_seconds;
   tensor_seconds += other.tensor_seconds;
+  memory_seconds += other.memory_seconds;
   given_seconds += other.given_seconds;
   communication_seconds += other.communication_seconds;
   sampled |= other.sampled;

@@ -23,6 +23,7 @@ struct Figures {
   double seconds = 0;           // of all launches that have a time, their own or their neighbours'
   double counted_seconds = 0;   // with both vector and tensor FLOPs known
   double tensor_seconds = 0;    // with tensor FLOPs known
+  double memory_seconds = 0;    // with bytes known
   double given_seconds = 0;     // with the user's own counts
   double communication_seconds = 0;
   double overhead_possible = 0;  // seconds that tracing may have added

@@ -8,6 +8,7 @@
 
 #include "analysis/given_flops.hpp"
 #include "common/profile.hpp"
+#include "common/settings.hpp"
 #include "peaks/peaks.hpp"
 
 namespace flopstat {
@@ -17,6 +18,12 @@ struct Ending {
   std::optional<int> exit_status;
   std::optional<int> signal;
   bool interrupted = false;  // flopstat was asked to stop meanwhile; not stored
+};
+
+// The launches that a report keeps.
+struct Selected {
+  std::optional<Pattern> kernel;
+  std::optional<Pattern> range;
 };
 
 // A profile folder. See processes.hpp for what its processes did.
@@ -30,6 +37,7 @@ struct Job {
   std::vector<DevicePeaks> peaks;
   std::vector<GivenFlops> given;  // on the command line; not stored
   std::vector<std::string> notes;
+  Selected selected;  // on the command line too
 };
 
 enum class Hosts : std::uint8_t { all, only_this };

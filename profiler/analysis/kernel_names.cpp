@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <cctype>
+#include <climits>
 #include <functional>
 #include <map>
+#include <numeric>
 #include <set>
 #include <sstream>
 #include <string_view>
@@ -38,6 +40,70 @@ std::string cut_middle(const std::string& text, std::size_t width) {
   return text.substr(0, head) + ".." + text.substr(tail);
 }
 
+// Each ends after a run of separators, and together they are the text.
+std::vector<std::string> pieces_of(const std::string& text) {
+  const auto separates = [](char c) { return std::string_view("_<[, ").find(c) != std::string_view::npos; };
+  std::vector<std::string> pieces(1);
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (at > 0 && separates(text[at - 1]) && !separates(text[at])) pieces.emplace_back();
+    pieces.back() += text[at];
+  }
+  return pieces;
+}
+
+// How many names with a first piece have a piece.
+using PieceCounts = std::map<std::pair<std::string, std::string>, int>;
+
+std::string joined(std::span<const std::string> pieces, const std::vector<bool>& kept) {
+  std::string text;
+  for (std::size_t index = 0; index < pieces.size(); ++index) {
+    if (kept[index]) {
+      text += pieces[index];
+    } else if (index > 0 && kept[index - 1]) {
+      text.erase(text.find_last_not_of("_, ") + 1).append("..");
+    }
+  }
+  return text;
+}
+
+// "cutlass..256x128_tn_align1": its first piece, and those that fewest like names have.
+std::string telling_pieces(const std::string& text, const PieceCounts& counts, std::size_t width) {
+  constexpr std::size_t most_pieces = 256;
+  const std::vector<std::string> pieces = pieces_of(text);
+  if (pieces.size() > most_pieces) return cut_middle(text, width);
+  std::vector<std::size_t> order(pieces.size() - 1);
+  std::iota(order.begin(), order.end(), 1);
+  const auto sharing = [&](std::size_t index) {
+    const auto found = counts.find({pieces.front(), pieces[index]});
+    return found == counts.end() ? 0 : found->second;
+  };
+  // The first difference is in what it does, and an alignment is worth knowing even if all have it.
+  const auto first_difference =
+      std::ranges::find_if(order, [&](std::size_t index) { return sharing(index) < sharing(0); });
+  const std::size_t purpose = first_difference == order.end() ? 0 : *first_difference;
+  std::ranges::stable_sort(order, {}, [&](std::size_t index) {
+    if (index == purpose || pieces[index].starts_with("align")) return 0;
+    const bool is_a_flag = index + 2 < pieces.size() && pieces[index].size() <= 4 &&
+                           std::isalpha(static_cast<unsigned char>(pieces[index][0])) != 0;
+    return is_a_flag ? INT_MAX : sharing(index);
+  });
+  std::vector<bool> kept(pieces.size());
+  kept.front() = true;
+  for (const std::size_t index : order) {
+    kept[index] = true;
+    kept[index] = joined(pieces, kept).size() <= width;
+  }
+  const std::string label = joined(pieces, kept);
+  return label.size() <= width && std::ranges::count(kept, true) > 1 ? label : cut_middle(text, width);
+}
+
+// CUTLASS's kernels are all one template, whose argument is the real name.
+std::string without_wrapper(const std::string& plain) {
+  const std::size_t inner = plain.find("<cutlass_");
+  const bool is_wrapped = plain.starts_with("Kernel") && inner != std::string::npos && plain.ends_with('>');
+  return is_wrapped ? plain.substr(inner + 1, plain.size() - inner - 2) : plain;
+}
+
 // Takes away what libraries put round the word that says what a kernel does.
 std::string without_filler(const std::string& word) {
   std::string bare = word;
@@ -55,7 +121,7 @@ std::vector<std::string> telling_words(std::string arguments) {
       "short", "true", "unsigned", "void",
       // PyTorch's
       "BFloat16", "Half", "ReduceOp", "TensorIterator", "TensorIteratorBase", "TensorListMetadata",
-      "func_wrapper_t", "gpu_kernel_impl", "gpu_kernel_impl_nocast"};
+      "BinaryFunctor", "AUnaryFunctor", "BUnaryFunctor", "func_wrapper_t", "gpu_kernel_impl", "gpu_kernel_impl_nocast"};
   // clang-format on
   std::ranges::replace_if(arguments, std::not_fn(in_identifier), ' ');
   std::istringstream stream(arguments);
@@ -74,9 +140,9 @@ struct Parts {
 };
 
 // "elementwise..<GeluBackward>": the template's name, and the argument word that fewest of its siblings have.
-std::string abridge(const Parts& parts, std::span<const Parts> all, std::size_t width) {
-  if (parts.words.empty())
-    return cut_middle(parts.base.size() + 4 <= width ? parts.plain : parts.base, width);
+std::string abridge(const Parts& parts, std::span<const Parts> all, const PieceCounts& counts,
+                    std::size_t width) {
+  if (parts.words.empty()) return telling_pieces(parts.plain, counts, width);
   const auto siblings_with = [&](const std::string& word) {
     return std::ranges::count_if(all, [&](const Parts& other) {
       return other.base == parts.base && std::ranges::count(other.words, word) > 0;
@@ -110,8 +176,11 @@ std::vector<std::string> shortened_names(std::span<const std::string> names, std
   constexpr std::size_t narrowest = 12;
   width = std::max(width, narrowest);
   std::vector<Parts> parts;
+  PieceCounts counts;
   for (const std::string& name : names) {
-    const std::string plain = without_namespaces(name);
+    const std::string plain = without_wrapper(without_namespaces(name));
+    const std::vector<std::string> pieces = pieces_of(plain);
+    for (const std::string& piece : std::set(pieces.begin(), pieces.end())) ++counts[{pieces.front(), piece}];
     const std::size_t arguments = std::min(plain.find('<'), plain.size());
     parts.push_back({plain, plain.substr(0, arguments), telling_words(plain.substr(arguments))});
   }
@@ -123,7 +192,8 @@ std::vector<std::string> shortened_names(std::span<const std::string> names, std
     const std::string& name = names[index];
     const auto label_within = [&](std::size_t room) {
       if (name.size() <= room) return name;
-      return parts[index].plain.size() <= room ? parts[index].plain : abridge(parts[index], parts, room);
+      return parts[index].plain.size() <= room ? parts[index].plain
+                                               : abridge(parts[index], parts, counts, room);
     };
     std::vector<std::string_view>& sharing = users[label_within(width)];
     const auto rank = static_cast<std::size_t>(std::ranges::find(sharing, name) - sharing.begin());

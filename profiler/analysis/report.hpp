@@ -6,10 +6,13 @@
 #include <vector>
 
 #include "analysis/coverage.hpp"
+#include "analysis/findings/finding.hpp"
 #include "analysis/gpu_use.hpp"
 #include "analysis/history.hpp"
 #include "analysis/job.hpp"
 #include "analysis/ranks.hpp"
+#include "analysis/steady.hpp"
+#include "analysis/sweeps.hpp"
 #include "analysis/work_figures.hpp"
 
 namespace flopstat {
@@ -24,6 +27,16 @@ struct Row {
   std::optional<std::int64_t> rank;  // with Grouping::rank
   std::string range;  // with Grouping::range: the open NVTX ranges, outermost first; empty for none
   std::optional<CallShape> call;  // with Grouping::size, for launches in a library call
+  std::string variant;            // which ends its name: see variant_labels
+};
+
+// Its `figures` are of the launches that are in no range inside it.
+struct RangeRow : Row {
+  Figures inclusive;
+  // The host's, summed over the processes.
+  std::optional<std::uint64_t> entries;
+  std::optional<double> wall_seconds;
+  std::optional<double> idle_seconds;
 };
 
 struct ReportedDevice {
@@ -65,8 +78,11 @@ struct Report {
   std::vector<Row> rows;              // by time, longest first
   std::vector<Row> kernel_rows;       // what `rows` would be, with Grouping::rank
   std::vector<Row> rank_rows;         // in the order of the ranks, with any grouping; empty without ranks
-  std::vector<Row> range_rows;        // with Grouping::range: the sums of each range, longest first
+  std::vector<RangeRow> range_rows;   // with Grouping::range: the sums of each range, longest first
   std::optional<RankSummary> ranks;
+  std::optional<Steady> steady;
+  std::vector<Bottleneck> findings;  // the largest first
+  std::vector<Sweep> sweeps;         // of the first process that has any
   std::vector<Track> tracks;
   Series history;  // the tracks, merged
   GpuUse use;

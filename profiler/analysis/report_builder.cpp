@@ -8,6 +8,7 @@
 #include "analysis/judge.hpp"
 #include "analysis/kernel_names.hpp"
 #include "analysis/run_figures.hpp"
+#include "common/symbols.hpp"
 
 namespace flopstat {
 namespace {
@@ -61,6 +62,30 @@ std::optional<ReportedDevice> partition_of(const ReportedDevice& whole, const Wo
   return part;
 }
 
+// For each work record.
+std::vector<bool> selection_of(const Profile& profile, const Selected& selected) {
+  std::vector<bool> kernels;
+  kernels.reserve(profile.kernels.size());
+  for (const KernelRecord& kernel : profile.kernels)
+    kernels.push_back(!selected.kernel || matches_kernel(*selected.kernel, kernel.symbol));
+  std::vector<bool> records;
+  records.reserve(profile.work.size());
+  for (const WorkRecord& work : profile.work) {
+    records.push_back(kernels[work.kernel] &&
+                      (!selected.range || (!work.range.empty() && selected.range->is_in(work.range))));
+  }
+  return records;
+}
+
+bool is_mostly_graphs(const Profile& profile) {
+  double balance = 0;
+  for (const WorkRecord& work : profile.work) {
+    const bool is_node = work.node || work.skip_reason == SkipReason::graph;
+    balance += (is_node ? 1 : -1) * static_cast<double>(work.launches);
+  }
+  return balance > 0;
+}
+
 }  // namespace
 
 ReportBuilder::ReportBuilder(const Job& job, Grouping grouping, Sizes sizes)
@@ -71,7 +96,8 @@ ReportBuilder::ReportBuilder(const Job& job, Grouping grouping, Sizes sizes)
               .counting_runs = job.counting_runs,
               .notes = job.notes},
       given_(job.given),
-      by_call_(grouping == Grouping::size && sizes == Sizes::with_calls) {
+      selected_(job.selected),
+      sizes_(sizes) {
   for (const DevicePeaks& peaks : job.peaks) peaks_by_uuid_.emplace(peaks.uuid, &peaks);
 }
 
@@ -97,23 +123,8 @@ void ReportBuilder::add(const Process& process) {
     report_.unrecorded_seconds =
         std::max(report_.unrecorded_seconds, unrecorded_seconds(profile.process, record));
   }
-  std::vector<Figures> by_device(devices.size());
-  for (std::size_t index = 0; index < profile.work.size(); ++index) {
-    const WorkRecord& work = profile.work[index];
-    const KernelRecord& kernel = profile.kernels[work.kernel];
-    const ReportedDevice& device = devices[work.device];
-    const auto against = [&](const Roofs& roofs) {
-      return figures_of(work, process.estimates[index], kernel, roofs, given_.per_launch(kernel.symbol));
-    };
-    const std::optional<ReportedDevice> partition = partition_of(device, work);
-    Figures figures = against(partition ? partition->roofs : device.roofs);
-    figures.judgement =
-        judge(figures, work.geometry, partition ? *partition : device, process.estimates[index].useful);
-    rows_[key_of(work, kernel)].merge(figures);
-    // The totals say how much of the whole GPU was used.
-    if (partition) figures.seconds_at_peak = against(device.roofs).seconds_at_peak;
-    by_device[work.device].merge(figures);
-  }
+  if (report_.grouping == Grouping::range) ranges_.add(profile, selected_.range);
+  const std::vector<Figures> by_device = add_work(process, devices);
   Figures own;
   for (std::size_t index = 0; index < devices.size(); ++index) {
     own.merge(by_device[index]);
@@ -129,10 +140,78 @@ void ReportBuilder::add(const Process& process) {
   }
 }
 
-ReportBuilder::RowKey ReportBuilder::key_of(const WorkRecord& work, const KernelRecord& kernel) const {
-  return {kernel.symbol, report_.grouping == Grouping::size ? work.geometry : std::nullopt,
+std::vector<Figures> ReportBuilder::add_work(const Process& process,
+                                             std::span<const ReportedDevice> devices) {
+  const Profile& profile = process.profile;
+  const auto figures_against = [&](std::size_t index, const Roofs& roofs) {
+    const KernelRecord& kernel = profile.kernels[profile.work[index].kernel];
+    return figures_of(profile.work[index], process.estimates[index], kernel, roofs,
+                      given_.per_launch(kernel.symbol));
+  };
+  const std::vector<bool> is_selected = selection_of(profile, selected_);
+  std::vector<Figures> all(profile.work.size());
+  for (std::size_t index = 0; index < all.size(); ++index) {
+    const WorkRecord& work = profile.work[index];
+    if (!is_selected[index]) continue;
+    const std::optional<ReportedDevice> partition = partition_of(devices[work.device], work);
+    const ReportedDevice& device = partition ? *partition : devices[work.device];
+    all[index] = figures_against(index, device.roofs);
+    all[index].judgement = judge(all[index], work.geometry, device, process.estimates[index].useful);
+  }
+  const std::vector<std::string> variants = sizes_ == Sizes::with_calls
+                                                ? variant_labels(profile)
+                                                : std::vector<std::string>(profile.kernels.size());
+  std::vector<Sweep> sweeps = rank_variants(profile, variants, all);
+  if (report_.sweeps.empty()) report_.sweeps = std::move(sweeps);
+
+  std::vector<Figures> by_device(devices.size());
+  std::vector<StepWork> in_steps(devices.size());
+  for (std::size_t index = 0; index < all.size(); ++index) {
+    const WorkRecord& work = profile.work[index];
+    const KernelRecord& kernel = profile.kernels[work.kernel];
+    Figures& figures = all[index];
+    unselected_ += is_selected[index] ? 0 : work.launches;
+    if (!is_selected[index]) continue;
+    rows_[key_of(work, kernel, variants[work.kernel])].merge(figures);
+    const std::optional<ReportedDevice> partition = partition_of(devices[work.device], work);
+    findings_.add({work, kernel.symbol, process.estimates[index].useful, figures,
+                   partition ? *partition : devices[work.device]},
+                  profile.devices[work.device]);
+    // The totals say how much of the whole GPU was used.
+    if (partition)
+      figures.seconds_at_peak = figures_against(index, devices[work.device].roofs).seconds_at_peak;
+    by_device[work.device].merge(figures);
+    in_steps[work.device].add(work, process.estimates[index], figures);
+  }
+  const std::vector<double> busy = busy_seconds_by_device(profile);
+  for (std::size_t index = 0; index < devices.size(); ++index) {
+    steady_.add(profile.devices[index], in_steps[index], by_device[index].seconds);
+    findings_.add_sequence(profile.devices[index], busy[index], is_mostly_graphs(profile));
+  }
+  return by_device;
+}
+
+ReportBuilder::RowKey ReportBuilder::key_of(const WorkRecord& work, const KernelRecord& kernel,
+                                            const std::string& variant) const {
+  const bool by_size = report_.grouping == Grouping::size;
+  const bool by_call = by_size && sizes_ == Sizes::with_calls && work.geometry;
+  return {kernel.symbol, by_size ? work.geometry : std::nullopt,
           report_.grouping == Grouping::range ? work.range : "",
-          by_call_ && work.call && work.geometry ? std::optional(work.call->shape) : std::nullopt};
+          by_call && work.call ? std::optional(work.call->shape) : std::nullopt, variant};
+}
+
+void ReportBuilder::note_selection() {
+  Coverage& coverage = report_.coverage;
+  if (selected_.kernel) coverage.filters.insert("--kernel " + selected_.kernel->text());
+  if (selected_.range) coverage.filters.insert("--range " + selected_.range->text());
+  if (unselected_ == 0) return;
+  coverage.partial = true;
+  coverage.left_out += unselected_;
+  report_.busy_seconds = std::min(report_.busy_seconds, report_.totals.seconds);
+  report_.tracks.clear();  // a profile has them only for all its kernels together
+  report_.notes.push_back(rows_.empty()
+                              ? "No launch matches --kernel and --range."
+                              : fmt::format("Launches that this report leaves out: {}.", unselected_));
 }
 
 ReportedDevice ReportBuilder::add_device(const DeviceRecord& record) {
@@ -161,9 +240,9 @@ void ReportBuilder::add_kernel_rows() {
   for (const auto& [key, figures] : rows_) symbols.push_back(std::get<0>(key));
   const std::vector<std::string> names = readable_names(symbols);
   for (const auto& [key, figures] : rows_) {
-    const auto& [symbol, geometry, range, call] = key;
-    report_.rows.push_back(
-        {names[report_.rows.size()], symbol, geometry, figures, std::nullopt, range, call});
+    const auto& [symbol, geometry, range, call, variant] = key;
+    report_.rows.push_back({names[report_.rows.size()] + (variant.empty() ? "" : " [" + variant + "]"),
+                            symbol, geometry, figures, std::nullopt, range, call, variant});
   }
   sort_by_time(report_.rows);
 }
@@ -181,13 +260,8 @@ void ReportBuilder::add_rank_rows() {
 }
 
 void ReportBuilder::add_range_rows() {
-  std::map<std::string, Figures> by_range;
-  for (const Row& row : report_.rows) by_range[row.range].merge(row.figures);
-  for (const auto& [range, figures] : by_range)
-    report_.range_rows.push_back(
-        {.name = range.empty() ? "no range" : range, .figures = figures, .range = range});
-  sort_by_time(report_.range_rows);
-  if (by_range.size() == 1 && by_range.contains(""))
+  report_.range_rows = ranges_.rows(report_.rows, !lacks_busy_time(report_));
+  if (!report_.rows.empty() && std::ranges::all_of(report_.rows, &std::string::empty, &Row::range))
     report_.notes.emplace_back("No kernel was launched in an NVTX range.");
 }
 
@@ -223,11 +297,14 @@ Report ReportBuilder::finish(std::span<const std::string> damage) && {
         "Processes used one GPU at the same time, so a kernel's time can include the others' turns.");
   }
 
+  note_selection();
   add_kernel_rows();
   add_rank_rows();
   if (report_.grouping == Grouping::range) add_range_rows();
   add_history();
   report_.use = use_.total();
+  if (!rows_.empty()) report_.steady = steady_.total();
+  report_.findings = findings_.ranked(report_);
   if (std::ranges::any_of(report_.kernels(), far_above_measured_peak)) {
     report_.notes.emplace_back(
         "A kernel ran faster than the measured peak. Sparse or mostly zero data can. If the GPU's clocks or "

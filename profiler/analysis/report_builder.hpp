@@ -4,8 +4,10 @@
 #include <set>
 #include <tuple>
 
+#include "analysis/findings/findings.hpp"
 #include "analysis/job_time.hpp"
 #include "analysis/processes.hpp"
+#include "analysis/range_rows.hpp"
 #include "analysis/report.hpp"
 
 namespace flopstat {
@@ -13,7 +15,7 @@ namespace flopstat {
 // Merges a job's processes into its report. It keeps sums, and no process's records.
 class ReportBuilder {
  public:
-  // Whether Grouping::size tells launches apart by their library calls too.
+  // Whether rows tell launches apart by their library calls and compiled variants too.
   enum class Sizes : std::uint8_t { with_calls, geometry_only };
 
   // The job must outlive it.
@@ -24,11 +26,16 @@ class ReportBuilder {
   Report finish(std::span<const std::string> damage = {}) &&;
 
  private:
-  // Symbol, size, range and call.
-  using RowKey = std::tuple<std::string, std::optional<Geometry>, std::string, std::optional<CallShape>>;
+  // Symbol, size, range, call and variant.
+  using RowKey =
+      std::tuple<std::string, std::optional<Geometry>, std::string, std::optional<CallShape>, std::string>;
 
   ReportedDevice add_device(const DeviceRecord& record);
-  [[nodiscard]] RowKey key_of(const WorkRecord& work, const KernelRecord& kernel) const;
+  [[nodiscard]] RowKey key_of(const WorkRecord& work, const KernelRecord& kernel,
+                              const std::string& variant) const;
+  // Returns the sums of each device.
+  std::vector<Figures> add_work(const Process& process, std::span<const ReportedDevice> devices);
+  void note_selection();
   void add_kernel_rows();
   void add_rank_rows();
   void add_range_rows();
@@ -47,7 +54,12 @@ class ReportBuilder {
   JobClock clock_;
   GpuUseMeter use_;
   GivenFlopsTable given_;
-  bool by_call_;
+  Selected selected_;
+  std::uint64_t unselected_ = 0;  // launches
+  SteadyMeter steady_;
+  FindingsMeter findings_;
+  RangeMeter ranges_;
+  Sizes sizes_;
 };
 
 Report make_report(const Job& job, Grouping grouping);

@@ -1,5 +1,6 @@
 #include "analysis/run_figures.hpp"
 
+#include "analysis/kernel_names.hpp"
 #include "peaks/datasheets.hpp"
 
 namespace flopstat {
@@ -93,6 +94,49 @@ std::optional<Utilisation> model_utilisation(const Report& report) {
       has_possible_rate(report, precision))
     result.executed_percent = 100 * totals.done()[precision] / possible;
   return result;
+}
+
+std::optional<StepUtilisation> step_utilisation(const Report& report) {
+  if (!report.steady || report.coverage.partial) return std::nullopt;
+  const Steady& steady = *report.steady;
+  const std::optional<Precision> main = steady.main_precision();
+  if (!main || steady.a_second.useful[*main] == 0) return std::nullopt;
+  const double rate = steady.a_second.model[*main];
+  if (const std::optional<double> peak = datasheet_rate(report, *main))
+    return StepUtilisation{rate / *peak / static_cast<double>(steady.gpus), "datasheet",
+                           !steady.knows(*main)};
+  const double of_peak = steady.a_second.seconds_at_peak[*main] / static_cast<double>(steady.gpus);
+  if (of_peak == 0) return std::nullopt;
+  return StepUtilisation{of_peak * rate / steady.a_second.done[*main],
+                         report.totals.against_ceiling[*main] ? "ceiling" : "measured", !steady.knows(*main)};
+}
+
+std::optional<double> idle_fraction_of_a_step(const Report& report) {
+  return report.steady && !lacks_busy_time(report) ? std::optional(report.steady->idle_fraction)
+                                                   : std::nullopt;
+}
+
+std::string step_marker(const StepsRecord& steps) {
+  return steps.sign == StepSign::range ? steps.marker : readable_names({&steps.marker, 1}).front();
+}
+
+std::optional<double> counted_flop_fraction(const Report& report) {
+  const Figures& totals = report.totals;
+  const std::vector<Precision> used = totals.precisions();
+  if (used.empty() || totals.untimed || totals.seconds_at_peak[used.front()] == 0) return std::nullopt;
+  const double at_peak = totals.seconds_at_peak[used.front()];
+  const double unknown = totals.seconds - totals.known_seconds(used.front());
+  return unknown < 1e-9 * totals.seconds ? 1 : at_peak / (at_peak + unknown);
+}
+
+std::optional<Verdict> memory_verdict(const Report& report) {
+  const Figures& totals = report.totals;
+  const std::optional<Verdict> verdict = totals.verdict();
+  if (!verdict || verdict->bound != Bound::memory || totals.memory_seconds < 0.9 * totals.seconds)
+    return std::nullopt;
+  double at_peak = 0;
+  for (const double seconds : totals.seconds_at_peak.values) at_peak += seconds;
+  return verdict->percent_of_roof > 3 * 100 * at_peak / totals.seconds ? verdict : std::nullopt;
 }
 
 void sort_by_time_to_win(std::vector<Row>& rows) {

@@ -34,6 +34,22 @@ struct Utilisation {
 // Nothing without --model-flops or library calls, or if the precision, a peak or the run's length is unknown.
 std::optional<Utilisation> model_utilisation(const Report& report);
 
+// The same for the steady state, as a share of the datasheet's figure where that is known.
+struct StepUtilisation {
+  double fraction;
+  std::string_view peak;  // "datasheet", "measured" or "ceiling"
+  bool is_lower_bound;
+};
+std::optional<StepUtilisation> step_utilisation(const Report& report);
+std::optional<double> idle_fraction_of_a_step(const Report& report);
+// The range's or the kernel's name.
+std::string step_marker(const StepsRecord& steps);
+
+// The least share of the main precision's FLOPs that is known: the other kernels could have run at its peak.
+std::optional<double> counted_flop_fraction(const Report& report);
+// The verdict on all the kernels together, if memory says more about them than arithmetic does.
+std::optional<Verdict> memory_verdict(const Report& report);
+
 void sort_by_time_to_win(std::vector<Row>& rows);
 
 }  // namespace flopstat

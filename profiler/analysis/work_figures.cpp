@@ -37,6 +37,7 @@ Figures times_of(const WorkRecord& work, const WorkEstimate& estimate, const Ker
   figures.overhead_possible = work.overhead_possible * static_cast<double>(work.launches);
   if (work.time_from_probes && !estimate.probe_slowdown) figures.seconds_with_probes = figures.seconds;
   figures.untimed = !estimate.seconds;
+  if (estimate.groups[Group::memory].basis != Basis::uncounted) figures.memory_seconds = figures.seconds;
   if (estimate.useful) {
     figures.useful[estimate.useful->precision] = estimate.useful->flop;
     figures.launches_in_calls = work.launches;

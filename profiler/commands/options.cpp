@@ -11,6 +11,7 @@
 
 #include "analysis/report_builder.hpp"
 #include "analysis/run_figures.hpp"
+#include "commands/suggestion.hpp"
 #include "commands/terminal.hpp"
 
 namespace flopstat {
@@ -47,6 +48,21 @@ void fill_in_home(po::parsed_options& parsed, Operands operands) {
   }
 }
 
+po::parsed_options parsed_by(po::command_line_parser& parser, const po::options_description& options) {
+  try {
+    return parser.run();
+  } catch (const po::unknown_option& error) {
+    Arguments known;
+    for (const auto& option : options.options()) known.push_back(option->long_name());
+    const std::string typed = error.get_option_name();
+    const std::size_t dashes = std::min(typed.find_first_not_of('-'), typed.size());
+    const std::optional<std::string> meant =
+        suggestion_for(typed.substr(dashes, typed.find('=') - dashes), known);
+    if (!meant) throw;
+    throw std::invalid_argument(fmt::format("{}; did you mean --{}?", error.what(), *meant));
+  }
+}
+
 }  // namespace
 
 Arguments choices_of(const po::option_description& option) {
@@ -79,7 +95,7 @@ std::optional<CommandLine> parse_command_line(const Arguments& arguments, Syntax
   parser.options(options).style(po::command_line_style::default_style ^
                                 po::command_line_style::allow_guessing);
   if (operands == Operands::end_the_options) parser.extra_style_parser(take_all_from_first_operand);
-  po::parsed_options parsed = parser.run();
+  po::parsed_options parsed = parsed_by(parser, options);
   fill_in_home(parsed, operands);
   CommandLine line{options};
   po::store(parsed, line.values);
@@ -104,7 +120,7 @@ void add_view_options(po::options_description& options) {
       "one row for each kernel, launch size, NVTX range or rank");
   add("sort", text_value("time|win")->default_value("time"), "win is the time that a row's roof would save");
   add("top", text_value("N")->default_value(std::to_string(TextOptions{}.top)), "rows of text; 0 for all");
-  add("details", "add each row's instructions, FLOPs and bytes");
+  add("details", "add the findings' evidence, every remark, and each row's instructions, FLOPs and bytes");
   add("flops", po::value<Arguments>()->value_name("KERNEL=COUNT"),
       "your own FLOPs a launch for the kernels that match; COUNT:fp64 for another precision than fp32");
   add("model-flops", text_value("COUNT"),

@@ -20,6 +20,16 @@ std::string formatted(const Report& report, std::string_view format, const TextO
   return format == "csv" ? report_as_csv(report) : report_as_perfetto(report);
 }
 
+std::optional<Pattern> pattern_of(const CommandLine& line, const std::string& option, View& view) {
+  if (!line.has(option)) return std::nullopt;
+  view.text.to_repeat.push_back("--" + option + "=" + line.text(option));
+  try {
+    return parse_pattern(line.text(option));
+  } catch (const std::invalid_argument& error) {
+    throw std::invalid_argument("--" + option + ": " + error.what());
+  }
+}
+
 }  // namespace
 
 Syntax report_syntax() {
@@ -32,6 +42,8 @@ Syntax report_syntax() {
                                text_value("text|json|html|svg|csv|markdown|perfetto")->default_value("text"),
                                "svg is the roofline alone");
   add_view_options(syntax.options);
+  syntax.options.add_options()("kernel", text_value("REGEX"), "only kernels whose name matches")(
+      "range", text_value("REGEX"), "only launches in an NVTX range whose path matches");
   syntax.options.add_options()("measure-peaks",
                                "first measure the peaks that the profile lacks, on this machine's GPU");
   return syntax;
@@ -42,12 +54,14 @@ int report_command(const Arguments& arguments) {
   const std::optional<CommandLine> line = parse_command_line(arguments, report_syntax(), Operands::anywhere);
   if (!line) return 0;
   const std::string format = line->choice("format");
-  const View view = view_from(*line, stdout);
+  View view = view_from(*line, stdout);
+  const Selected selected{pattern_of(*line, "kernel", view), pattern_of(*line, "range", view)};
   if (line->operands.size() != 1)
     throw std::invalid_argument("report takes one profile folder: flopstat report DIR");
 
   Job job = load_job(line->operands.front());
   job.given = view.given;
+  job.selected = selected;
   if (line->has("measure-peaks")) attach_peaks(job);
   const Report report = report_in_view(job, view);
   print(stdout, formatted(report, format, view.text));

@@ -1,9 +1,11 @@
 #include "compare/comparison.hpp"
 
 #include <cmath>
+#include <numeric>
 #include <span>
 #include <tuple>
 
+#include "analysis/run_figures.hpp"
 #include "compare/amount.hpp"
 #include "compare/doubts.hpp"
 
@@ -137,6 +139,32 @@ void add_waits(Comparison& result, const TimedRun& before, const TimedRun& after
                                   copy_noise(*old_copies, *new_copies)};
 }
 
+// One run's step could be another's micro-batch.
+bool are_alike(const Steady& before, const Steady& after) {
+  const auto close = [](double one, double other) { return one > 0 && std::abs(other - one) <= 0.1 * one; };
+  const auto work = [](const Steady& steady) {
+    const Operations& model = steady.a_second.model;
+    return std::reduce(model.values.begin(), model.values.end()) * steady.steps.seconds.mean();
+  };
+  return before.steps.steps == after.steps.steps || close(before.launches, after.launches) ||
+         close(work(before), work(after));
+}
+
+std::optional<StepChange> step_change(const Report& before, const Report& after, double drift) {
+  if (!before.steady || !after.steady || !are_alike(*before.steady, *after.steady)) return std::nullopt;
+  const StepsRecord& old_steps = before.steady->steps;
+  const StepsRecord& new_steps = after.steady->steps;
+  const auto error = [](const Stats& seconds) { return seconds.deviation() / std::sqrt(seconds.size()); };
+  const double idle = before.steady->idle_fraction;
+  const double of_host = host_noise({.idle = idle * old_steps.median_seconds});
+  const double noise = std::hypot(drift * (1 - idle) * old_steps.median_seconds, of_host,
+                                  3 * std::hypot(error(old_steps.seconds), error(new_steps.seconds)));
+  return StepChange{
+      {static_cast<double>(old_steps.steps), static_cast<double>(new_steps.steps)},
+      {old_steps.median_seconds, new_steps.median_seconds, noise},
+      {idle_fraction_of_a_step(before), idle_fraction_of_a_step(after), noise / old_steps.seconds.mean()}};
+}
+
 }  // namespace
 
 bool Change::beyond_noise() const {
@@ -187,6 +215,7 @@ Comparison compare(TimedRun before, TimedRun after) {
   result.computing = time_change(computing, drift);
   result.threads = {all.before.threads, all.after.threads};
   add_waits(result, before, after, drift);
+  result.step = step_change(before.report, after.report, drift);
   result.before = std::move(before.report);
   result.after = std::move(after.report);
   // The other doubts are causes of this one.

@@ -51,6 +51,13 @@ enum class Wait : std::uint8_t {
   count_
 };
 
+// Of runs whose steps are the same thing.
+struct StepChange {
+  Change steps;
+  Change seconds;
+  Change idle_fraction;
+};
+
 struct Comparison {
   Report before;
   Report after;
@@ -58,6 +65,7 @@ struct Comparison {
   Change computing;  // the seconds of the kernels that do not communicate
   Change threads;
   EnumArray<Wait, Change> waits;
+  std::optional<StepChange> step;
   double measuring_noise = 0;   // the part of the elapsed time's noise that is flopstat's own
   std::vector<RowChange> rows;  // the largest change in time first
   std::optional<Change>

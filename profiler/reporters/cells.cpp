@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "analysis/kernel_names.hpp"
+#include "analysis/range_rows.hpp"
 #include "reporters/words.hpp"
 
 namespace flopstat {
@@ -146,6 +147,11 @@ std::vector<std::string> short_names(std::span<const Row> rows, Grouping groupin
     names[index] += suffix(row, grouping);
   }
   return names;
+}
+
+std::vector<Row> inclusive_range_rows(const Report& report) {
+  const std::vector<RangeRow> tree = as_tree(report.range_rows);
+  return {tree.begin(), tree.end()};
 }
 
 std::string rows_and_share(const Report& report, std::size_t rows, double seconds) {

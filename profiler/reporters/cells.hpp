@@ -48,6 +48,9 @@ std::string full_name(const Row& row, Grouping grouping);
 // The same, with each name shortened to `width`.
 std::vector<std::string> short_names(std::span<const Row> rows, Grouping grouping, std::size_t width);
 
+// Of each range with those inside it, in the order of `as_tree`.
+std::vector<Row> inclusive_range_rows(const Report& report);
+
 // "19 kernels (25% of the time)"
 std::string rows_and_share(const Report& report, std::size_t rows, double seconds);
 // A sentence on the rows after the first `shown`.

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <map>
 
+#include "analysis/kernel_names.hpp"
 #include "analysis/run_figures.hpp"
 #include "reporters/estimate_words.hpp"
 #include "reporters/summary.hpp"
@@ -32,6 +33,61 @@ std::string total_rate(const Report& report, Precision precision, double divisor
   return fmt::format("{}{}{} {}", bound, totals.given[precision] > 0 ? "~" : "",
                      scaled(totals.done()[precision] / divisor, fmt::format("{}/{}", unit(precision), per)),
                      label(precision));
+}
+
+std::string_view memory_name(const Verdict& verdict) { return verdict.roof == Limit::l2 ? "L2" : "DRAM"; }
+
+// A rate of FLOPs would be near 0% of its peak, however good the code.
+void add_bandwidth(Lines& lines, const Report& report) {
+  const std::optional<Verdict> verdict = memory_verdict(report);
+  if (!verdict) return;
+  const Figures& totals = report.totals;
+  const double bytes = verdict->roof == Limit::l2
+                           ? totals.counts[Counter::l2_bytes]
+                           : totals.counts[Counter::dram_read] + totals.counts[Counter::dram_write];
+  if (!(bytes > 0)) return;
+  lines.push_back(fmt::format("Memory-bound: {} through {} in its kernels, {} of the memory roof",
+                              scaled(bytes / totals.memory_seconds, "B/s"), memory_name(*verdict),
+                              percent(verdict->percent_of_roof)));
+}
+
+std::string step_time(const StepsRecord& steps) {
+  const std::string slow =
+      steps.slow_steps == 0 ? ""
+                            : fmt::format("; {} took {}", counted(steps.slow_steps, "slow one", "slow ones"),
+                                          duration(steps.slow_seconds));
+  return fmt::format("{} a step ({}, after {} of start-up{})", duration(steps.median_seconds),
+                     counted(steps.steps, "step", "steps"), duration(steps.startup_seconds), slow);
+}
+
+// "140 TFLOP/s BF16 tensor: 15% of measured peak, MFU 14%"
+std::string step_rate(const Report& report, const Steady& steady, Precision precision) {
+  const Figures& totals = report.totals;
+  std::string_view bound = steady.knows(precision) ? "" : "At least ";
+  if (precision == Precision::fp16 && totals.fp16_is_upper_bound) bound = "Up to ";
+  std::string line =
+      fmt::format("{}{}{} {}{}", bound, totals.given[precision] > 0 ? "~" : "",
+                  scaled(steady.a_second.done[precision], fmt::format("{}/s", unit(precision))),
+                  label(precision), report.coverage.partial ? " in the selected launches" : "");
+  if (const double at_peak = steady.a_second.seconds_at_peak[precision]; at_peak > 0) {
+    line += fmt::format(": {} of {}", percent(100 * at_peak / static_cast<double>(steady.gpus)),
+                        peak_words(totals.against_ceiling[precision]));
+  }
+  if (const std::optional<StepUtilisation> model = step_utilisation(report))
+    line +=
+        fmt::format(", MFU {}{}", model->is_lower_bound ? "at least " : "", percent(100 * model->fraction));
+  return line;
+}
+
+Lines steady_state(const Report& report, const Steady& steady) {
+  Lines lines = {step_time(steady.steps)};
+  add_bandwidth(lines, report);
+  const std::optional<Precision> main = steady.main_precision();
+  if (main && has_possible_rate(report, *main)) lines.push_back(step_rate(report, steady, *main));
+  if (const std::optional<double> idle = idle_fraction_of_a_step(report))
+    lines.push_back(
+        fmt::format("{} GPU is idle {} of a step", steady.gpus > 1 ? "A" : "The", percent(100 * *idle)));
+  return lines;
 }
 
 void add_busy_rates(Lines& lines, const Report& report) {
@@ -156,6 +212,16 @@ void add_energy(Lines& lines, const Report& report) {
     lines.back() = fmt::format("{}, from {}", total_rate(report, used.front(), *joules, 'J'), lines.back());
 }
 
+void add_run(Lines& lines, const Report& report, Length length) {
+  add_busy_rates(lines, report);
+  if (report.run_seconds <= 0) return;
+  add_run_rate(lines, report);
+  add_estimate(lines, report);
+  if (length == Length::full || report.model_flops) add_model_flops(lines, report);
+  if (length == Length::brief) return;
+  for (const auto add : {add_losses, add_copies, add_energy}) add(lines, report);
+}
+
 std::string clock(const GpuUse& use) {
   constexpr EnumArray<Throttle, std::string_view> words{
       {"power-capped", "too hot", "hardware slowdown", "held by settings"}};
@@ -183,11 +249,26 @@ Lines headline(const Report& report) {
   if (report.rows.empty())
     return {report.complete && report.notes.empty() ? "No kernels ran." : "No kernels were recorded."};
   if (report.busy_seconds == 0) return {"No kernel was timed."};
+  if (report.steady) return steady_state(report, *report.steady);
   Lines lines;
-  add_busy_rates(lines, report);
-  if (report.run_seconds <= 0) return lines;
-  for (const auto add : {add_run_rate, add_estimate, add_model_flops, add_losses, add_copies, add_energy})
-    add(lines, report);
+  add_bandwidth(lines, report);
+  add_run(lines, report, Length::full);
+  return lines;
+}
+
+Lines whole_run(const Report& report, Length length) {
+  Lines lines;
+  if (!report.steady || report.rows.empty() || report.busy_seconds == 0) return lines;
+  add_run(lines, report, length);
+  if (length == Length::full) {
+    const StepsRecord& steps = report.steady->steps;
+    const std::string marker = step_marker(steps);
+    lines.push_back(
+        fmt::format("Steps are divided by the {} {}. The {} that were measured took {} to {}, mean {}",
+                    steps.sign == StepSign::range ? "range" : "kernel", name_list({&marker, 1}),
+                    grouped(steps.seconds.size()), duration(steps.seconds.min), duration(steps.seconds.max),
+                    duration(steps.seconds.mean())));
+  }
   return lines;
 }
 

@@ -5,6 +5,7 @@
 #include <sstream>
 
 #include "reporters/cells.hpp"
+#include "reporters/finding_words.hpp"
 #include "reporters/formats.hpp"
 #include "reporters/plain_text.hpp"
 #include "reporters/shared_title.hpp"
@@ -87,6 +88,19 @@ std::string table(const Report& report, std::span<const Row> rows, Grouping grou
   return text + '\n';
 }
 
+std::string findings(const Report& report) {
+  if (report.findings.empty()) return "";
+  const bool by_step = are_all_in_steps(report.findings);
+  std::string text = fmt::format("\n| {} | cause | where | what to do |\n|--:|:--|:--|:--|\n",
+                                 by_step ? "a step" : "to win");
+  constexpr std::size_t place_width = 48;
+  for (const Bottleneck& finding : report.findings) {
+    text += fmt::format("| {} | {} | {} | {} |\n", at_stake(finding, by_step), cause_words(finding.cause),
+                        code_in_table(short_place(finding, place_width)), prose(finding.advice));
+  }
+  return text;
+}
+
 }  // namespace
 
 std::string report_as_markdown(const Report& report, std::size_t top) {
@@ -102,12 +116,14 @@ std::string report_as_markdown(const Report& report, std::size_t top) {
   if (const std::vector<std::string> lines = warnings(report); !lines.empty())
     text += "\n**Warnings**\n" + list(lines);
   if (shown.empty()) return text;
-  if (!report.range_rows.empty()) text += table(report, first_of(report.range_rows), sums, "range");
+  text += findings(report);
+  if (!report.range_rows.empty())
+    text += table(report, first_of(inclusive_range_rows(report)), sums, "range");
   text += table(report, shown, report.grouping, row_noun(report.grouping));
   if (shown.size() < report.rows.size())
     text += '\n' + rows_left_out(report, shown.size()) + " `--top 0` shows all.\n";
   if (report.totals.uses_a_ceiling()) text += fmt::format("\n{}\n", escaped(ceiling_footnote));
-  return text + list(remarks(report));
+  return text + list(whole_run(report, Length::full)) + list(remarks(report, Length::full));
 }
 
 }  // namespace flopstat

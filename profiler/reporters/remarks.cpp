@@ -6,6 +6,7 @@
 #include "analysis/advice.hpp"
 #include "analysis/hints.hpp"
 #include "analysis/kernel_names.hpp"
+#include "analysis/run_figures.hpp"
 #include "reporters/summary.hpp"
 #include "reporters/words.hpp"
 
@@ -23,6 +24,29 @@ std::string kernels_where(const Report& report, const Test& test) {
   return name_list(names);
 }
 
+// The same, or nothing in a brief report if they have little of the time.
+template <class Test>
+std::string notable_kernels(const Report& report, Length length, const Test& test) {
+  constexpr double notable_share = 0.05;
+  double seconds = 0;
+  for (const Row& row : report.kernels()) seconds += test(row.figures) ? row.figures.seconds : 0;
+  return length == Length::brief && seconds < notable_share * report.totals.seconds
+             ? ""
+             : kernels_where(report, test);
+}
+
+bool is_all_counted(const Report& report) {
+  return counted_flop_fraction(report) == 1 && report.totals.counted_fraction() > 1 - 1e-9;
+}
+
+std::string flop_coverage(const Report& report) {
+  const std::optional<double> known = counted_flop_fraction(report);
+  if (!known || is_all_counted(report)) return "";
+  const Precision main = report.totals.precisions().front();
+  return fmt::format(" That is {} of the {} {}s.", *known == 1 ? "all" : "at least " + percent(100 * *known),
+                     label(main), unit(main));
+}
+
 std::string coverage(const Report& report) {
   const Figures& totals = report.totals;
   std::string basis;
@@ -38,9 +62,10 @@ std::string coverage(const Report& report) {
   const double for_tensors = totals.seconds > 0 ? std::min(totals.tensor_seconds / totals.seconds, 1.0) : 0;
   const bool more_for_tensors =
       amount(totals.counts, Group::tensor) > 0 && for_tensors > totals.counted_fraction() + 0.01;
-  return fmt::format(
-      "Counted {} of GPU time{}{}. Counting took {}.", percent(100 * totals.counted_fraction()),
-      more_for_tensors ? ", and the tensor FLOPs of " + percent(100 * for_tensors) : "", basis, cost);
+  return fmt::format("Counted {} of GPU time{}{}{}.{} Counting took {}.",
+                     percent(100 * totals.counted_fraction()), is_all_counted(report) ? " and FLOPs" : "",
+                     more_for_tensors ? ", and the tensor FLOPs of " + percent(100 * for_tensors) : "", basis,
+                     flop_coverage(report), cost);
 }
 
 }  // namespace
@@ -76,7 +101,7 @@ std::vector<std::string> warnings(const Report& report) {
   return lines;
 }
 
-std::vector<std::string> remarks(const Report& report) {
+std::vector<std::string> remarks(const Report& report, Length length) {
   std::vector<std::string> lines;
   const std::string given =
       kernels_where(report, [](const Figures& figures) { return figures.given_seconds > 0; });
@@ -84,8 +109,8 @@ std::vector<std::string> remarks(const Report& report) {
   const std::string asked =
       kernels_where(report, [](const Figures& figures) { return figures.launches_from_calls > 0; });
   if (!asked.empty())
-    lines.push_back(
-        fmt::format("^ Useful FLOPs, from the sizes of library calls, without padding: {}.", asked));
+    lines.push_back(fmt::format("^ Useful FLOPs, from the sizes of library calls, without padding{}.",
+                                length == Length::full ? ": " + asked : ""));
   lines.push_back(coverage(report));
   if (const Figures& totals = report.totals; totals.untraced > 0 && totals.seconds > 0) {
     lines.push_back(fmt::format(
@@ -106,7 +131,7 @@ std::vector<std::string> remarks(const Report& report) {
     const auto affected = [&](const Figures& figures) { return figures.not_probed.contains(reason); };
     lines.push_back(fmt::format("Not probed: {}. It {}.", kernels_where(report, affected), reason));
   }
-  const std::string probed = kernels_where(report, [&](const Figures& figures) {
+  const std::string probed = notable_kernels(report, length, [&](const Figures& figures) {
     return figures.seconds_with_probes > std::max(0.2 * figures.seconds, 0.001 * report.totals.seconds);
   });
   if (!probed.empty()) {
@@ -125,7 +150,7 @@ std::vector<std::string> remarks(const Report& report) {
                     "of their own.",
                     shared));
   }
-  const std::string slowed = kernels_where(report, [&](const Figures& figures) {
+  const std::string slowed = notable_kernels(report, length, [&](const Figures& figures) {
     return figures.overhead_possible > std::max(0.03 * figures.seconds, 0.001 * report.totals.seconds);
   });
   if (!slowed.empty()) {
@@ -136,12 +161,13 @@ std::vector<std::string> remarks(const Report& report) {
   }
   for (const Hint hint : all_of<Hint>) {
     const std::string names =
-        kernels_where(report, [&](const Figures& figures) { return applies(hint, figures); });
+        notable_kernels(report, length, [&](const Figures& figures) { return applies(hint, figures); });
     if (!names.empty()) lines.push_back(fmt::format("{}: {}. {}", subject(hint), names, explain(hint)));
   }
   const std::string idle =
       kernels_where(report, [](const Figures& figures) { return figures.executed_no_flops(); });
-  if (!idle.empty()) lines.push_back(fmt::format("No FLOPs in {}. {}", idle, no_flops_hint));
+  if (!idle.empty() && (length == Length::full || report.totals.executed_no_flops()))
+    lines.push_back(fmt::format("No FLOPs in {}. {}", idle, no_flops_hint));
   return lines;
 }
 

@@ -109,6 +109,27 @@ void fake_copy(CUmemorytype from, CUmemorytype to, std::uint64_t bytes, std::uin
   fake::machine().record_copy(kind, bytes, nanoseconds, nullptr);
 }
 
+void fake_idle(std::uint64_t nanoseconds) {
+  fake::Machine& state = fake::machine();
+  const std::scoped_lock lock(state.mutex);
+  state.gpu_time = std::max(state.gpu_time, fake::nanoseconds_now()) + nanoseconds;
+}
+
+void fake_queue_copy(bool to_host, std::uint64_t bytes, std::uint64_t nanoseconds) {
+  fake_idle(nanoseconds);
+  fake::Machine& state = fake::machine();
+  const std::scoped_lock lock(state.mutex);
+  const CUpti_ActivityMemcpy5 copy{
+      .kind = CUPTI_ACTIVITY_KIND_MEMCPY,
+      .copyKind = static_cast<std::uint8_t>(to_host ? CUPTI_ACTIVITY_MEMCPY_KIND_DTOH
+                                                    : CUPTI_ACTIVITY_MEMCPY_KIND_HTOD),
+      .bytes = bytes,
+      .start = state.gpu_time - nanoseconds,
+      .end = state.gpu_time,
+      .correlationId = ++state.last_correlation};
+  std::memcpy(&state.records.emplace_back(), &copy, sizeof copy);
+}
+
 void fake_finalize_cupti() {
   fake::Machine& state = fake::machine();
   const std::scoped_lock lock(state.mutex);

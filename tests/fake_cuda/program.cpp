@@ -89,6 +89,7 @@ class Program {
         {"join", [&] { background_.clear(); }},
         {"barrier", [&] { barrier_.wait(step.number("ranks", 1)); }},
         {"copy", [&] { copy(step); }},
+        {"idle", [&] { fake_idle(1000 * step.number<std::uint64_t>("us", 0)); }},
         {"take_records", fake_take_records},
         {"finalize", fake_finalize_cupti},
         {"ready", [] { std::cout << "ready 1\n"
@@ -131,6 +132,11 @@ class Program {
 
   static void copy(const Step& step) {
     const bool to_host = step.number("to_host", 0) != 0;
+    if (step.number("queued", 0) != 0) {
+      fake_queue_copy(to_host, step.number<std::uint64_t>("bytes", 0),
+                      1000 * step.number<std::uint64_t>("us", 1));
+      return;
+    }
     fake_copy(to_host || step.number("within", 0) != 0 ? CU_MEMORYTYPE_DEVICE : CU_MEMORYTYPE_HOST,
               to_host ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE, step.number<std::uint64_t>("bytes", 0),
               1000 * step.number<std::uint64_t>("us", 1));

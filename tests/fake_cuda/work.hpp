@@ -55,6 +55,10 @@ void fake_runtime_launch_without_code(bool loads_first);
 CUcontext fake_create_context(int device);
 // A copy that has just ended.
 void fake_copy(CUmemorytype from, CUmemorytype to, std::uint64_t bytes, std::uint64_t nanoseconds);
+// Moves the GPU's clock on with nothing to run. Once that is ahead of the host's, no gap depends on the host.
+void fake_idle(std::uint64_t nanoseconds);
+// A copy to or from the host that takes its turn on that clock.
+void fake_queue_copy(bool to_host, std::uint64_t bytes, std::uint64_t nanoseconds);
 // A copy of one word to the device, which does not wait for a counted launch.
 void fake_copy_word(int* to, int value);
 // cuEventCreate and cuEventDestroy, which the library also calls for itself.

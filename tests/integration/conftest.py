@@ -18,6 +18,17 @@ def fake(workspace):
 
 
 @pytest.fixture
+def queued(fake):
+    """Profiles steps whose times are the GPU's alone, since its clock is far ahead of the host's."""
+
+    def profile(*steps, counters="off"):
+        ahead = ["stream", "sleep ms=20", "idle us=60000000"]
+        return fake(*ahead, *steps, options=["--counters", counters, "--replay", "never"])
+
+    return profile
+
+
+@pytest.fixture
 def exact(fake):
     def profile(*steps, options=(), **keywords):
         return fake(*steps, options=["--count", "exact", *options], **keywords)

@@ -19,10 +19,9 @@ KERNELS = [
 
 
 @pytest.fixture(scope="module")
-def browser(tmp_path_factory):
-    browser = Browser(tmp_path_factory.mktemp("chromium"))
-    yield browser
-    browser.close()
+def browser():
+    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
+        yield Browser(playwright)
 
 
 @pytest.fixture
@@ -52,11 +51,12 @@ def test_the_page_leads_with_the_answer_and_has_every_row(workspace, formatted, 
     assert page.each(".point")
 
 
-def test_the_kernels_with_most_to_win_come_first(workspace, show):
-    page = show(RECORDED)
-    most = max(workspace.report(RECORDED)["kernels"], key=lambda row: row["seconds_to_win"] or 0)
-    page.click(".wins li:first-child")
-    assert page.each("tr:target th", "it.title") == [most["name"]]
+def test_a_finding_leads_to_its_kernel(workspace, show):
+    page = show(workspace.data / "demo-h100")
+    first = workspace.report(workspace.data / "demo-h100")["findings"][0]
+    assert page.each(".findings em")[0] == first["advice"]
+    page.click(".findings li:first-child")
+    assert page.each("tr:target th", "it.title") == [first["where"]]
 
 
 def test_the_policy_refuses_any_other_script(show):
@@ -64,7 +64,7 @@ def test_the_policy_refuses_any_other_script(show):
     page.value("document.body.append(Object.assign(document.createElement('script'), {text: 'ran = true'}))")
     assert page.value("typeof ran") == "undefined"
     assert "Content Security Policy" in str(page.complaints)
-    page.events = [event for event in page.events if event.get("method") != "Log.entryAdded"]
+    page.complaints.clear()
 
 
 def test_a_heading_sorts_by_value_with_the_unknown_last(show):
@@ -112,7 +112,7 @@ def test_a_row_leads_to_its_point(show):
 
 def test_the_keyboard_does_all_that_the_pointer_does(show):
     page = show()
-    page.press(*["Tab"] * len(page.each(".wins a")), "Tab", "Tab", "Enter")
+    page.press(*["Tab"] * len(page.each(".findings a[href]")), "Tab", "Tab", "Enter")
     assert page.each(NAMES)[0] == "copy"
     page.press(*["Tab"] * 11, "ArrowDown", "Enter")
     assert page.each("#details strong") == ["gemm"]

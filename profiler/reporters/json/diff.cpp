@@ -84,11 +84,18 @@ std::string diff_as_json(const Comparison& comparison, const std::optional<Gate>
     replacement = {{"seconds", describe(*comparison.replacement, Figure::time)},
                    {"standing", judged ? Json(name(gate->replacement)) : Json()}};
   }
+  Json steady;
+  if (const std::optional<StepChange>& step = comparison.step) {
+    steady = {{"steps", describe(step->steps)},
+              {"step_seconds", describe(step->seconds, Figure::time)},
+              {"idle_fraction", describe(step->idle_fraction, Figure::time)}};
+  }
   return to_text({{"schema", 1},
                   {"gate", gate ? describe(*gate) : Json()},
                   {"doubts", comparison.doubts},
                   {"old", describe(comparison.before)},
                   {"new", describe(comparison.after)},
+                  {"steady", steady},
                   {"waits", describe(comparison.waits, gate.value_or(Gate{}))},
                   {"totals", describe(comparison.totals)},
                   {"replacement", replacement},

@@ -5,6 +5,7 @@
 #include "analysis/advice.hpp"
 #include "analysis/hints.hpp"
 #include "common/json.hpp"
+#include "reporters/json/answers.hpp"
 #include "reporters/json/run.hpp"
 
 namespace flopstat {
@@ -121,6 +122,7 @@ Json describe(const Row& row, Grouping grouping, Scope scope) {
     object["shared_bytes"] = row.geometry ? Json(row.geometry->shared_bytes) : Json();
     object["call"] = describe(row.call);
   }
+  if (scope == Scope::row) object["variant"] = row.variant.empty() ? Json() : Json(row.variant);
   object["launches"] = figures.launches;
   object["seconds"] = when_timed(figures.seconds);
   object["min_seconds"] = figures.time.count > 0 ? when_timed(figures.time.min) : Json();
@@ -145,6 +147,20 @@ Json describe(const Row& row, Grouping grouping, Scope scope) {
 Json describe(std::span<const Row> rows, Grouping grouping, Scope scope) {
   Json list = Json::array();
   for (const Row& row : rows) list.push_back(describe(row, grouping, scope));
+  return list;
+}
+
+Json describe(std::span<const RangeRow> rows) {
+  Json list = Json::array();
+  for (const RangeRow& row : rows) {
+    Json& object = list.emplace_back(describe(row, Grouping::range, Scope::total));
+    object["entries"] = or_null(row.entries);
+    object["wall_seconds"] = or_null(row.wall_seconds);
+    object["idle_seconds"] = or_null(row.idle_seconds);
+    const Figures& all = row.inclusive;
+    object["inclusive"] = {{"launches", all.launches}, {"seconds", all.untimed ? Json() : Json(all.seconds)}};
+    object["inclusive"].update(work(all, Scope::total));
+  }
   return list;
 }
 
@@ -205,23 +221,25 @@ std::string report_as_json(const Report& report) {
                         {"error", failure.error},
                         {"launches", failure.launches}});
   }
-  return to_text({{"schema", 1},
-                  {"complete", report.complete},
-                  {"processes", report.processes},
-                  {"command", report.command},
-                  {"exit_status", or_null(report.ending.exit_status)},
-                  {"signal", or_null(report.ending.signal)},
-                  {"filters", report.coverage.filters_recorded ? Json(report.coverage.filters) : Json()},
-                  {"devices", devices},
-                  {"totals", totals},
-                  {"ranks", report.ranks ? describe(*report.ranks) : Json()},
-                  {"ranges", report.grouping == Grouping::range
-                                 ? describe(report.range_rows, Grouping::range, Scope::total)
-                                 : Json()},
-                  {"kernels", describe(report.rows, report.grouping, of_a_row)},
-                  {"failed_launches", failures},
-                  {"notes", report.notes}},
-                 2);
+  return to_text(
+      {{"schema", 1},
+       {"complete", report.complete},
+       {"processes", report.processes},
+       {"command", report.command},
+       {"exit_status", or_null(report.ending.exit_status)},
+       {"signal", or_null(report.ending.signal)},
+       {"filters", report.coverage.filters_recorded ? Json(report.coverage.filters) : Json()},
+       {"devices", devices},
+       {"totals", totals},
+       {"steady", steady_as_json(report)},
+       {"findings", findings_as_json(report)},
+       {"sweeps", sweeps_as_json(report)},
+       {"ranks", report.ranks ? describe(*report.ranks) : Json()},
+       {"ranges", report.grouping == Grouping::range ? describe(std::span(report.range_rows)) : Json()},
+       {"kernels", describe(report.rows, report.grouping, of_a_row)},
+       {"failed_launches", failures},
+       {"notes", report.notes}},
+      2);
 }
 
 }  // namespace flopstat

@@ -70,6 +70,7 @@ Json describe(const std::optional<Utilisation>& model) {
 Json run_as_json(const Report& report) {
   const Figures& totals = report.totals;
   return {{"idle_seconds", or_null(idle_seconds(report))},
+          {"counted_flop_fraction", or_null(counted_flop_fraction(report))},
           {"busy_flop_per_second", flops_over(report, report.busy_seconds)},
           {"run_flop_per_second", flops_over(report, report.run_seconds)},
           {"seconds_by_bound", by_bound(totals.judgement.seconds)},

@@ -1,11 +1,11 @@
 #include "page_assets.hpp"
 #include "reporters/cells.hpp"
+#include "reporters/finding_words.hpp"
 #include "reporters/formats.hpp"
 #include "reporters/page/roofline.hpp"
 #include "reporters/page/sections.hpp"
 #include "reporters/shared_title.hpp"
 #include "reporters/summary.hpp"
-#include "reporters/text/kernels.hpp"
 #include "reporters/text/ranks.hpp"
 #include "reporters/words.hpp"
 
@@ -22,24 +22,22 @@ std::span<const Row> shown(std::span<const Row> rows) {
   return rows.first(std::min(rows.size(), most_rows_shown));
 }
 
-// The few rows whose roofs would save the most time, with links to them.
-Markup most_to_win(const Report& report) {
-  constexpr std::size_t most = 3;
-  constexpr std::size_t name_width = 40;
-  std::vector<std::pair<std::size_t, Verdict>> best;
-  for (std::size_t row = 0; row < shown(report.rows).size() && report.grouping != sums; ++row) {
-    const std::optional<Verdict> verdict = report.rows[row].figures.verdict();
-    if (verdict && verdict->seconds_to_win >= 0.01 * report.totals.seconds) best.emplace_back(row, *verdict);
-  }
-  std::ranges::stable_sort(best, std::greater{}, [](const auto& each) { return each.second.seconds_to_win; });
-  const std::vector<std::string> names = short_names(shown(report.rows), report.grouping, name_width);
+// Each links to the row of the kernel with most at stake.
+Markup findings(const Report& report) {
+  constexpr std::size_t place_width = 40;
+  const bool by_step = are_all_in_steps(report.findings);
+  const std::span rows = shown(report.rows);
   Markup items;
-  for (const auto& [row, verdict] : std::span(best).first(std::min(best.size(), most))) {
+  for (const Bottleneck& finding : report.findings) {
+    const auto row = std::ranges::find(rows, finding.symbol, &Row::symbol);
+    const bool has_row = row != rows.end() && !finding.symbol.empty();
     items +=
-        markup("<li><a href=\"#row-{}\"><b>{} to win</b> <code>{}</code> Bound by {}, at {}</a></li>\n", row,
-               duration(verdict.seconds_to_win), names[row], name(verdict.bound), share_of_roof(verdict));
+        markup("<li><a{}><b>{} {}: {}</b> <code>{}</code> {} <em>{}</em></a></li>\n",
+               has_row ? markup(" href=\"#row-{}\"", static_cast<std::size_t>(row - rows.begin())) : Markup{},
+               at_stake(finding, by_step), by_step ? "a step" : "to win", cause_words(finding.cause),
+               short_place(finding, place_width), finding.evidence, advice_sentence(finding));
   }
-  return best.empty() ? items : markup("<ol class=\"wins\">\n{}</ol>\n", items);
+  return report.findings.empty() ? items : markup("<ol class=\"findings\">\n{}</ol>\n", items);
 }
 
 // A chart for each choice of the filter, so that each has axes and labels that suit it.
@@ -81,8 +79,8 @@ Markup rows_section(const Report& report) {
 
 Markup ranges_section(const Report& report) {
   if (report.range_rows.empty()) return {};
-  return markup("<section id=\"ranges\"><h2>By range</h2>\n{}</section>\n",
-                sortable_table(report, shown(report.range_rows), sums, "range", "range"));
+  return markup("<section id=\"ranges\"><h2>By range, with those inside it</h2>\n{}</section>\n",
+                sortable_table(report, shown(inclusive_range_rows(report)), sums, "range", "range"));
 }
 
 Markup notes_section(const Report& report) {
@@ -90,9 +88,10 @@ Markup notes_section(const Report& report) {
   for (const Column& column : figure_columns())
     terms += markup("<dt>{}</dt><dd>{}</dd>\n", column.heading, column.meaning);
   return markup(
-      "<section id=\"notes\"><h2>Notes</h2>\n{}<details><summary>The table's columns</summary><dl>\n{}</dl>"
+      "<section id=\"notes\"><h2>Notes</h2>\n{}{}<details><summary>The table's columns</summary><dl>\n{}</dl>"
       "</details></section>\n",
-      list("remarks", remarks(report)), terms);
+      list("remarks", whole_run(report, Length::full)), list("remarks", remarks(report, Length::full)),
+      terms);
 }
 
 Markup sections(const Report& report) {
@@ -130,7 +129,7 @@ std::string report_as_html(const Report& report) {
   std::ranges::move(rank_lines(report), std::back_inserter(answer));
   return markup(page, page_css_hash, page_js_hash, shared_title(report.command), Markup{page_css},
                 list("facts", run_facts(report)), list("answer", answer), list("warnings", warnings(report)),
-                sections(report), FLOPSTAT_VERSION, Markup{page_js}, most_to_win(report))
+                sections(report), FLOPSTAT_VERSION, Markup{page_js}, findings(report))
       .source;
 }
 

@@ -132,7 +132,7 @@ filter?.addEventListener("change", ({ target: { value } }) => {
   resetTabStop(body);
 });
 
-for (const link of all(".wins a")) link.addEventListener("click", () => filter?.elements[0].click());
+for (const link of all(".findings a")) link.addEventListener("click", () => filter?.elements[0].click());
 
 // The columns of the time and rank charts
 

@@ -97,6 +97,13 @@ Lines headline(const Comparison& comparison, const std::optional<Gate>& gate) {
   lines.insert(lines.end(), comparison.doubts.begin(), comparison.doubts.end());
   const WorkChange& totals = comparison.totals;
   if (!totals.seconds.known()) return lines;
+  if (const std::optional<StepChange>& step = comparison.step) {
+    lines.push_back(time_line("A step", step->seconds));
+    if (const Change& idle = step->idle_fraction; idle.beyond_noise()) {
+      lines.push_back(fmt::format("Idle share of a step {} -> {}", percent(100 * idle.before.value_or(0)),
+                                  percent(100 * idle.after.value_or(0))));
+    }
+  }
   for (const Wait wait : all_of<Wait>) {
     if (is_worth_a_line(wait, comparison, gate.value_or(Gate{})))
       lines.push_back(time_line(wait_names[wait], comparison.waits[wait]));

@@ -57,8 +57,16 @@ Texts labels_for(Grouping grouping, std::span<const Row> rows, std::size_t width
   return labels;
 }
 
-std::string figures_table(std::span<const Row> rows, Grouping grouping, const std::string& heading,
-                          double all_seconds, std::size_t width) {
+std::string bandwidth_cell(const Figures& figures, Grouping grouping) {
+  const std::optional<double> bytes = dram_bytes(figures, grouping);
+  if (!bytes || !figures.timed()) return unknown;
+  return (figures.measured(Group::memory) ? "" : ">") + scaled(*bytes / figures.seconds, "B/s");
+}
+
+std::string figures_table(const Report& report, std::span<const Row> rows, const std::string& heading,
+                          std::size_t width) {
+  const Grouping grouping = report.grouping;
+  const double all_seconds = report.totals.seconds;
   Table table({{"share"},
                {"time"},
                {"calls"},
@@ -66,6 +74,7 @@ std::string figures_table(std::span<const Row> rows, Grouping grouping, const st
                {"FLOP/s"},
                {"best"},
                {"peak "},
+               {"DRAM"},
                {"bound", left},
                {heading, left}});
   for (const Row& row : rows) {
@@ -77,12 +86,14 @@ std::string figures_table(std::span<const Row> rows, Grouping grouping, const st
                    figures.launches > most_calls_in_full ? scaled(static_cast<double>(figures.launches))
                                                          : std::to_string(figures.launches),
                    type.text == unknown ? "-" : type.text, mean.text, best_cell(figures, grouping, mean),
-                   of_peak.text + (of_peak.text.ends_with('*') ? "" : " "), bound_cell(figures)});
+                   of_peak.text + (of_peak.text.ends_with('*') ? "" : " "), bandwidth_cell(figures, grouping),
+                   bound_cell(figures)});
   }
+  table.remove_column(memory_verdict(report) ? "peak " : "DRAM");
   // Names matter more than these columns, whose figures are in the details too.
-  constexpr std::size_t readable_name = 26;
-  const std::size_t wanted =
-      widest(labels_for(grouping, rows, grouping == Grouping::kernel ? readable_name : 2 * readable_name));
+  constexpr std::size_t readable_name = 34;
+  const std::size_t wanted = widest(
+      labels_for(grouping, rows, grouping == Grouping::kernel ? readable_name : 3 * readable_name / 2));
   for (const char* spare : {"best", "time"}) {
     if (table.last_column_room(width) < wanted) table.remove_column(spare);
   }
@@ -100,30 +111,7 @@ std::string share_of_roof(const Verdict& verdict) {
 std::string kernel_table(const Report& report, std::span<const Row> rows, std::size_t width) {
   std::string heading = report.grouping == Grouping::rank ? "rank" : "kernel";
   if (report.grouping == Grouping::range) heading = "range: kernel";
-  return figures_table(rows, report.grouping, heading, report.totals.seconds, width);
-}
-
-std::string range_table(const Report& report, std::span<const Row> rows, std::size_t width) {
-  return figures_table(rows, sums, "range", report.totals.seconds, width);
-}
-
-std::string time_to_win_table(const Report& report, std::size_t width) {
-  constexpr std::size_t most_rows = 3;
-  constexpr double least_share = 0.01;
-  std::vector<Row> rows = report.kernels();
-  sort_by_time_to_win(rows);
-  Table table({{"to win"}, {"bound", left}, {"now at", left}, {"kernel", left}});
-  std::size_t shown = 0;
-  for (; shown < std::min(rows.size(), most_rows); ++shown) {
-    const std::optional<Verdict> verdict = rows[shown].figures.verdict();
-    if (!verdict || verdict->seconds_to_win < least_share * report.totals.seconds) break;
-    table.add_row(
-        {duration(verdict->seconds_to_win), std::string(name(verdict->bound)), share_of_roof(*verdict)});
-  }
-  if (shown == 0) return "";
-  table.set_last_column(
-      labels_for(report.grouping, std::span(rows).first(shown), table.last_column_room(width)));
-  return table.text();
+  return figures_table(report, rows, heading, width);
 }
 
 }  // namespace flopstat

@@ -2,10 +2,14 @@
 
 #include <fmt/format.h>
 
+#include "analysis/range_rows.hpp"
 #include "reporters/summary.hpp"
 #include "reporters/text/details.hpp"
+#include "reporters/text/findings.hpp"
 #include "reporters/text/kernels.hpp"
+#include "reporters/text/ranges.hpp"
 #include "reporters/text/ranks.hpp"
+#include "reporters/text/sweeps.hpp"
 #include "reporters/words.hpp"
 
 namespace flopstat {
@@ -41,6 +45,14 @@ std::string rest_of(std::span<const Row> all, std::size_t shown, const Figures& 
                      percent(seconds > 0 ? 100 * seconds / totals.seconds : 0));
 }
 
+std::string ranges(const Report& report, const TextOptions& options) {
+  if (std::ranges::all_of(report.range_rows, &std::string::empty, &Row::range)) return "";
+  const std::vector<RangeRow> tree = as_tree(report.range_rows);
+  const std::size_t shown = options.top == 0 ? tree.size() : std::min(tree.size(), options.top);
+  return '\n' + range_table(report, std::span(tree).first(shown), options.width) +
+         (shown == tree.size() ? "" : fmt::format("and {} more\n", tree.size() - shown));
+}
+
 bool is_starred(const Row& row) {
   const std::vector<Precision> used = row.figures.precisions();
   return !used.empty() && row.figures.against_ceiling[used.front()];
@@ -64,19 +76,20 @@ std::string report_as_text(const Report& report, const TextOptions& options) {
                      paragraphs(rank_lines(report), width) + paragraphs(warnings(report), width);
   if (report.rows.empty()) return text;
 
-  if (report.range_rows.size() > 1 && report.range_rows.size() < report.rows.size()) {
-    const std::span<const Row> ranges = first_rows(report.range_rows, options);
-    text +=
-        '\n' + range_table(report, ranges, width) + rest_of(report.range_rows, ranges.size(), report.totals);
-  }
+  const Length length = options.details ? Length::full : Length::brief;
+  text += sweep_tables(report, options);
+  if (const std::string findings = findings_table(report, width, options.details); !findings.empty())
+    text += '\n' + findings;
+  text += ranges(report, options);
   const std::span<const Row> shown = first_rows(report.rows, options);
   text += '\n' + kernel_table(report, shown, width) + rest_of(report.rows, shown.size(), report.totals);
-  if (const std::string wins = time_to_win_table(report, width); !wins.empty()) text += '\n' + wins;
   if (options.details) text += kernel_details(report, shown, width);
   text += '\n';
+  if (const std::vector<std::string> run = whole_run(report, length); !run.empty())
+    text += paragraphs(run, width) + '\n';
   if (std::ranges::any_of(shown, is_starred))
     text += wrapped("* Of the hardware ceiling at the highest clock; that peak was not measured.", width);
-  return text + paragraphs(remarks(report), width) +
+  return text + paragraphs(remarks(report, length), width) +
          next_commands(report, options, shown.size() < report.rows.size());
 }
 

@@ -3,6 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <sstream>
+
+#include "reporters/words.hpp"
 
 namespace flopstat {
 namespace {
@@ -42,6 +45,16 @@ std::size_t Table::last_column_start() const {
 
 std::size_t Table::last_column_room(std::size_t width) const {
   return width - std::min(width, last_column_start());
+}
+
+std::string Table::wrapped_text(std::size_t width) const {
+  Table taller(columns_);
+  for (std::size_t index = 1; index < rows_.size(); ++index) {
+    std::vector<std::string> row = rows_[index];
+    std::istringstream lines(wrapped(row.back(), last_column_room(width)));
+    for (; std::getline(lines, row.back()); row.assign(row.size(), "")) taller.add_row(row);
+  }
+  return taller.text();
 }
 
 std::string Table::text() const {

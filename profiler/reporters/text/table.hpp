@@ -26,6 +26,8 @@ class Table {
   [[nodiscard]] std::size_t last_column_room(std::size_t width) const;
 
   [[nodiscard]] std::string text() const;
+  // With the last column going on in further lines, where it does not fit.
+  [[nodiscard]] std::string wrapped_text(std::size_t width) const;
 
  private:
   [[nodiscard]] std::size_t last_column_start() const;
