@@ -40,7 +40,7 @@ def test_a_graphs_launch_is_a_step(queued):
 def test_a_range_that_is_named_as_a_step_is_one(queued):
     step = ["push name=train_step", "launch us=1000 times=4", "pop"]
     steady = queued("launch us=1000 times=3", *step * 10).report["steady"]
-    assert (steady["steps"], steady["found_by"], steady["marker"]) == (10, "range", "train_step")
+    assert (steady["steps"], steady["found_by"], steady["marker"]) == (10, "range", "train step")
     assert steady["step_seconds"] == pytest.approx(0.004)
 
 
