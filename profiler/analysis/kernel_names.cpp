@@ -83,8 +83,8 @@ std::string telling_pieces(const std::string& text, const PieceCounts& counts, s
   const std::size_t purpose = first_difference == order.end() ? 0 : *first_difference;
   std::ranges::stable_sort(order, {}, [&](std::size_t index) {
     if (index == purpose || pieces[index].starts_with("align")) return 0;
-    const bool is_a_flag = index + 2 < pieces.size() && pieces[index].size() <= 4 &&
-                           std::isalpha(static_cast<unsigned char>(pieces[index][0])) != 0;
+    const std::string& piece = pieces[index];
+    const bool is_a_flag = (piece.size() == 2 && piece.ends_with('_')) || piece == "on_" || piece == "off_";
     return is_a_flag ? INT_MAX : sharing(index);
   });
   std::vector<bool> kept(pieces.size());
@@ -94,7 +94,9 @@ std::string telling_pieces(const std::string& text, const PieceCounts& counts, s
     kept[index] = joined(pieces, kept).size() <= width;
   }
   const std::string label = joined(pieces, kept);
-  return label.size() <= width && std::ranges::count(kept, true) > 1 ? label : cut_middle(text, width);
+  if (label.size() <= width && std::ranges::count(kept, true) > 1) return label;
+  const std::string base = text.substr(0, text.find('<'));
+  return cut_middle(base.size() + 4 <= width ? text : base, width);
 }
 
 // CUTLASS's kernels are all one template, whose argument is the real name.

@@ -186,7 +186,10 @@ std::vector<Figures> ReportBuilder::add_work(const Process& process,
   const std::vector<double> busy = busy_seconds_by_device(profile);
   for (std::size_t index = 0; index < devices.size(); ++index) {
     steady_.add(profile.devices[index], in_steps[index], by_device[index].seconds);
-    findings_.add_sequence(profile.devices[index], busy[index], is_mostly_graphs(profile));
+    const std::optional<StepsRecord>& steps = profile.devices[index].steps;
+    const double launches = steps ? in_steps[index].launches / steps->seconds.size()
+                                  : static_cast<double>(by_device[index].launches);
+    findings_.add_sequence(profile.devices[index], {busy[index], launches, is_mostly_graphs(profile)});
   }
   return by_device;
 }

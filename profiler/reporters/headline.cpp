@@ -60,7 +60,14 @@ std::string step_time(const StepsRecord& steps) {
                      counted(steps.steps, "step", "steps"), duration(steps.startup_seconds), slow);
 }
 
-// "140 TFLOP/s BF16 tensor: 15% of measured peak, MFU 14%"
+// Only FP64 and FP16 also run outside the tensor cores.
+std::string short_label(Precision precision) {
+  const std::string whole = label(precision);
+  const bool is_ambiguous = precision == Precision::tensor_fp64 || precision == Precision::tensor_fp16;
+  return is_ambiguous ? whole : whole.substr(0, whole.find(' '));
+}
+
+// "140 TFLOP/s BF16: 15% of measured peak, MFU 14%"
 std::string step_rate(const Report& report, const Steady& steady, Precision precision) {
   const Figures& totals = report.totals;
   std::string_view bound = steady.knows(precision) ? "" : "At least ";
@@ -68,7 +75,7 @@ std::string step_rate(const Report& report, const Steady& steady, Precision prec
   std::string line =
       fmt::format("{}{}{} {}{}", bound, totals.given[precision] > 0 ? "~" : "",
                   scaled(steady.a_second.done[precision], fmt::format("{}/s", unit(precision))),
-                  label(precision), report.coverage.partial ? " in the selected launches" : "");
+                  short_label(precision), report.coverage.partial ? " in the selected launches" : "");
   if (const double at_peak = steady.a_second.seconds_at_peak[precision]; at_peak > 0) {
     line += fmt::format(": {} of {}", percent(100 * at_peak / static_cast<double>(steady.gpus)),
                         peak_words(totals.against_ceiling[precision]));
@@ -83,10 +90,16 @@ Lines steady_state(const Report& report, const Steady& steady) {
   Lines lines = {step_time(steady.steps)};
   add_bandwidth(lines, report);
   const std::optional<Precision> main = steady.main_precision();
-  if (main && has_possible_rate(report, *main)) lines.push_back(step_rate(report, steady, *main));
+  Lines sentences;
+  if (main && has_possible_rate(report, *main)) sentences.push_back(step_rate(report, steady, *main));
   if (const std::optional<double> idle = idle_fraction_of_a_step(report))
-    lines.push_back(
+    sentences.push_back(
         fmt::format("{} GPU is idle {} of a step", steady.gpus > 1 ? "A" : "The", percent(100 * *idle)));
+  constexpr std::size_t usual_width = 80;
+  if (std::string joined = fmt::format("{}.", fmt::join(sentences, ". "));
+      sentences.size() > 1 && joined.size() <= usual_width)
+    sentences = {std::move(joined)};
+  lines.insert(lines.end(), sentences.begin(), sentences.end());
   return lines;
 }
 

@@ -61,7 +61,7 @@ def test_unexplained_tensor_activity_is_unknown_not_zero(fake):
 
 
 def test_constant_loads_are_not_half_arithmetic(fake):
-    run = fake("launch", "launch kernel=half_math hfma=10")
+    run = fake("launch", "launch kernel=half_math hfma=10", options=["--details"])
     assert run.kernel("plain")["flop"]["fp16"] == 0
     assert "compiler may have removed" in run.kernel("plain")["hint"]
     assert "No FLOPs in plain." in run.text

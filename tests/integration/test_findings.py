@@ -55,7 +55,7 @@ CASES = {
         "auto",
         [f"launch ffma=2e9 dfma=1e9 us=150 {FULL} times=40"],
         [f"launch ffma=3e9 us=110 {FULL} times=40"],
-        "0.5 for 0.5f",
+        "0.5f for 0.5",
     ),
     "small_grid": (
         "small_grid",

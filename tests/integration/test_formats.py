@@ -90,7 +90,7 @@ def test_no_cell_is_a_formula(workspace, formatted, delimiter):
 def test_markdown_says_what_the_text_says(formatted):
     text = formatted(RECORDED, "markdown", "--top", "3")
     assert f"- {formatted(RECORDED, 'text').splitlines()[2]}\n" in text
-    assert MarkdownIt().enable("table").render(text).count("<tr>") == 1 + 3
+    assert MarkdownIt().enable("table").render(text).count("<tr>") == (1 + 1) + (1 + 3)  # a finding, and rows
     assert "Not listed: 49 kernels" in text
 
 
@@ -101,7 +101,8 @@ def test_names_add_no_markup_to_markdown(workspace, formatted):
     assert {span.type for span in spans} == {"text", "code_inline"}
     assert {spelled(name).replace("\\|", "\\ |") for name in HOSTILE[3:]} <= {span.content for span in spans}
     assert not [span for span in spans if span.type == "text" and re.search(r"www\.|@", span.content)]
-    last_cells = [block.content for block in blocks if block.type == "inline" and block.level == 4][10::11]
+    cells = [block.content for block in blocks if block.type == "inline" and block.level == 4]
+    last_cells = cells[cells.index("calls") :: 11]
     assert len(last_cells) == 1 + len(HOSTILE) + 2
     assert all(re.fullmatch("calls|100", cell) for cell in last_cells)
 

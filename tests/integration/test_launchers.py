@@ -175,7 +175,7 @@ def cache_with_peak(workspace, tmp_path_factory):
 def test_a_process_on_another_host_stores_its_gpus_peaks(workspace, cache_with_peak):
     elsewhere = ["env", "FLOPSTAT_HOST=login", f"XDG_CACHE_HOME={cache_with_peak}"]
     run = workspace.profile(*elsewhere, workspace.bin / "fake_program", "launch ffma=1e9 times=20")
-    assert run.text.count("50% of measured peak") == 1
+    assert run.text.count("while busy: 50% of measured peak") == 1
 
 
 def test_a_rank_stores_the_peaks_of_a_gpu_that_the_reporter_cannot_see(workspace, launch, cache_with_peak):

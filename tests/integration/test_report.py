@@ -5,6 +5,7 @@ import re
 import shutil
 
 import pytest
+from recorded_llama import recorded_llama
 
 FLOP_KEYS = ["fp64", "fp32", "fp16"] + [f"tensor_{t}" for t in ["fp64", "tf32", "fp16", "bf16", "fp8", "fp4"]]
 
@@ -62,10 +63,10 @@ def test_the_text_fits_80_columns(workspace, name):
 
 def test_the_readme_shows_the_recorded_report(workspace):
     readme = (workspace.data.parent.parent / "README.md").read_text()
-    ((words, shown),) = re.findall(r"^\$ flopstat report (.*?)\n(.*?)^```", readme, re.MULTILINE | re.DOTALL)
-    workspace.folder = workspace.data.parent.parent
-    assert report(workspace, *words.split()).stdout == shown
-    roofline = report(workspace, words.split()[0], "--format", "svg").stdout
+    (shown,) = re.findall(r"^```text\n(.*?)^```", readme, re.MULTILINE | re.DOTALL)
+    assert shown.count("\n") > 10
+    assert shown in report(workspace, recorded_llama(workspace, "train"), "--top", "6").stdout
+    roofline = report(workspace, workspace.data / "training-h100", "--format", "svg").stdout
     assert roofline == (workspace.folder / "docs" / "roofline.svg").read_text()
 
 

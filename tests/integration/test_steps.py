@@ -3,7 +3,8 @@
 import json
 
 import pytest
-from made_up import kernel, write_profile, write_process
+from made_up import kernel, write_process, write_profile
+from recorded_llama import recorded_llama
 
 FORWARD = "bf16_gemm kernel=tensor m=4096 n=4096 k=4096 us=2000 times=2"
 UPDATE = "launch kernel=multi_tensor_apply_kernel us=500 times=3"
@@ -42,6 +43,28 @@ def test_a_range_that_is_named_as_a_step_is_one(queued):
     steady = queued("launch us=1000 times=3", *step * 10).report["steady"]
     assert (steady["steps"], steady["found_by"], steady["marker"]) == (10, "range", "train step")
     assert steady["step_seconds"] == pytest.approx(0.004)
+
+
+def test_a_recorded_llama_trains_in_steps_with_a_misaligned_vocabulary(workspace):
+    report = workspace.report(recorded_llama(workspace, "train"))
+    steady = report["steady"]
+    assert (steady["steps"], steady["found_by"]) == (27, "optimizer")
+    in_a_step = steady["useful_flop_per_second"]["tensor_bf16"] * steady["mean_step_seconds"]
+    assert 27 * in_a_step == pytest.approx(report["totals"]["useful_flop"]["tensor_bf16"], rel=0.03)
+    assert "Pad M from 32003 to 32064." in [finding["advice"] for finding in report["findings"][:3]]
+
+
+def test_a_recorded_llama_generates_at_the_hosts_pace(workspace):
+    report = workspace.report(recorded_llama(workspace, "generate"))
+    assert (report["steady"]["steps"], report["steady"]["found_by"]) == (600, "token")
+    assert report["findings"][0]["cause"] == "host_bound"
+
+
+def test_the_runs_of_an_exact_count_keep_the_steps(exact):
+    steady = exact("idle us=60000000", *["launch ffma=50 times=3", "launch kernel=other"] * 10).report[
+        "steady"
+    ]
+    assert steady["flop_per_second"]["fp32"] * steady["mean_step_seconds"] == pytest.approx(300)
 
 
 def test_phases_are_not_steps(fake):

@@ -66,7 +66,7 @@ def test_the_time_of_other_kernels_is_not_idle(fake, workspace):
 )
 def test_a_part_of_the_work_is_not_set_against_all_the_energy(fake, options, known):
     steps = ["sleep ms=300", "launch kernel=other", "start", WORK, "stop", "sleep ms=100"]
-    run = fake(*steps, options=options, env={"FAKE_NVML": "on"})
+    run = fake(*steps, options=[*options, "--details"], env={"FAKE_NVML": "on"})
     assert run.totals["joules"] > 0
     assert (run.totals["flop_per_joule"]["fp32"] is not None) == known
     assert ("FLOP/J" in run.text) == known

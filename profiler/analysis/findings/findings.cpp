@@ -2,13 +2,16 @@
 
 #include <fmt/format.h>
 
-#include "analysis/findings/sequence_causes.hpp"
 #include "analysis/kernel_names.hpp"
 #include "analysis/run_figures.hpp"
 #include "reporters/words.hpp"
 
 namespace flopstat {
 namespace {
+
+bool is_a_wait(Cause cause) {
+  return cause == Cause::host_bound || cause == Cause::sync || cause == Cause::transfer;
+}
 
 std::string place_of(const Site& site) {
   if (!site.range.empty()) return site.range;
@@ -37,7 +40,7 @@ std::optional<Bottleneck> imbalance(const Report& report) {
       .where = fmt::format("rank {}", report.ranks->slowest),
       .evidence = fmt::format("Its kernels take {}, and those of the mean rank {}, without communication.",
                               duration(work.max), duration(work.mean())),
-      .advice = "share the work evenly, or check its GPU"};
+      .advice = "share the work evenly"};
   if (report.steady && report.steady->steps.steps > 0)
     finding.step_seconds = finding.seconds / static_cast<double>(report.steady->steps.steps);
   return finding;
@@ -68,8 +71,8 @@ void FindingsMeter::add(const JudgedWork& work, const DeviceRecord& device) {
   }
 }
 
-void FindingsMeter::add_sequence(const DeviceRecord& device, double busy_seconds, bool in_graphs) {
-  for (const auto& [cause, seconds, in_steps, site] : losses_in_sequence(device, busy_seconds, in_graphs))
+void FindingsMeter::add_sequence(const DeviceRecord& device, const GpuLoad& load) {
+  for (const auto& [cause, seconds, in_steps, site] : losses_in_sequence(device, load))
     in_sequence_[cause].add(seconds, in_steps, site);
 }
 
@@ -102,17 +105,18 @@ std::vector<Bottleneck> FindingsMeter::ranked(const Report& report) const {
         findings.emplace_back(finding_of(key.first, stake, per_gpu * share_of_busy, report));
     if (key.first == Cause::misaligned) name_the_size(finding);
   }
-  double at_work = per_gpu * report.busy_seconds;
+  const double in_kernels = per_gpu * report.busy_seconds;
+  double with_waits = in_kernels;
   for (const auto& [cause, stake] : in_sequence_) {
     // Kernels that a filter or a lost record hides would look like gaps.
     if (stake.seconds() == 0 || lacks_busy_time(report)) continue;
     findings.push_back(finding_of(cause, stake, per_gpu, report));
-    if (cause != Cause::unfused) at_work += findings.back().seconds;
+    if (is_a_wait(cause)) with_waits += findings.back().seconds;
   }
   if (std::optional<Bottleneck> uneven = imbalance(report)) findings.push_back(*std::move(uneven));
   std::erase_if(findings, [&](const Bottleneck& each) {
     const bool is_vague = each.cause == Cause::host_bound || each.cause == Cause::slow_kernel;
-    return !(each.seconds >= (is_vague ? 0.05 : 0.02) * at_work);
+    return !(each.seconds >= (is_vague ? 0.05 : 0.02) * (is_a_wait(each.cause) ? with_waits : in_kernels));
   });
   std::ranges::stable_sort(findings, std::greater{}, &Bottleneck::seconds);
   return findings;

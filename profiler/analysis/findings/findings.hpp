@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analysis/findings/kernel_causes.hpp"
+#include "analysis/findings/sequence_causes.hpp"
 
 namespace flopstat {
 
@@ -9,7 +10,7 @@ class FindingsMeter {
  public:
   void add(const JudgedWork& work, const DeviceRecord& device);
   // For what lies between one process's kernels on one GPU.
-  void add_sequence(const DeviceRecord& device, double busy_seconds, bool in_graphs);
+  void add_sequence(const DeviceRecord& device, const GpuLoad& load);
 
   // Those that matter, the largest first.
   [[nodiscard]] std::vector<Bottleneck> ranked(const Report& report) const;

@@ -124,7 +124,7 @@ std::optional<Loss> stray_fp64(const JudgedWork& work) {
       Cause::precision, "fp64", most * saved / (in_fp64 + figures.seconds_at_peak[Precision::fp32]),
       fmt::format("It executes {} in FP64 beside {} in FP32.", scaled(counted[Precision::fp64], "FLOPs"),
                   scaled(counted[Precision::fp32], "FLOPs")),
-      "stray FP64: look for a double, or 0.5 for 0.5f"};
+      "stray FP64: write 0.5f for 0.5"};
 }
 
 // PyTorch's foreach Adam makes 20 passes over arrays of the weights' size, and the fused one 7.
@@ -165,7 +165,7 @@ std::optional<Loss> slow_kernel(const JudgedWork& work) {
               std::min(to_win, figures.seconds - (shortest_launch * launches_of(work))),
               fmt::format("Its grid fills the GPU, and it reaches {} of its nearest roof.",
                           percent(100 * (1 - (to_win / figures.seconds)))),
-              "under every roof: try Nsight Compute"};
+              "study it in Nsight Compute"};
 }
 
 }  // namespace

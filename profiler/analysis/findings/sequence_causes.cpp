@@ -27,7 +27,7 @@ SequenceLoss loss(Cause cause, const DeviceRecord& device, double seconds, Site 
   return {cause, seconds, device.steps ? seconds : 0, std::move(site)};
 }
 
-SequenceLoss host_bound(const DeviceRecord& device, const SequenceRecord& sequence, bool in_graphs) {
+SequenceLoss host_bound(const DeviceRecord& device, const SequenceRecord& sequence, const GpuLoad& load) {
   // The GPU itself takes about this long between two kernels that were queued in time.
   constexpr double least_gap = 2e-6;
   const Occurrences& gaps = sequence.gaps[Gap::launch];
@@ -48,7 +48,8 @@ SequenceLoss host_bound(const DeviceRecord& device, const SequenceRecord& sequen
       Cause::host_bound, device, launching + stalled,
       {gaps.range, "", "",
        fmt::format("The GPU waits {} for the next launch, {}.", mean_of(gaps), how_often(device, gaps.times)),
-       in_graphs ? "queue the next graph sooner" : "try CUDA graphs, or larger batches"});
+       load.in_graphs ? "queue the next graph sooner"
+                      : grouped(load.launches) + " launches: try CUDA graphs"});
 }
 
 SequenceLoss sync(const DeviceRecord& device, const SequenceRecord& sequence) {
@@ -58,7 +59,7 @@ SequenceLoss sync(const DeviceRecord& device, const SequenceRecord& sequence) {
       {reads.range, reads.symbol, "",
        fmt::format("The host reads a result back {}, most often this kernel's, and the GPU then waits {}.",
                    how_often(device, reads.times), mean_of(reads)),
-       "read results, as by .item(), less often"});
+       "call .item() or the like less"});
 }
 
 std::string advice_on_copies(const Transfers& copies, std::optional<double> link_ceiling) {
@@ -66,7 +67,7 @@ std::string advice_on_copies(const Transfers& copies, std::optional<double> link
   if (copies.bytes < small_copy * static_cast<double>(copies.copies)) return "batch the small copies";
   // Pinned memory reaches over three quarters of it.
   const bool is_slow = link_ceiling && copies.bytes < 0.5 * *link_ceiling * copies.seconds;
-  return is_slow ? "pin the host's memory, and overlap copies" : "overlap copies, or keep data on the GPU";
+  return is_slow ? "pin the memory, overlap copies" : "overlap copies with kernels";
 }
 
 SequenceLoss transfer(const DeviceRecord& device, const SequenceRecord& sequence, double busy_seconds) {
@@ -105,11 +106,10 @@ double all_steps_for_each_measured(const DeviceRecord& device) {
   return device.steps ? static_cast<double>(device.steps->steps) / device.steps->seconds.size() : 1;
 }
 
-std::vector<SequenceLoss> losses_in_sequence(const DeviceRecord& device, double busy_seconds,
-                                             bool in_graphs) {
+std::vector<SequenceLoss> losses_in_sequence(const DeviceRecord& device, const GpuLoad& load) {
   const SequenceRecord sequence = device.sequence.value_or(SequenceRecord{});
-  return {host_bound(device, sequence, in_graphs), sync(device, sequence),
-          transfer(device, sequence, busy_seconds), chains(device, sequence)};
+  return {host_bound(device, sequence, load), sync(device, sequence),
+          transfer(device, sequence, load.busy_seconds), chains(device, sequence)};
 }
 
 }  // namespace flopstat

@@ -16,8 +16,14 @@ struct SequenceLoss {
   Site site;
 };
 
-// `in_graphs` says that most launches were a graph's nodes.
-std::vector<SequenceLoss> losses_in_sequence(const DeviceRecord& device, double busy_seconds, bool in_graphs);
+// One process's use of one GPU.
+struct GpuLoad {
+  double busy_seconds = 0;
+  double launches = 0;     // of a step, or of the run if it has none
+  bool in_graphs = false;  // most were a graph's nodes
+};
+
+std::vector<SequenceLoss> losses_in_sequence(const DeviceRecord& device, const GpuLoad& load);
 
 // From the measured steps to all of them, or 1 if there are none.
 double all_steps_for_each_measured(const DeviceRecord& device);
