@@ -91,7 +91,7 @@ void LaunchSums::add(const LaunchLog& log, const Occupancy& occupancy, std::size
       by_source[next.source].chained.add(std::min(launch.seconds, next.seconds));
     const double gap_end = occupancy.start_of(place + 1);
     const double gap_start = gap_end - occupancy.gap_before(place + 1);
-    if (gap_start < gap_end && !(has_pauses && log.paused_until(gap_end) > log.paused_until(gap_start)))
+    if (gap_start < gap_end && (!has_pauses || log.paused_until(gap_end) == log.paused_until(gap_start)))
       add_gap(gap_start, gap_end, copies, sums, by_source[next.source]);
   }
 }

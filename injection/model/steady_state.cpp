@@ -48,6 +48,7 @@ void SteadyState::add(const LaunchLog& log, const Occupancy& occupancy, std::spa
   const auto slow = static_cast<std::size_t>(std::count_if(times.begin() + 1, times.end(), is_slow));
   const bool slow_is_rare = slow <= std::max<std::size_t>(times.size() / 50, 1);
 
+  Step unsummed{};  // measured steps in a row
   for (std::size_t index = 0; index < steps.size(); ++index) {
     const Step& step = steps[index];
     const StepTime& time = times[index];
@@ -65,9 +66,14 @@ void SteadyState::add(const LaunchLog& log, const Occupancy& occupancy, std::spa
       record_.seconds.add(time.seconds);
       record_.idle_seconds += time.seconds - time.busy;
       sample(time.seconds);
-      sums_.add(log, occupancy, step.first, step.end);
+      if (step.first != unsummed.end) {
+        sums_.add(log, occupancy, unsummed.first, unsummed.end);
+        unsummed.first = step.first;
+      }
+      unsummed.end = step.end;
     }
   }
+  sums_.add(log, occupancy, unsummed.first, unsummed.end);
 }
 
 void SteadyState::sample(double seconds) {

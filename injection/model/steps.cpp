@@ -42,13 +42,25 @@ std::size_t Steps::advance(Phases& phases, const Occupancy& occupancy, std::size
   return steps.back().end;
 }
 
+bool Steps::can_forget_early() {
+  constexpr std::size_t fewest_launches = 1U << 16U;
+  constexpr std::size_t fewest_steps = 128;
+  const std::size_t size = log_.launches().size();
+  if (!phases_.current || has_left_its_steps_) return false;
+  const Marker& marker = phases_.current->marker();
+  if (size < std::max(fewest_launches, fewest_steps * marker.launches)) return false;
+  has_left_its_steps_ = 2 * launches_in(steps_of(log_, marker)) <= size;
+  return !has_left_its_steps_;
+}
+
 void Steps::digest() {
   log_.put_in_order();
-  if (!log_.is_full() && !ranges_.is_full()) return;
+  if (!log_.is_full() && !ranges_.is_full() && !can_forget_early()) return;
+  has_left_its_steps_ = false;
   const std::size_t size = log_.launches().size();
   const Occupancy occupancy(log_);
   // Another thread's records may still come between the latest.
-  const std::size_t steps_end = advance(phases_, occupancy, size - (size / 8));
+  const std::size_t steps_end = advance(phases_, occupancy, size - (size / 4));
   const std::size_t end = std::max(steps_end, size / 2);
   if (!first_copy_seconds_) first_copy_seconds_ = copy_seconds(log_, 0, occupancy.start_of(0));
   forgotten_.add(log_, occupancy, 0, end);

@@ -38,9 +38,13 @@ class Steps {
   // Adds the steps that end by the launch `end`. Returns where the last of them does, or 0.
   std::size_t advance(Phases& phases, const Occupancy& occupancy, std::size_t end) const;
 
+  // Once the step is known, a short log will do, and takes less time under the lock.
+  bool can_forget_early();
+
   LaunchLog log_;
   RangeClock ranges_;
   Phases phases_;
+  bool has_left_its_steps_ = false;  // so the log must fill, to show the next
   LaunchSums forgotten_;
   std::optional<double> first_copy_seconds_;  // before the first kernel, once the log has forgotten it
   mutable Summary summary_;

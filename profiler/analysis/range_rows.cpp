@@ -4,6 +4,21 @@
 #include <utility>
 
 namespace flopstat {
+namespace {
+
+using ByRange = std::map<std::string, RangeRow>;
+
+bool is_folded(std::string_view range) { return range.find("(other ranges)") != std::string_view::npos; }
+
+// And in the range itself.
+void include_in_parents(std::string_view range, const Figures& figures, ByRange& by_range) {
+  // The library keeps 32 levels, but a name may have the separator in it.
+  constexpr int deepest = 64;
+  for (int level = 0; level == 0 || (!range.empty() && level < deepest); range = parent_of(range), ++level)
+    by_range[std::string(range)].inclusive.merge(figures);
+}
+
+}  // namespace
 
 std::string_view parent_of(std::string_view range) {
   const std::size_t last = range.rfind(" / ");
@@ -30,25 +45,19 @@ void RangeMeter::add(const Profile& profile, const std::optional<Pattern>& filte
 }
 
 std::vector<RangeRow> RangeMeter::rows(std::span<const Row> kernels, bool knows_idle_time) const {
-  // The library keeps 32 levels, but a name may have the separator in it.
-  constexpr int deepest = 64;
-  std::map<std::string, RangeRow, std::less<>> by_range;
+  ByRange by_range;
   for (const Row& row : kernels) by_range[row.range].figures.merge(row.figures);
+  // A parent sorts before its children, so none is added ahead of the loop.
+  for (const auto& [range, row] : by_range) include_in_parents(range, row.figures, by_range);
+  // Past their limits, launches and entries fold at different names.
+  const bool has_folded = std::ranges::any_of(kernels, is_folded, &Row::range);
   for (const auto& [range, time] : times_) {
-    // Past their limits, launches and entries fold into it at different names.
-    if (lacks_times_ || range.find("(other ranges)") != std::string::npos) continue;
-    if (!by_range.contains(range) && by_range.contains("(other ranges)")) continue;
+    if (lacks_times_ || is_folded(range) || (has_folded && !by_range.contains(range))) continue;
+    include_in_parents(range, {}, by_range);
     RangeRow& row = by_range[range];
     row.entries = time.entries;
     row.wall_seconds = time.seconds;
     if (knows_idle_time) row.idle_seconds = time.idle_seconds;
-  }
-  // A parent sorts before its children, so none is added ahead of the loop.
-  for (auto& [range, row] : by_range) {
-    row.inclusive.merge(row.figures);
-    std::string_view outer = parent_of(range);
-    for (int level = 0; !outer.empty() && level < deepest; outer = parent_of(outer), ++level)
-      by_range[std::string(outer)].inclusive.merge(row.figures);
   }
   std::vector<RangeRow> rows;
   for (auto& [range, row] : by_range) {

@@ -67,7 +67,7 @@ def test_the_readme_shows_the_recorded_report(workspace):
     assert shown.count("\n") > 10
     assert shown in report(workspace, recorded_llama(workspace, "train"), "--top", "6").stdout
     roofline = report(workspace, workspace.data / "training-h100", "--format", "svg").stdout
-    assert roofline == (workspace.folder / "docs" / "roofline.svg").read_text()
+    assert roofline == (workspace.data.parent.parent / "docs" / "roofline.svg").read_text()
 
 
 def test_details_give_instructions_and_bytes(workspace, stored):

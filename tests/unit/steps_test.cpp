@@ -274,6 +274,20 @@ TEST(Steps, OutlastTheLog) {
   EXPECT_NEAR(device.range_times.at(0).idle_seconds, count * 900 * us, 1e-3);
 }
 
+TEST(Steps, OfALaterLoopReplaceThoseOfAShorterOne) {
+  Program program;
+  for (std::size_t launch = 0; launch < LaunchLog::capacity; ++launch) {
+    program.run("benchmark", us);
+    if (launch % 10'000 == 0) program.stats.digest();
+  }
+  for (int step = 0; step < 10; ++step) {
+    program.train(1000);
+    program.stats.digest();
+  }
+  EXPECT_EQ(program.steps().sign, StepSign::optimizer);
+  EXPECT_EQ(program.steps().steps, 10U);
+}
+
 TEST(Gaps, AreToldApartByWhatIsInThem) {
   Program program;
   for (int step = 0; step < 11; ++step) {
