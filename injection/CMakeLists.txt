@@ -29,10 +29,11 @@ add_folder(cuda
 target_compile_definitions(injection_cuda PRIVATE FLOPSTAT_CUPTI_FOLDER="${CUPTI_LIBRARY_DIR}")
 add_folder(model
   LIBRARIES xxhash_headers
-  SOURCES duration_bucket call graph graph_layout ignored_arguments launch_group device_stats needs probing random_sample range_book size_needs timeline
+  SOURCES call device_stats duration_bucket graph graph_layout ignored_arguments launch_group launch_log launch_sums
+          needs probing random_sample range_book range_clock size_needs steady_state step_finder steps timeline
           tracing_overhead)
 add_folder(output MAY_INCLUDE host model
-  SOURCES bucket_record stats_export output)
+  SOURCES bucket_record stats_export steps_export output)
 add_folder(telemetry MAY_INCLUDE host
   SOURCES telemetry)
 add_folder(state MAY_INCLUDE cuda host model

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "sass/probed_kernel.hpp"
+#include "state/open_ranges.hpp"
 
 namespace flopstat {
 namespace {
@@ -29,6 +30,14 @@ bool file_untraced(const ActivityCorrelator::Launch& launch) {
 void add_lost(const ActivityCorrelator::Launch& launch) {
   launch.launch_group->add_lost();
   if (launch.probed != nullptr) launch.probed->state = ProbedLaunch::State::lost;
+}
+
+void file_range_events(const open_ranges::Events& taken, Devices& devices) {
+  for (auto& [ordinal, device] : devices) {
+    RangeClock& clock = device.stats.steps().ranges();
+    if (taken.lacks_some) clock.give_up();
+    for (const RangeEvent& event : taken.events) clock.add(event);
+  }
 }
 
 }  // namespace
@@ -155,6 +164,8 @@ void ActivityCorrelator::file_copy(const Copy& copy) {
   sum.seconds += copy.seconds.value_or(sum.bytes > 0 ? copy.bytes * sum.seconds / sum.bytes : 0);
   sum.bytes += copy.bytes;
   ++sum.copies;
+  if (const auto device = devices_.find(copy.device); device != devices_.end() && copy.seconds)
+    device->second.stats.steps().log().add_copy(copy.route, copy.start, *copy.seconds);
 }
 
 std::optional<EnumArray<Route, Transfers>> ActivityCorrelator::transfers(int device) const {
@@ -199,6 +210,7 @@ bool ActivityCorrelator::collect(const GiveWay& give_way) {
     if (!give_way()) return false;
   }
   in_flight_.compact();
+  if (!devices_.empty()) file_range_events(open_ranges::take_events(tracer_.nanoseconds()), devices_);
   return std::ranges::all_of(devices_, [&](auto& each) { return each.second.stats.digest(give_way); });
 }
 
