@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "common/counter_sums.hpp"
+#include "common/steps.hpp"
 
 namespace flopstat {
 
@@ -125,6 +126,7 @@ struct WorkRecord {
   std::optional<GraphPlace> node;
   std::optional<CallRecord> call;
   std::optional<std::uint64_t> bucket;  // the same in all the records of a bucket that ranges divide
+  std::optional<StepShare> in_steps;
 
   // Takes this many seconds a launch out of `time`.
   void remove_overhead(double seconds);
@@ -212,6 +214,9 @@ struct DeviceRecord {
   Vitals vitals;
   std::optional<double> traced_until;  // while launches lack their records: when the latest kernel ended
   bool on_pcie = true;                 // says whether `vitals` gets a link's ceiling, and is not stored
+  std::optional<StepsRecord> steps;
+  std::optional<SequenceRecord> sequence;
+  std::vector<RangeTimeRecord> range_times;
 };
 
 struct FailureRecord {

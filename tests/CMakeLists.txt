@@ -49,6 +49,7 @@ add_subdirectory(sass)
 
 add_executable(unit_tests
   unit/backoff_test.cpp
+  unit/bounded_queue_test.cpp
   unit/changing_sizes_test.cpp
   unit/chip_fit_test.cpp
   unit/chip_sampling_test.cpp
@@ -74,6 +75,7 @@ add_executable(unit_tests
   unit/sampler_test.cpp
   unit/settings_test.cpp
   unit/simulation.cpp
+  unit/steps_test.cpp
   unit/symbols_test.cpp
   unit/timeline_test.cpp
   unit/validation_test.cpp

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "sass/probed_kernel.hpp"
+#include "state/open_ranges.hpp"
 
 namespace flopstat {
 namespace {
@@ -31,6 +32,14 @@ void add_lost(const ActivityCorrelator::Launch& launch) {
   if (launch.probed != nullptr) launch.probed->state = ProbedLaunch::State::lost;
 }
 
+void file_range_events(const open_ranges::Events& taken, Devices& devices) {
+  for (auto& [ordinal, device] : devices) {
+    RangeClock& clock = device.stats.steps().ranges();
+    if (taken.lacks_some) clock.give_up();
+    for (const RangeEvent& event : taken.events) clock.add(event);
+  }
+}
+
 }  // namespace
 
 void ActivityCorrelator::expect(std::uint32_t correlation, Launch launch) {
@@ -42,7 +51,7 @@ void ActivityCorrelator::expect(std::uint32_t correlation, Launch launch) {
 
 void ActivityCorrelator::take(const Queued& queued) {
   const Launch& launch = queued.launch;
-  if (queued.is_repeat) {
+  if (queued.is_repeat && launch.launch_group != nullptr) {
     launch.launch_group->add_repeat(launch.untraced_at == 0, queued.threads);
     ++repeats_;
   }
@@ -116,8 +125,13 @@ bool ActivityCorrelator::file_node(KernelRun run, Replay& replay) {
   constexpr double clock_slack = 0.05;
   if (run.seconds > run.delivered - replay.launched + clock_slack) run.seconds.reset();
   Graph& graph = replay.layout->graph();
-  LaunchGroup* launch_group = replay.layout->find(run.symbol, run.geometry, run.node);
-  file(run, launch_group != nullptr ? Launch{replay.stats, launch_group} : launch_of(run));
+  const std::optional<std::string_view> original = original_of(run.symbol);
+  LaunchGroup* launch_group = replay.layout->find(original.value_or(run.symbol), run.geometry, run.node);
+  ProbedLaunch* const probed = original && launch_group != nullptr
+                                   ? replay.stats->probed_replays().take_node(run.correlation, *launch_group)
+                                   : nullptr;
+  if (original && probed == nullptr) launch_group = nullptr;  // it adds to a sum over all launches
+  file(run, launch_group != nullptr ? Launch{replay.stats, launch_group, nullptr, probed} : launch_of(run));
   if (launch_group == nullptr && graph.moves_memory && is_drivers_copy(run.symbol)) return false;
   graph.has_unknown_nodes |= launch_group == nullptr;
 
@@ -150,6 +164,8 @@ void ActivityCorrelator::file_copy(const Copy& copy) {
   sum.seconds += copy.seconds.value_or(sum.bytes > 0 ? copy.bytes * sum.seconds / sum.bytes : 0);
   sum.bytes += copy.bytes;
   ++sum.copies;
+  if (const auto device = devices_.find(copy.device); device != devices_.end() && copy.seconds)
+    device->second.stats.steps().log().add_copy(copy.route, copy.start, *copy.seconds);
 }
 
 std::optional<EnumArray<Route, Transfers>> ActivityCorrelator::transfers(int device) const {
@@ -194,6 +210,7 @@ bool ActivityCorrelator::collect(const GiveWay& give_way) {
     if (!give_way()) return false;
   }
   in_flight_.compact();
+  if (!devices_.empty()) file_range_events(open_ranges::take_events(tracer_.nanoseconds()), devices_);
   return std::ranges::all_of(devices_, [&](auto& each) { return each.second.stats.digest(give_way); });
 }
 

@@ -23,6 +23,7 @@ struct Figures {
   double seconds = 0;           // of all launches that have a time, their own or their neighbours'
   double counted_seconds = 0;   // with both vector and tensor FLOPs known
   double tensor_seconds = 0;    // with tensor FLOPs known
+  double memory_seconds = 0;    // with bytes known
   double given_seconds = 0;     // with the user's own counts
   double communication_seconds = 0;
   double overhead_possible = 0;  // seconds that tracing may have added
@@ -62,6 +63,10 @@ struct Figures {
   [[nodiscard]] bool has_instructions() const;
   [[nodiscard]] bool executed_no_flops() const {
     return flop_basis() > Basis::given && launches_from_calls == 0 && precisions().empty();
+  }
+  // The count of special-function instructions is then right, or `unread`.
+  [[nodiscard]] bool has_special() const {
+    return measured(Group::memory) || (launches > 0 && launches_from_probes == launches);
   }
   [[nodiscard]] bool useful_is_known() const { return launches > 0 && launches_in_calls == launches; }
   // Where `done` is from: "counters", or "probes", "call" or "given" if any of it is. Nothing if none is

@@ -88,7 +88,7 @@ void CountedBatches::end_launch(LaunchGroup& launch_group, bool succeeded, bool 
     return;
   }
   log_line("counted: ", launch_group.kernel().symbol);
-  counted_.push_back(launch);
+  counted_.emplace_back(launch).number = launch_group.successor().schedule.launches;
   if (!reads_durations()) charge_launch(launch, std::nullopt);
   if (config_ && counted_.size() == config_->capacity()) close();
 }
@@ -110,7 +110,7 @@ void CountedBatches::charge_launch(const Counted& launch, std::optional<double> 
 void CountedBatches::file(const Counted& launch, Sample sample) {
   if (const auto first = sample.passes.find(memory_pass); first != sample.passes.end())
     first->second.search = tensor_search(launch.launch_group->successor(), *stats_.chip());
-  stats_.add_sample(*launch.launch_group, launch.start, std::move(sample));
+  stats_.add_sample(*launch.launch_group, launch.start, std::move(sample), launch.number);
 }
 
 void CountedBatches::close() {
