@@ -103,7 +103,8 @@ std::vector<Chip> make_chips() {
                     sparse("op_utcimma_src_int8", tensor_int8));
   };
   const auto gb110 = [&](const Pass& first) {
-    return datacenter_blackwell(first, {"fp8_dst_fp32", "fp8_dst_fp16", "fp4_fp6_dst_fp32", "fp4_fp6_dst_fp16"});
+    return datacenter_blackwell(first,
+                                {"fp8_dst_fp32", "fp8_dst_fp16", "fp4_fp6_dst_fp32", "fp4_fp6_dst_fp16"});
   };
   const auto gb20x = [&](const Pass& first) {
     return std::vector<Pass>{first + pure_fp16,
@@ -144,7 +145,9 @@ std::vector<Chip> make_chips() {
       chip({"GB100", "GB102"}, packed, gb100(bytes + cycles)),
       chip({"GB10B", "GB10C"}, scalar, gb100(bytes + cycles)),
       chip({"GB110", "GB112"}, packed, gb110(bytes + cycles + fp4)),
-      chip({"GR100"}, packed, and_pass(gb110(bytes + cycles), fp4)),
+      chip({"GR100"}, packed,
+           and_pass(and_pass(gb110(bytes + cycles), dense("op_utcomma_src_fp4_dst_fp32", tensor_fp4)),
+                    sparse("op_utcomma_src_fp4_dst_fp32", tensor_fp4))),
       chip({"GB202", "GB203", "GB205", "GB206", "GB207", "GB20B", "GB20C"}, scalar, gb20x(bytes + cycles)),
   };
 }
