@@ -31,7 +31,7 @@ std::size_t Steps::advance(Phases& phases, const Occupancy& occupancy, std::size
     if (marker && 2 * launches_in(others) > 3 * launches_in(steps)) {
       if (current) current->add(log_, occupancy, steps);
       if (current && (!longest_before || current->seconds() > longest_before->seconds()))
-        longest_before = std::move(current);
+        std::swap(longest_before, current);
       current.emplace(*marker);
       steps = std::move(others);
     }

@@ -211,8 +211,8 @@ std::vector<std::string> of_a_launch() {
   const std::scoped_lock lock(all.mutex);
   Thread& thread = this_thread(all);
   thread.launches = true;
-  Names names = pushed_for(all, thread);
-  return names.empty() ? of_the_process(all, thread) : names;
+  if (Names names = pushed_for(all, thread); !names.empty()) return names;
+  return of_the_process(all, thread);
 }
 
 void keep_events() {

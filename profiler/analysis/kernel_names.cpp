@@ -93,7 +93,7 @@ std::string telling_pieces(const std::string& text, const PieceCounts& counts, s
     kept[index] = true;
     kept[index] = joined(pieces, kept).size() <= width;
   }
-  const std::string label = joined(pieces, kept);
+  std::string label = joined(pieces, kept);
   if (label.size() <= width && std::ranges::count(kept, true) > 1) return label;
   const std::string base = text.substr(0, text.find('<'));
   return cut_middle(base.size() + 4 <= width ? text : base, width);

@@ -74,7 +74,7 @@ class Program {
   std::uint64_t visit_ = 0;
 };
 
-std::mt19937 dice() { return std::mt19937(1); }  // NOLINT(cert-msc*)
+std::mt19937 dice() { return std::mt19937(1); }  // NOLINT(cert-msc*,bugprone-random-generator-seed)
 
 TEST(Steps, AreTheOptimizersThoughShapesChange) {
   Program program;

@@ -113,8 +113,8 @@ std::optional<Loss> stray_fp64(const JudgedWork& work) {
   const Figures& figures = work.figures;
   const Operations counted = operations(figures.counts);
   const std::optional<Roof>& single = work.device.roofs[Precision::fp32];
-  if (!(counted[Precision::fp64] > 0 && counted[Precision::fp64] < counted[Precision::fp32]) || !single)
-    return std::nullopt;
+  const bool is_stray = counted[Precision::fp64] > 0 && counted[Precision::fp64] < counted[Precision::fp32];
+  if (!is_stray || !single) return std::nullopt;
   const double in_fp64 = figures.seconds_at_peak[Precision::fp64];
   const double saved = in_fp64 - (counted[Precision::fp64] / single->rate);
   // Under a memory roof, only what stands out above it can be won.
