@@ -25,13 +25,13 @@ add_folder(host
   SOURCES environment immediate_exit imports log manners self_contained thread_watch)
 add_folder(cuda
   LIBRARIES cupti_headers
-  SOURCES api launch_call)
+  SOURCES api launch_call profiler_host)
 target_compile_definitions(injection_cuda PRIVATE FLOPSTAT_CUPTI_FOLDER="${CUPTI_LIBRARY_DIR}")
 add_folder(model
   LIBRARIES xxhash_headers
-  SOURCES duration_bucket call graph graph_layout ignored_arguments launch_group device_stats needs probing range_book size_needs timeline
-          tracing_overhead
-          launch_log launch_sums range_clock steady_state step_finder steps)
+  SOURCES call device_stats duration_bucket graph graph_layout ignored_arguments launch_group launch_log launch_sums
+          needs probing random_sample range_book range_clock size_needs steady_state step_finder steps timeline
+          tracing_overhead)
 add_folder(output MAY_INCLUDE host model
   SOURCES bucket_record stats_export steps_export output)
 add_folder(telemetry MAY_INCLUDE host
@@ -48,7 +48,7 @@ add_folder(counting/counters MAY_INCLUDE counting cuda host model state timing
   SOURCES config_image counted_batches counter_gpu counter_source counting_run graph_sampler launch_policy
           node_sampler range_profiler replay_hazards replay_policy replay_trial sampler unroller)
 add_folder(counting/probes MAY_INCLUDE counting cuda host model state timing
-  SOURCES graph_prober kernel_copy probe_source prober sums_buffer)
+  SOURCES graph_prober kernel_copy node_switch probe_source prober sums_buffer)
 add_folder(session
   MAY_INCLUDE counting counting/calls counting/counters counting/probes cuda host model output state telemetry timing
   SOURCES chores context decision_cache fast_path gate session)

@@ -141,7 +141,8 @@ Estimate from_shape(const WorkRecord& work, const Records& shape, Group group) {
   const Counts counts = twin->readings[group].value_or(Reading{}).per_launch() * launches(work);
   if (work.call) return work.call->shared ? Estimate{} : sampled(counts, group, 0, true);
   const double ratio = seconds / twin->time.mean();
-  const double error = std::max(std::abs(ratio - 1) / std::max(ratio, 1.0), least_error_of_other_arguments);
+  const double error = std::max({std::abs(ratio - 1) / std::max(ratio, 1.0), least_error_of_other_arguments,
+                                 twin->readings[group].value_or(Reading{}).margin.value_or(0)});
 
   Records alike;
   std::ranges::copy_if(shape, std::back_inserter(alike), [&](const WorkRecord* other) {
@@ -150,7 +151,11 @@ Estimate from_shape(const WorkRecord& work, const Records& shape, Group group) {
   });
   const Stats amounts = pool(alike, group).amounts;
   const bool unscaled = amounts.count > 0 && steady(amounts);
-  return sampled(unscaled ? counts : counts * ratio, group, error, false);
+  // In a brief kernel, launches of one duration can differ in work by any factor.
+  const double each = amount(counts, group) / launches(work);
+  const double spread =
+      amounts.count > 0 && each > 0 ? std::max(amounts.max - each, each - amounts.min) / each : 0;
+  return sampled(unscaled ? counts : counts * ratio, group, std::max(error, spread), false);
 }
 
 }  // namespace

@@ -18,11 +18,13 @@ std::optional<Reading> plain_reading(const SumsByPass& sums_by_pass, std::size_t
 // Tensor types are read in several passes. The launches of the main one make the reading; the others add
 // their means, taken from the whole launch group where this bucket has none.
 std::optional<Reading> tensor_reading(const SumsByPass& bucket, const SumsByPass& launch_group,
-                                      const Chip& chip) {
-  if (missing_tensor_passes(chip, launch_group) != 0) return std::nullopt;
+                                      bool takes_part) {
+  const bool is_part = missing_tensor_passes(launch_group) != 0;
+  if (is_part && (!takes_part || main_pass(launch_group) == instruction_pass)) return std::nullopt;
   const std::size_t main = std::max(main_pass(launch_group), memory_pass);
   std::optional<Reading> reading = plain_reading(bucket, main, Group::tensor);
   if (!reading) return std::nullopt;
+  if (is_part) reading->margin = 1;
   const double launches = reading->amounts.size();
   for (const auto& [pass, pooled] : launch_group) {
     if (pass == instruction_pass || pass == main) continue;
@@ -40,9 +42,18 @@ std::optional<Reading> tensor_reading(const SumsByPass& bucket, const SumsByPass
   return reading;
 }
 
+// What has been found so far is most likely all, unless the activity says otherwise or a graph mixes kernels.
+// Probes and calls give better.
+bool takes_partial_counts(const LaunchGroup& launch_group, const Chip& chip) {
+  const Kernel& kernel = launch_group.kernel();
+  return !explains_activity(chip) && !kernel.is_graph && !kernel.probing.gives_flops() &&
+         !launch_group.shape->call;
+}
+
 void add_probes(const LaunchGroup& launch_group, const Measured& slice, WorkRecord& work) {
   const KernelProbing& kernel = launch_group.kernel().probing;
   if (kernel.is_disproved || slice.launches == 0) return;
+  bool counts_integers = kernel.counts_integers;
   if (kernel.state == KernelProbing::State::no_arithmetic) {
     work.probes = Reading{{.count = slice.launches}, slice.traced.sum, {}};
   } else if (slice.probes.amounts.count > 0) {
@@ -65,7 +76,26 @@ void add_probes(const LaunchGroup& launch_group, const Measured& slice, WorkReco
     work.probes_shared = true;
     const double unread_share = 1 - (static_cast<double>(sums.counted) / static_cast<double>(sums.launches));
     if (sums.lead + unread_share > 0) work.probes->margin = sums.lead + unread_share;
+    counts_integers = std::ranges::all_of(sums.kernels, &KernelProbing::counts_integers);
   }
+  if (!work.probes || counts_integers) return;
+  for (const Counter counter : other_instructions) work.probes->counts[counter] = unread;
+}
+
+// Each launch takes the sample's mean, whichever bucket the counted ones fell in.
+std::optional<Reading> from_random_sample(const LaunchGroup& launch_group, const Measured& slice,
+                                          const SumsByPass& pooled, double seconds_each) {
+  if (!launch_group.random_sample || !launch_group.random_sample->varies() ||
+      !launch_group.is_sampled_at_random())
+    return std::nullopt;
+  Stats amounts = pooled.at(instruction_pass).operations;
+  if (amounts.count >= launch_group.schedule.launches) return std::nullopt;
+  const auto [each, margin] = launch_group.random_sample->mean(launch_group.schedule.launches);
+  const auto launches = static_cast<double>(slice.launches);
+  amounts.spread *= launches / amounts.size();
+  amounts.count = slice.launches;
+  amounts.sum = amount(each, Group::vector) * launches;
+  return Reading{amounts, seconds_each * launches, each * launches, margin};
 }
 
 }  // namespace
@@ -98,9 +128,12 @@ WorkRecord describe(const LaunchGroup& launch_group, const DurationBucket& bucke
   if (auto& patched = work.readings[Group::vector]; patched && traced) {
     patched->seconds *= seconds_each / bucket.traced.mean();  // they took their neighbours' traced time
   }
+  if (const auto sampled = from_random_sample(launch_group, slice, pooled, seconds_each))
+    work.readings[Group::vector] = sampled;
   work.readings[Group::memory] = plain_reading(slice.sums_by_pass, memory_pass, Group::memory);
   if (launch_group.kernel().code.uses_tensor) {
-    work.readings[Group::tensor] = tensor_reading(slice.sums_by_pass, pooled, *chip);
+    work.readings[Group::tensor] =
+        tensor_reading(slice.sums_by_pass, pooled, takes_partial_counts(launch_group, *chip));
   } else {
     // Code without a tensor instruction runs none, in any launch.
     const double seconds = seconds_each * static_cast<double>(slice.launches);

@@ -1,7 +1,5 @@
 #include "session/context.hpp"
 
-#include "common/probe_check.hpp"
-
 namespace flopstat {
 namespace {
 
@@ -15,7 +13,9 @@ std::uint8_t enough_traces(const Kernel& kernel) {
 // Nothing else could give the launch a time, or it may be probed.
 bool needs_a_trace(LaunchGroup& filed_under) {
   const Kernel& kernel = filed_under.kernel();
-  const bool is_mixed = filed_under.successor().is_overflow && !filed_under.shape->stands_for_a_size();
+  const LaunchGroup& launch_group = filed_under.successor();
+  const bool is_mixed = launch_group.is_overflow && !launch_group.shape->stands_for_a_size() &&
+                        (launch_group.shape->call || launch_group.has_been_long);
   return filed_under.traces_asked < enough_traces(kernel) || is_mixed ||
          (kernel.probing.state == KernelProbing::State::has_copy && awaits_a_launch(filed_under));
 }
@@ -25,7 +25,7 @@ bool may_unroll(const Settings& settings) {
 }
 
 bool may_probe(const Context::Shared& shared, const Device& device) {
-  return shared.with_probes && device.wanted && device.record.compute_capability == probed_capability;
+  return shared.with_probes && device.wanted;
 }
 
 }  // namespace
@@ -88,9 +88,9 @@ void Context::capture(const LaunchCall& call, const KernelTable::Entry& entry, O
 }
 
 Decision Context::before_graph(const GraphCall& call, const GraphLayout* layout, std::uint32_t correlation) {
-  const GraphProber* prober = graph_prober();
-  Decision decision{.has_probed_nodes = prober != nullptr && prober->has_probes(call.graph)};
-  if (decision.has_probed_nodes) stats().probed_replays().add(correlation);
+  GraphProber* const prober = graph_prober();
+  Decision decision{.has_probed_nodes =
+                        prober != nullptr && prober->before_launch(call.graph, layout, correlation)};
   if (layout == nullptr) return decision;
   decision.graph = &layout->graph();
   decision.launch_group = &decision.graph->replays;

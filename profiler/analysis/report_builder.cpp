@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "analysis/accumulators.hpp"
 #include "analysis/judge.hpp"
 #include "analysis/kernel_names.hpp"
 #include "analysis/run_figures.hpp"
@@ -148,13 +149,19 @@ std::vector<Figures> ReportBuilder::add_work(const Process& process,
     return figures_of(profile.work[index], process.estimates[index], kernel, roofs,
                       given_.per_launch(kernel.symbol));
   };
+  const auto with_its_sums = [&](std::size_t index) {
+    const WorkRecord& work = profile.work[index];
+    return with_fp16_sums(devices[work.device], profile.kernels[work.kernel], process.estimates[index]);
+  };
   const std::vector<bool> is_selected = selection_of(profile, selected_);
   std::vector<Figures> all(profile.work.size());
   for (std::size_t index = 0; index < all.size(); ++index) {
     const WorkRecord& work = profile.work[index];
     if (!is_selected[index]) continue;
-    const std::optional<ReportedDevice> partition = partition_of(devices[work.device], work);
-    const ReportedDevice& device = partition ? *partition : devices[work.device];
+    const std::optional<ReportedDevice> faster = with_its_sums(index);
+    const ReportedDevice& whole = faster ? *faster : devices[work.device];
+    const std::optional<ReportedDevice> partition = partition_of(whole, work);
+    const ReportedDevice& device = partition ? *partition : whole;
     all[index] = figures_against(index, device.roofs);
     all[index].judgement = judge(all[index], work.geometry, device, process.estimates[index].useful);
   }
@@ -179,7 +186,8 @@ std::vector<Figures> ReportBuilder::add_work(const Process& process,
                   profile.devices[work.device]);
     // The totals say how much of the whole GPU was used.
     if (partition)
-      figures.seconds_at_peak = figures_against(index, devices[work.device].roofs).seconds_at_peak;
+      figures.seconds_at_peak =
+          figures_against(index, with_its_sums(index).value_or(devices[work.device]).roofs).seconds_at_peak;
     by_device[work.device].merge(figures);
     in_steps[work.device].add(work, process.estimates[index], figures);
   }
@@ -229,7 +237,8 @@ ReportedDevice ReportBuilder::add_device(const DeviceRecord& record) {
                         .dram_write_roof = dram_roof(record, peaks, dram_write_peak),
                         .dram_copy_roof = dram_roof(record, peaks, dram_copy_peak),
                         .dram_ceiling = record.dram_ceiling,
-                        .limits = hardware_limits(record)};
+                        .limits = hardware_limits(record),
+                        .fp16_sum_roofs = fp16_sum_roofs(record, peaks)};
   for (const Precision precision : all_of<Precision>)
     device.roofs[precision] = roof(record, precision, peaks);
   if (uuids_.insert(record.uuid).second) report_.devices.push_back(device);

@@ -36,12 +36,19 @@ Values counters_of(const Run& run, bool tracing) {
           {instruction + "integer_pred_on.sum", 96 * counted},
           {"sm__thread_inst_executed_pipe_xu_pred_on.sum", 32 * scale},
           {"sm__ops_path_tensor_op_hgmma_src_bf16_dst_fp32.sum", work.tensor_bf16 * scale},
+          {"sm__ops_path_tensor_src_bf16_dst_fp32.sum", work.tensor_bf16 * scale},
+          {"sm__inst_executed_pipe_tensor.sum",
+           (((work.tensor_bf16 / 4096) + (work.tensor_fp64 / 512)) * scale) + (phantom / 32)},
           {"sm__ops_path_tensor_src_fp64.sum", work.tensor_fp64 * scale},
           {"sm__inst_executed_pipe_tensor_op_hmma_type_hfma2.sum", phantom / 32},
           {"sm__pipe_tensor_cycles_active.sum",
            (((work.tensor_bf16 / 1024) + (work.tensor_fp64 / 64)) * scale) + (phantom / 16)},
           {"dram__bytes_read.sum", 3000 * scale},
           {"dram__bytes_write.sum", 1000 * scale},
+          {"dram__bytes_op_read.sum", 3000 * scale},
+          {"dram__bytes_op_write.sum", 1000 * scale},
+          {"lts__d_sectors_fill_sysmem.sum", 3000 * scale / 32},
+          {"lts__t_sectors_aperture_sysmem_op_write.sum", 1000 * scale / 32},
           {"lts__t_bytes.sum", 9000 * scale},
           {"gpu__time_duration.sum", ((work.seconds * scale) + counter_overhead) * 1e9}};
 }
@@ -117,7 +124,7 @@ void Run::set_kernel(CUfunction handle, void** arguments, void** extra) {
 void Machine::submit(Run run) {
   Profiler* const counting = profiler();
   ++launches;
-  run.context = current();
+  if (run.context == nullptr) run.context = current();  // a node keeps its own
   run.device = devices[current()];
   run.traced = tracing && (counting == nullptr || !counting->has_replayed);
   if (counting == nullptr || !counting->started) {

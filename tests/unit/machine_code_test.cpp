@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <fstream>
+#include <map>
 #include <set>
 #include <sstream>
 
@@ -20,6 +21,8 @@ std::string sample_cubin(const std::string& architecture, const std::string& sam
   return bytes.str();
 }
 
+sass::ElfFile file_in(std::span<const char> image) { return sass::ElfFile::read_from(std::as_bytes(image)); }
+
 class MachineCode : public testing::TestWithParam<std::string> {
  protected:
   void SetUp() override {
@@ -29,7 +32,7 @@ class MachineCode : public testing::TestWithParam<std::string> {
   static Names kernels_with(bool CodeTraits::* trait, const std::string& sample = "code") {
     const std::string image = sample_cubin(GetParam(), sample);
     Names names;
-    for (const CubinKernel& kernel : read_cubin(std::as_bytes(std::span(image))).kernels) {
+    for (const CubinKernel& kernel : read_cubin(file_in(image)).kernels) {
       if (kernel.traits.*trait) names.emplace(kernel.symbol);
     }
     return names;
@@ -60,6 +63,27 @@ TEST_P(MachineCode, FindsTensorInstructions) {
   EXPECT_EQ(kernels_with(&CodeTraits::uses_tensor), (Names{"tensor", "newest_tensor"}));
 }
 
+TEST_P(MachineCode, FindsTheTypesOfTensorInstructions) {
+  using enum Precision;
+  const PrecisionSet floats = set_of(tensor_fp16, tensor_bf16, tensor_tf32);
+  const std::map<std::string_view, PrecisionSet> by_prefix = {
+      {"of_bf16", set_of(tensor_bf16)},         {"of_fp16", set_of(tensor_fp16)},
+      {"of_fp4", set_of(tensor_fp4)},           {"of_fp64", set_of(tensor_fp64)},
+      {"of_fp8", set_of(tensor_fp8)},           {"of_int1", set_of(tensor_int1)},
+      {"of_int4", set_of(tensor_int4)},         {"of_int8", set_of(tensor_int8)},
+      {"of_tf32", set_of(tensor_tf32)},         {"of_tcgen05_f16", floats},
+      {"of_tcgen05_fp4", set_of(tensor_fp4)},   {"of_tcgen05_fp8", set_of(tensor_fp8)},
+      {"of_tcgen05_int8", set_of(tensor_int8)}, {"of_tcgen05_tf32", floats}};
+  const std::string image = sample_cubin(GetParam(), "tensor");
+  const auto kernels = read_cubin(std::as_bytes(std::span(image))).kernels;
+  ASSERT_GE(kernels.size(), 5U);
+  for (const auto& kernel : kernels) {
+    const std::string_view symbol = kernel.symbol;
+    EXPECT_EQ(kernel.traits.tensor_types, std::prev(by_prefix.upper_bound(symbol))->second) << symbol;
+    EXPECT_EQ(kernel.traits.sums_in_fp16, symbol.ends_with("acc16") || symbol == "of_fp8_scaled") << symbol;
+  }
+}
+
 TEST_P(MachineCode, TellsHalfArithmeticFromMoves) {
   EXPECT_EQ(kernels_with(&CodeTraits::half_arithmetic), Names{"half_math"});
   EXPECT_TRUE(kernels_with(&CodeTraits::half_moves).contains("half_conversion"));
@@ -78,13 +102,13 @@ TEST(CodeCatalog, CodeThatCannotBeReadMayDoAnything) {
   const std::string image = sample_cubin("90a");
   CodeCatalog catalog;
   for (std::size_t size = 0; size < image.size() / 2; size += 61) {
-    catalog.add_module(std::as_bytes(std::span(image).first(size)));
+    EXPECT_THROW(catalog.add_module(file_in(std::span(image).first(size))), std::out_of_range);
   }
   EXPECT_EQ(catalog.find("plain").traits, CodeTraits::unknown());
   std::string of_a_later_gpu = image;
   of_a_later_gpu.replace(offsetof(Elf64_Ehdr, e_flags), 2, 2, static_cast<char>(200));
-  EXPECT_EQ(read_cubin(std::as_bytes(std::span(of_a_later_gpu))).kernels.at(0).traits, CodeTraits::unknown());
-  catalog.add_module(std::as_bytes(std::span(image)));
+  EXPECT_EQ(read_cubin(file_in(of_a_later_gpu)).kernels.at(0).traits, CodeTraits::unknown());
+  catalog.add_module(file_in(image));
   EXPECT_FALSE(catalog.find("plain").traits.waits);
 }
 

@@ -54,9 +54,14 @@ class CountedBatches {
     double start;
     double end;
     bool is_repeat;
+    std::uint64_t number = 0;  // among its launch group's
   };
 
+  [[nodiscard]] bool is_refused(CounterConfig config) const {
+    return (config.passes & stats_.chip()->refused) != 0;
+  }
   [[nodiscard]] bool reads_durations() const;
+  void file(const Counted& launch, Sample sample);
   // `seconds` is its duration, if the counters gave it.
   void charge_launch(const Counted& launch, std::optional<double> seconds);
   void clean_up();
