@@ -75,7 +75,7 @@ TEST_P(MachineCode, FindsTheTypesOfTensorInstructions) {
       {"of_tcgen05_fp4", set_of(tensor_fp4)},   {"of_tcgen05_fp8", set_of(tensor_fp8)},
       {"of_tcgen05_int8", set_of(tensor_int8)}, {"of_tcgen05_tf32", floats}};
   const std::string image = sample_cubin(GetParam(), "tensor");
-  const auto kernels = read_cubin(std::as_bytes(std::span(image))).kernels;
+  const auto kernels = read_cubin(file_in(image)).kernels;
   ASSERT_GE(kernels.size(), 5U);
   for (const auto& kernel : kernels) {
     const std::string_view symbol = kernel.symbol;
