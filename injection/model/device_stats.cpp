@@ -14,11 +14,11 @@
 namespace flopstat {
 namespace {
 
-// In place of counting again where the duration has moved, which can fall in step with the program's loop.
 void draw_a_launch(LaunchGroup& launch_group) {
   Needs& needs = launch_group.needs;
-  if (needs.for_flops != 0 && !needs.recount) return;
-  if (std::exchange(needs.recount, false)) needs.for_flops = 0;
+  // Counting again wherever the duration hops can fall in step with the program's loop.
+  if (launch_group.is_erratic() && std::exchange(needs.recount, false)) needs.for_flops = 0;
+  if (needs.for_flops != 0) return;
   needs.drawn_launch = launch_group.random_sample ? launch_group.random_sample->next().value_or(0) : 1;
   launch_group.review_draw();
 }

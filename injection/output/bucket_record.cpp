@@ -88,6 +88,13 @@ std::optional<Reading> from_random_sample(const LaunchGroup& launch_group, const
   if (!launch_group.random_sample || !launch_group.random_sample->varies() ||
       !launch_group.is_sampled_at_random())
     return std::nullopt;
+  const auto has_mixed_work = [](const DurationBucket& bucket) {
+    const auto read = bucket.sums_by_pass.find(instruction_pass);
+    return read != bucket.sums_by_pass.end() && !repeats(read->second.operations);
+  };
+  // Where each duration has its own count, those are the better guide.
+  if (!launch_group.is_erratic() && std::ranges::none_of(launch_group.buckets, has_mixed_work))
+    return std::nullopt;
   Stats amounts = pooled.at(instruction_pass).operations;
   if (amounts.count >= launch_group.schedule.launches) return std::nullopt;
   const auto [each, margin] = launch_group.random_sample->mean(launch_group.schedule.launches);

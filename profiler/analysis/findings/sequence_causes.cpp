@@ -49,7 +49,8 @@ SequenceLoss host_bound(const DeviceRecord& device, const SequenceRecord& sequen
       {gaps.range, "", "",
        fmt::format("The GPU waits {} for the next launch, {}.", mean_of(gaps), how_often(device, gaps.times)),
        load.in_graphs ? "queue the next graph sooner"
-                      : grouped(load.launches) + " launches: try CUDA graphs"});
+                      : grouped(load.launches) + (grouped(load.launches) == "1" ? " launch" : " launches") +
+                            ": try CUDA graphs"});
 }
 
 SequenceLoss sync(const DeviceRecord& device, const SequenceRecord& sequence) {
