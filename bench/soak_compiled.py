@@ -86,7 +86,9 @@ def cupy() -> Iterator[Case]:
 
     names = ("exp", "sin", "sqrt", "tanh", "square", "log1p", "arctan", "reciprocal", "sum", "cumsum")
     for dtype, name in itertools.product("efdF", names):
-        x = cupy.asarray(torch.rand(50_000).numpy().astype(dtype))
+        numbers = torch.rand(50_000)
+        # CUB's scans add in an order that depends on timing. Small whole numbers have exact sums in any.
+        x = cupy.asarray((numbers < 0.02 if name == "cumsum" else numbers).numpy().astype(dtype))
         yield f"cupy {name} {dtype}", partial(getattr(cupy, name), x)
 
 

@@ -61,7 +61,8 @@ class ChipTable : public testing::TestWithParam<std::string> {
     constexpr std::uint32_t newest_with_tables = 130599;
     std::uint32_t version = 0;
     real_api().cuptiGetVersion(&version);
-    if (version > newest_with_tables && find_chip(GetParam()) == nullptr) GTEST_SKIP() << "this new chip needs a table";
+    if (version > newest_with_tables && find_chip(GetParam()) == nullptr)
+      GTEST_SKIP() << "this new chip needs a table";
   }
 
   static std::size_t hardware_passes(const Chip& table, PassSet passes) {

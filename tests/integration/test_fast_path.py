@@ -1,7 +1,6 @@
 """Launches like earlier ones pass the session's lock. None may be lost, or filed as another."""
 
 import pytest
-
 from test_stretches import SHORT, dense
 
 

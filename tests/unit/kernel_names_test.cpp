@@ -30,11 +30,13 @@ TEST(KernelNames, TheArgumentThatDiffersIsKept) {
 }
 
 TEST(KernelNames, ThePiecesThatDifferAreKept) {
-  const Names labels = shortened_names(Names{"sm90_xmma_wgrad_implicit_gemm_tilesize128x64_split_k_on_kernel",
-                                             "sm90_xmma_fprop_implicit_gemm_tilesize128x64_split_k_off_kernel",
-                                             "sm90_xmma_fprop_implicit_gemm_tilesize256x64_split_k_off_kernel"},
-                                       30);
-  EXPECT_EQ(labels, (Names{"sm90..wgrad..tilesize128x64..", "sm90..fprop..tilesize128x64..", "sm90..fprop..tilesize256x64.."}));
+  const Names labels =
+      shortened_names(Names{"sm90_xmma_wgrad_implicit_gemm_tilesize128x64_split_k_on_kernel",
+                            "sm90_xmma_fprop_implicit_gemm_tilesize128x64_split_k_off_kernel",
+                            "sm90_xmma_fprop_implicit_gemm_tilesize256x64_split_k_off_kernel"},
+                      30);
+  EXPECT_EQ(labels, (Names{"sm90..wgrad..tilesize128x64..", "sm90..fprop..tilesize128x64..",
+                           "sm90..fprop..tilesize256x64.."}));
 }
 
 TEST(KernelNames, NamesThatWouldLookAlikeAreNumbered) {

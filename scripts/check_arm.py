@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""usage: scripts/check-arm [--all]
+"""usage: scripts/check_arm.py [--all]
 
 Compiles for AArch64 the product's C++ sources that use the system's own headers, or all of them, with the
 options of the build in build/ or $FLOPSTAT_BUILD. It needs g++-aarch64-linux-gnu. Nothing is linked or run.
