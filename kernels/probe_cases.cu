@@ -72,7 +72,7 @@ FLOPSTAT_CASE(probe_warp_products) {
   int whole[4] = {};
 #define FLOPSTAT_PRODUCT(shape_and_types, constraint, into)                                                 \
   asm volatile("mma.sync.aligned." shape_and_types " {%0,%1,%2,%3}, {%4,%4,%4,%4}, {%4,%4}, {%0,%1,%2,%3};" \
-               : constraint(into[0]), constraint(into[1]), constraint(into[2]), constraint(into[3])         \
+               : constraint((into)[0]), constraint((into)[1]), constraint((into)[2]), constraint((into)[3]) \
                : "r"(a))
   for (int round = 0; round < *rounds; ++round) {
 #if __CUDA_ARCH__ < 800
