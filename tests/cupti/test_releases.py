@@ -38,7 +38,7 @@ def test_a_build_with_any_release_suits_every_other(tmp_path: Path) -> None:
         assert max(build[name].in_header for build in builds) <= oldest.room, name
 
 
-@pytest.mark.parametrize("release", COUNTING, ids=lambda folder: folder.parents[2].name)
+@pytest.mark.parametrize("release", COUNTING, ids=[folder.parents[2].name for folder in COUNTING])
 def test_every_chip_that_it_knows_is_counted(release: Path) -> None:
     (library,) = release.glob("libcupti.so.*")
     variables = os.environ | {"FLOPSTAT_CUPTI": str(library)}
