@@ -1,7 +1,5 @@
 #include "session/gate.hpp"
 
-#include <thread>
-
 namespace flopstat {
 namespace {
 

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
+
 #include "reporters/words.hpp"
 
 namespace flopstat {
@@ -48,9 +50,10 @@ SequenceLoss host_bound(const DeviceRecord& device, const SequenceRecord& sequen
       Cause::host_bound, device, launching + stalled,
       {gaps.range, "", "",
        fmt::format("The GPU waits {} for the next launch, {}.", mean_of(gaps), how_often(device, gaps.times)),
-       load.in_graphs ? "queue the next graph sooner"
-                      : grouped(load.launches) + (grouped(load.launches) == "1" ? " launch" : " launches") +
-                            ": try CUDA graphs"});
+       load.in_graphs
+           ? "queue the next graph sooner"
+           : counted(static_cast<std::uint64_t>(std::llrint(load.launches)), "launch", "launches") +
+                 ": try CUDA graphs"});
 }
 
 SequenceLoss sync(const DeviceRecord& device, const SequenceRecord& sequence) {
