@@ -14,7 +14,7 @@ ROOT = Path(__file__).resolve().parents[2]
 @pytest.mark.parametrize("library", ["pandas", "duckdb"])
 def test_the_examples_on_a_profile_give_the_reports_figures(workspace, library):
     pytest.importorskip(library)
-    page = (ROOT / "docs" / "profile-format.md").read_text()
+    page = (ROOT / "docs" / "internals" / "profile-format.md").read_text()
     (code,) = (
         block for block in re.findall(r"```python\n(.*?)```", page, re.DOTALL) if f"import {library}" in block
     )
@@ -37,7 +37,7 @@ def anchors(page):
 
 
 def test_every_link_has_its_page_and_heading():
-    pages = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
+    pages = [ROOT / "README.md", ROOT / "CHANGELOG.md", *ROOT.glob("docs/**/*.md")]
     links = [
         (page, *link)
         for page in pages
