@@ -1,4 +1,4 @@
-// From the few launches that were counted to all of them. docs/sampling.md gives the method.
+// From the few launches that were counted to all of them. docs/internals/sampling.md gives the method.
 #pragma once
 
 #include <cstdint>

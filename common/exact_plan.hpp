@@ -1,4 +1,4 @@
-// What `flopstat run --count exact` asks of one counting run. docs/exact.md gives the method.
+// What `flopstat run --count exact` asks of one counting run. docs/internals/exact.md gives the method.
 #pragma once
 
 #include <filesystem>

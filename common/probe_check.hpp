@@ -1,4 +1,4 @@
-// Probes run only where their self-check has passed: see docs/probes.md.
+// Probes run only where their self-check has passed: see docs/internals/probes.md.
 #pragma once
 
 #include <array>

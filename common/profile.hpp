@@ -1,4 +1,4 @@
-// The records of one process's profile. docs/profile-format.md describes how they are stored.
+// The records of one process's profile. docs/internals/profile-format.md describes how they are stored.
 #pragma once
 
 #include <array>

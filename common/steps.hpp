@@ -1,4 +1,4 @@
-// What a profile keeps of the order of a GPU's launches. docs/steps.md gives the method.
+// What a profile keeps of the order of a GPU's launches. docs/internals/steps.md gives the method.
 #pragma once
 
 #include <cstdint>

@@ -148,7 +148,7 @@ target_link_libraries(fake_nvml PRIVATE fake_cuda)
 
 add_executable(fake_program fake_cuda/program.cpp fake_cuda/range_steps.cpp)
 target_include_directories(fake_program PRIVATE ${PROJECT_SOURCE_DIR}/include)
-# The old launch_group of run path comes before LD_LIBRARY_PATH, where a real driver may be.
+# The old kind of run path comes before LD_LIBRARY_PATH, where a real driver may be.
 target_link_options(fake_program PRIVATE LINKER:--no-as-needed LINKER:--disable-new-dtags)
 target_link_libraries(fake_program PRIVATE fake_cupti fake_cublas)
 target_compile_definitions(fake_program PRIVATE CUBIN_FOLDER="${CMAKE_CURRENT_BINARY_DIR}")

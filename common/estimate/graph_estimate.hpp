@@ -1,4 +1,4 @@
-// The totals of kernels that ran in CUDA graphs. docs/graphs.md gives the method.
+// The totals of kernels that ran in CUDA graphs. docs/internals/graphs.md gives the method.
 #pragma once
 
 #include <span>

@@ -7,7 +7,7 @@
 namespace flopstat {
 
 // Gives work the FLOPs that probes counted, in place of the counters', and takes the probes' cost out of its
-// time. docs/probes.md gives the method.
+// time. docs/internals/probes.md gives the method.
 void apply_probes(const Profile& profile, std::span<WorkEstimate> estimates);
 
 }  // namespace flopstat

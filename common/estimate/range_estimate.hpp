@@ -1,4 +1,4 @@
-// The totals of each NVTX range. docs/regions.md gives the method.
+// The totals of each NVTX range. docs/internals/regions.md gives the method.
 #pragma once
 
 #include <span>

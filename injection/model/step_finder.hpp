@@ -1,4 +1,4 @@
-// Finds the step that repeats in a log of launches. docs/steps.md gives the rules.
+// Finds the step that repeats in a log of launches. docs/internals/steps.md gives the rules.
 #pragma once
 
 #include <map>

@@ -24,7 +24,8 @@ void end(std::uint64_t range);
 // Moves on with each of the calls above. It stays 0 in a program that has no ranges.
 inline constinit std::atomic<std::uint64_t> changes = 0;
 
-// The ranges, outermost first, that a launch by this thread belongs to. docs/regions.md gives the rules.
+// The ranges, outermost first, that a launch by this thread belongs to.
+// docs/internals/regions.md gives the rules.
 std::vector<std::string> of_a_launch();
 
 struct Events {

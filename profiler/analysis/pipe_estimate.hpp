@@ -1,4 +1,5 @@
-// FLOP/s without counters, from how active a whole GPU's pipes were. docs/estimate.md gives the method.
+// FLOP/s without counters, from how active a whole GPU's pipes were.
+// docs/internals/estimate.md gives the method.
 #pragma once
 
 #include "common/profile.hpp"

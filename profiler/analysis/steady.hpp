@@ -1,4 +1,4 @@
-// The figures of a job's repeating step. docs/steps.md describes them.
+// The figures of a job's repeating step. docs/internals/steps.md describes them.
 #pragma once
 
 #include <optional>

@@ -1,4 +1,4 @@
-// Compiled variants of one kernel, as an autotuner makes them. docs/report.md describes them.
+// Compiled variants of one kernel, as an autotuner makes them. docs/internals/reports.md describes them.
 #pragma once
 
 #include <span>

@@ -1,4 +1,4 @@
-// What limits some work, and how much time there is to win. docs/verdicts.md gives the method.
+// What limits some work, and how much time there is to win. docs/internals/verdicts.md gives the method.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,4 @@
-// The rule of `flopstat diff --fail-above`. docs/diff.md states it.
+// The rule of `flopstat diff --fail-above`. docs/internals/diff.md states it.
 #pragma once
 
 #include "compare/comparison.hpp"

@@ -9,7 +9,7 @@
 namespace flopstat {
 namespace {
 
-// docs/diff.md explains these.
+// docs/internals/diff.md explains these.
 constexpr double least_drift = 0.02;
 constexpr double shift_of_a_launch = 0.25e-6;
 constexpr double assumed_scatter_share = 0.005;

@@ -80,7 +80,7 @@ Elapsed ElapsedMeter::slowest() const {
   return slowest;
 }
 
-// docs/diff.md explains the sizes below.
+// docs/internals/diff.md explains the sizes below.
 double measuring_noise(const Elapsed& before, const Elapsed& after, bool several_ranks) {
   constexpr double one_stall = 0.1;
   const double share_of_pauses = several_ranks ? 0.5 : 0.1;

@@ -8,7 +8,7 @@ namespace flopstat {
 
 using Metrics = std::vector<prometheus::MetricFamily>;
 
-// docs/export.md lists them. A figure that is unknown has no series.
+// docs/guides/live.md lists them. A figure that is unknown has no series.
 Metrics metrics_of(const Follower& follower, const std::string& job_id);
 
 // A new sample can lower an estimate, and Prometheus takes a counter that falls for one that began anew.

@@ -67,7 +67,7 @@ std::optional<Form> sass_form(std::string_view base) {
   return found == forms.end() ? std::nullopt : std::optional(found->second);
 }
 
-// See "What the counters mean" in docs/cupti.md.
+// See "What the counters mean" in docs/internals/cupti.md.
 bool only_moves_halves(Mnemonic mnemonic, std::string_view operands) {
   const std::string_view sources = operands.substr(operands.find(' ') + 1);
   return (mnemonic.base() == "HADD2" && mnemonic.has("F32")) || sources.starts_with("-RZ") ||

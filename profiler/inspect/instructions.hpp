@@ -1,4 +1,4 @@
-// Which instructions are floating-point arithmetic or branches. docs/inspect.md lists them.
+// Which instructions are floating-point arithmetic or branches. docs/internals/inspect.md lists them.
 #pragma once
 
 #include "inspect/static_counts.hpp"

@@ -17,7 +17,8 @@ struct Sheet {
   std::array<double, columns.size()> figures;  // 0 for absent or without a source
 };
 
-// In T operations and GB a second, to be checked by eye against docs/datasheets.md, which has the sources.
+// In T operations and GB a second, to be checked by eye against docs/internals/datasheets.md,
+// which has the sources.
 // Floating-point tensor figures accumulate in FP32, which halves GeForce cards' FP16 and FP8.
 // clang-format off
 constexpr std::array<Sheet, 17> sheets = {{

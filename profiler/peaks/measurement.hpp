@@ -1,4 +1,4 @@
-// How a workload is measured. docs/peaks.md gives the reasons.
+// How a workload is measured. docs/internals/peaks.md gives the reasons.
 #pragma once
 
 #include <functional>

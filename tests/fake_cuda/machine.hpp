@@ -1,4 +1,5 @@
-// The state that the fake libcuda and libcupti share. They behave as docs/cupti.md says the real ones do, and
+// The state that the fake libcuda and libcupti share.
+// They behave as docs/internals/cupti.md says the real ones do, and
 // abort with a message where the real ones would hang or crash.
 //
 //   FAKE_FAIL=function[:n]   that function fails, from its nth call on

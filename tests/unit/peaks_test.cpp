@@ -57,7 +57,7 @@ TEST(Ceilings, MeetTheDatasheetsAtTheirClocks) {
   EXPECT_GT(compared, 35);
 }
 
-// The sources are in docs/datasheets.md.
+// The sources are in docs/internals/datasheets.md.
 TEST(Ceilings, MeetThePublishedRatesOfOrinThorAndTheLaterBlackwells) {
   const Hardware b300{"NVIDIA GB300", 103, 160};
   const auto rate = [](Hardware hardware, double clock_hz, Precision precision) {

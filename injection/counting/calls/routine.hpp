@@ -1,4 +1,4 @@
-// The public functions of NVIDIA's math libraries that flopstat reads. docs/calls.md gives the formulas.
+// The public functions of NVIDIA's math libraries that flopstat reads. docs/libraries.md gives the formulas.
 #pragma once
 
 #include <cstdint>

@@ -8,7 +8,8 @@
 
 namespace flopstat {
 
-// Decides, for each launch in one context, whether to count it and in which pass. See docs/sampling.md.
+// Decides, for each launch in one context, whether to count it and in which pass.
+// See docs/internals/sampling.md.
 class Sampler final : public LaunchPolicy {
  public:
   Sampler(ReplayMode replay, const Chip& chip, Gpu& gpu, DelayClock& clock)

@@ -1,4 +1,4 @@
-// A cause of lost time. docs/findings.md gives the rules.
+// A cause of lost time. docs/internals/findings.md gives the rules.
 #pragma once
 
 #include <cstdint>
