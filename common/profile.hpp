@@ -9,12 +9,13 @@
 #include <string_view>
 #include <vector>
 
+#include "common/attribution.hpp"
 #include "common/counter_sums.hpp"
 #include "common/steps.hpp"
 
 namespace flopstat {
 
-inline constexpr int profile_format = 1;
+inline constexpr int profile_format = 2;
 
 // Why a launch group has no counts.
 enum class SkipReason : std::uint8_t {
@@ -262,6 +263,9 @@ struct Profile {
   // Whole replays, timed as the sum of their nodes, which are in `work`. They have no kernel or geometry.
   std::vector<WorkRecord> graphs;
   std::vector<LaunchGroupRecord> launch_groups;  // only until the runs of --count exact are joined
+  std::vector<FrameRecord> frames;
+  std::vector<StackRecord> stacks;
+  std::vector<AttributionRecord> attributions;
   std::vector<FailureRecord> failures;
   std::vector<std::string> notes;  // sentences for the user
 };

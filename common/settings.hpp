@@ -24,6 +24,7 @@ inline constexpr const char* count = "FLOPSTAT_COUNT";
 inline constexpr const char* counters = "FLOPSTAT_COUNTERS";
 inline constexpr const char* probes = "FLOPSTAT_PROBES";
 inline constexpr const char* trace = "FLOPSTAT_TRACE";
+inline constexpr const char* stacks = "FLOPSTAT_STACKS";
 inline constexpr const char* instructions = "FLOPSTAT_INSTRUCTIONS";
 inline constexpr const char* replay = "FLOPSTAT_REPLAY";
 inline constexpr const char* budget = "FLOPSTAT_BUDGET";
@@ -88,6 +89,7 @@ struct Settings {
   bool counters = true;  // may be read
   bool probes = true;    // may be used, where their self-check has passed
   bool traces_all = false;
+  bool stacks = true;
   Instructions instructions = Instructions::fp;
   ReplayMode replay = ReplayMode::automatic;
   BudgetLimit budget;

@@ -22,7 +22,7 @@ endfunction()
 # Each folder comes after those that it may include.
 add_folder(host
   LIBRARIES Threads::Threads ${CMAKE_DL_LIBS}
-  SOURCES environment immediate_exit imports log manners self_contained thread_watch)
+  SOURCES environment immediate_exit imports libraries log manners self_contained thread_watch)
 add_folder(cuda
   LIBRARIES cupti_headers
   SOURCES api launch_call profiler_host)
@@ -30,10 +30,13 @@ target_compile_definitions(injection_cuda PRIVATE FLOPSTAT_CUPTI_FOLDER="${CUPTI
 add_folder(model
   LIBRARIES xxhash_headers
   SOURCES call device_stats duration_bucket graph graph_layout ignored_arguments launch_group launch_log launch_sums
-          needs probing random_sample range_book range_clock size_needs steady_state step_finder steps timeline
-          tracing_overhead)
+          needs probing random_sample range_book range_clock size_needs stack_tallies steady_state step_finder steps
+          timeline tracing_overhead)
 add_folder(output MAY_INCLUDE host model
   SOURCES bucket_record stats_export steps_export output)
+add_folder(stacks MAY_INCLUDE host model
+  SOURCES autograd function_names library_code module_names native_stack python_api python_stack stack_book
+          stack_sampler)
 add_folder(telemetry MAY_INCLUDE host
   SOURCES telemetry)
 add_folder(state MAY_INCLUDE cuda host model
@@ -50,7 +53,8 @@ add_folder(counting/counters MAY_INCLUDE counting cuda host model state timing
 add_folder(counting/probes MAY_INCLUDE counting cuda host model state timing
   SOURCES graph_prober kernel_copy node_switch probe_source prober sums_buffer)
 add_folder(session
-  MAY_INCLUDE counting counting/calls counting/counters counting/probes cuda host model output state telemetry timing
+  MAY_INCLUDE counting counting/calls counting/counters counting/probes cuda host model output stacks state
+              telemetry timing
   SOURCES chores context decision_cache fast_path gate session)
 add_folder(intercept MAY_INCLUDE counting/calls cuda host model session state
   SOURCES event_hooks graph_hooks hook_table hooks library_calls memory_hooks nvtx_callbacks probe_hooks

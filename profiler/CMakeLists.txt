@@ -2,11 +2,14 @@
 add_library(flopstat_profiler STATIC
   analysis/accumulators.cpp
   analysis/advice.cpp
+  analysis/attribution.cpp
+  analysis/callers.cpp
   analysis/coverage.cpp
   analysis/figures.cpp
   analysis/findings/findings.cpp
   analysis/findings/kernel_causes.cpp
   analysis/findings/sequence_causes.cpp
+  analysis/findings/whereabouts.cpp
   analysis/given_flops.cpp
   analysis/gpu_use.cpp
   analysis/hardware_limit.cpp
@@ -25,6 +28,7 @@ add_library(flopstat_profiler STATIC
   analysis/ranks.cpp
   analysis/report_builder.cpp
   analysis/run_figures.cpp
+  analysis/stack_shares.cpp
   analysis/steady.cpp
   analysis/sweeps.cpp
   analysis/verdict.cpp
@@ -90,6 +94,7 @@ add_library(flopstat_profiler STATIC
   reporters/page/roofs.cpp
   reporters/page/sortable_table.cpp
   reporters/page/timeline.cpp
+  reporters/page/tree.cpp
   reporters/perfetto.cpp
   reporters/plain_text.cpp
   reporters/shared_title.cpp

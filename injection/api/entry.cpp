@@ -83,6 +83,7 @@ void look_at_gpus() {
 // In the writer's turn.
 void write(Profile profile, std::chrono::milliseconds patience_with_nvml) {
   if (attachment->telemetry != nullptr) attachment->telemetry->fill_in(profile, patience_with_nvml);
+  attachment->session->stacks().name_stacks(profile);
   attachment->output.write(profile);
 }
 
@@ -100,7 +101,10 @@ void look_after_session() {
   const Kernel* warned_of = nullptr;
   while (true) {
     std::this_thread::sleep_for(tick_period);
-    if (!attachment->finished) redirect_imports();
+    if (!attachment->finished) {
+      redirect_imports();
+      session.stacks().look_for_torch();
+    }
     const std::scoped_lock turn(attachment->helper_turn);
     if (attachment->finished) return;
     if (const Kernel* blocking = session.blocking().kernel()) {

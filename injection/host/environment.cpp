@@ -53,6 +53,7 @@ Settings settings_from_environment() {
   read_setting(variable::counters, parse_counters, settings.counters);
   read_setting(variable::probes, parse_probes, settings.probes);
   read_setting(variable::trace, parse_trace, settings.traces_all);
+  read_setting(variable::stacks, parse_on_off, settings.stacks);
   read_setting(variable::instructions, parse_instructions, settings.instructions);
   read_setting(variable::replay, parse_replay_mode, settings.replay);
   read_setting(variable::budget, parse_budget, settings.budget);

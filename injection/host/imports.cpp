@@ -1,19 +1,17 @@
 #include "host/imports.hpp"
 
 #include <dlfcn.h>
-#include <link.h>
-#include <pthread.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
-#include <memory>
 #include <mutex>
 #include <set>
-#include <shared_mutex>
 #include <span>
 #include <utility>
+
+#include "host/libraries.hpp"
 
 namespace flopstat {
 namespace {
@@ -36,12 +34,6 @@ struct Slot {
 };
 
 struct State {
-  // A child that was forked during a walk over the libraries could never load another.
-  State() {
-    pthread_atfork([] { walks.lock(); }, [] { walks.unlock(); }, [] { std::construct_at(&walks); });
-  }
-
-  static inline std::shared_mutex walks;
   std::vector<Redirection> redirections;
   std::atomic<std::uint64_t> loads_done = 0;
   std::mutex mutex;           // taken after the loader's lock
@@ -52,15 +44,6 @@ struct State {
 State& state() {
   static auto* const only = new State;
   return *only;
-}
-
-// No library is unloaded meanwhile. `visit` returns true to go on.
-template <class Visit>
-void for_each_library(const Visit& visit) {
-  const std::shared_lock walking(State::walks);
-  dl_iterate_phdr([](dl_phdr_info* library, std::size_t,
-                     void* each) noexcept { return (*static_cast<const Visit*>(each))(*library) ? 0 : 1; },
-                  const_cast<Visit*>(&visit));
 }
 
 Generation generation_of(const dl_phdr_info& any) { return {any.dlpi_adds, any.dlpi_subs}; }

@@ -1,6 +1,5 @@
 #include "host/self_contained.hpp"
 
-#include <link.h>
 #include <unwind.h>
 
 #include <algorithm>
@@ -8,6 +7,8 @@
 #include <cstdint>
 #include <span>
 #include <vector>
+
+#include "host/libraries.hpp"
 
 namespace flopstat {
 namespace {
@@ -17,15 +18,6 @@ struct Search {
   std::vector<std::pair<std::uintptr_t, std::size_t>> code;  // of the math libraries: starts and sizes
   bool found = false;
 };
-
-int add_library(dl_phdr_info* library, std::size_t /*size*/, void* search) {
-  if (!is_math_library(library->dlpi_name)) return 0;
-  for (const auto& segment : std::span(library->dlpi_phdr, library->dlpi_phnum)) {
-    if (segment.p_type == PT_LOAD)
-      static_cast<Search*>(search)->code.emplace_back(library->dlpi_addr + segment.p_vaddr, segment.p_memsz);
-  }
-  return 0;
-}
 
 _Unwind_Reason_Code look_at_frame(_Unwind_Context* frame, void* argument) {
   Search& search = *static_cast<Search*>(argument);
@@ -72,7 +64,14 @@ bool is_math_library(std::string_view path) {
 
 bool is_called_by_math_library() {
   Search search;
-  dl_iterate_phdr(add_library, &search);
+  for_each_library([&](const dl_phdr_info& library) {
+    if (!is_math_library(library.dlpi_name)) return true;
+    for (const auto& segment : std::span(library.dlpi_phdr, library.dlpi_phnum)) {
+      if (segment.p_type == PT_LOAD) search.code.emplace_back(library.dlpi_addr + segment.p_vaddr, segment.p_memsz);
+    }
+    return true;
+  });
+  const LibraryWalk by_the_unwinder;
   if (!search.code.empty()) _Unwind_Backtrace(look_at_frame, &search);
   return search.found;
 }

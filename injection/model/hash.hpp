@@ -20,4 +20,10 @@ std::uint64_t hash_value(const Value& value) {
   return hash_bytes(std::as_bytes(std::span(&value, 1)));
 }
 
+// Adds a word to a hash, in a few cycles.
+inline std::uint64_t mix(std::uint64_t hash, std::uint64_t word) {
+  const std::uint64_t product = (hash ^ word) * 0x9e3779b97f4a7c15U;
+  return product ^ (product >> 29U);
+}
+
 }  // namespace flopstat

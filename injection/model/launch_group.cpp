@@ -209,7 +209,12 @@ double LaunchGroup::add_sample(double start, Sample sample, RangeId in) {
   return bucket.time().mean();
 }
 
+void LaunchGroup::add_stack(const StackSample& sample, std::optional<double> seconds) {
+  if (sample.choice != StackChoice::untallied) successor().stacks[range].add(sample, seconds);
+}
+
 void LaunchGroup::absorb(LaunchGroup& other) {
+  for (const auto& [in, tallies] : std::exchange(other.stacks, {})) stacks[in].merge(tallies);
   for (const DurationBucket& bucket : other.buckets) {
     const bool timed = bucket.time().count > 0;
     buckets[timed || buckets.empty() ? bucket_for(bucket.time().mean(), bucket.probed) : current].merge(

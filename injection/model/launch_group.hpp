@@ -16,6 +16,7 @@
 #include "model/call.hpp"
 #include "model/duration_bucket.hpp"
 #include "model/random_sample.hpp"
+#include "model/stack_tallies.hpp"
 #include "sass/code_traits.hpp"
 
 namespace flopstat {
@@ -156,6 +157,7 @@ struct LaunchGroup {
   std::unique_ptr<NodeSums> node_sums;  // only of a launch group that stands for probed nodes
   std::unique_ptr<RandomSample> random_sample;
   SkipReason skip_reason = SkipReason::too_rare;
+  std::map<RangeId, StackTallies> stacks;  // `captured` too
 
   // A part is a handle on the launch group's launches in one NVTX range: what is filed under it goes to the
   // launch group, and to that range's slice of the bucket. It keeps its own `current`, `recent`,
@@ -193,6 +195,8 @@ struct LaunchGroup {
   void add_lost() { successor().add_untraced(range, true); }
   // Returns the duration that the launch is taken to have.
   double add_sample(double start, Sample sample, RangeId in);
+  // Of a part too. See StackTallies.
+  void add_stack(const StackSample& sample, std::optional<double> seconds = {});
   // Takes over the launches of a launch group that turned out to be the same work.
   void absorb(LaunchGroup& other);
 

@@ -73,6 +73,9 @@ class Exporter {
   void add_launches(const LaunchGroup& launch_group) {
     const std::span<WorkRecord> records = add_records(launch_group);
     if (records.empty()) return;
+    for (const auto& [range, tallies] : launch_group.stacks) {
+      if (range != captured) attribute(records, range, tallies.shares());
+    }
     places_[&launch_group] = {records.front().launch_group, records.size()};
     add_to_series(series_, bins_of(launch_group, profile_.process.seconds), records,
                   half_code(launch_group.kernel().code));
@@ -81,7 +84,7 @@ class Exporter {
   // After the launches, since its nodes refer to them.
   void add_graph(const Graph& graph) {
     const std::size_t id = profile_.work.size();
-    for (const auto& [key, member] : graph.members) add_nodes(member.launch_group, id);
+    for (const auto& [key, member] : graph.members) attribute_nodes(add_nodes(member.launch_group, id), graph, member);
     const SumsByPass pooled = graph.replays.pooled();
     if (pooled.empty() || graph.has_unknown_nodes) return;
     for (const DurationBucket& bucket : graph.replays.buckets) {
@@ -152,7 +155,7 @@ class Exporter {
     return sums_by_pass;
   }
 
-  void add_nodes(const LaunchGroup& launch_group, std::size_t graph) {
+  std::span<WorkRecord> add_nodes(const LaunchGroup& launch_group, std::size_t graph) {
     const LaunchGroup& twin = launch_group.twin->successor();
     GraphPlace place{graph, std::nullopt};
     const Place twins = !places_.contains(&twin) || twin.is_overflow ? Place{} : places_.at(&twin);
@@ -163,6 +166,22 @@ class Exporter {
     add_to_series(series_, bins_of(launch_group, profile_.process.seconds),
                   launch_group.pooled().empty() && !twin_records.empty() ? twin_records : records,
                   half_code(launch_group.kernel().code));
+    return records;
+  }
+
+  void attribute(std::span<const WorkRecord> records, RangeId range, std::vector<StackShare> shares) {
+    if (records.empty() || shares.empty()) return;
+    profile_.attributions.push_back({records.front().launch_group, ranges_.path(range), std::move(shares)});
+  }
+
+  // A node belongs to the launch that was captured, or if there was none, to its graph's launches.
+  void attribute_nodes(std::span<const WorkRecord> records, const Graph& graph, const Graph::Member& member) {
+    const auto& of_twin = member.launch_group.twin->successor().stacks;
+    for (const auto& [range, of_replays] : graph.replays.stacks) {
+      const auto captures = of_twin.find(captured);
+      attribute(records, range,
+                captures == of_twin.end() ? of_replays.shares() : captures->second.shares_of_nodes(member.nodes));
+    }
   }
 
   const Chip* chip_;

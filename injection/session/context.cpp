@@ -1,5 +1,7 @@
 #include "session/context.hpp"
 
+#include "host/manners.hpp"
+
 namespace flopstat {
 namespace {
 
@@ -82,9 +84,14 @@ Leeway Context::leeway_of(LaunchGroup& filed_under) const {
   return leeway;
 }
 
-void Context::capture(const LaunchCall& call, const KernelTable::Entry& entry, OpenCall& open_call) {
+void Context::capture(const LaunchCall& call, const KernelTable::Entry& entry, OpenCall* open_call,
+                      const StackSample& stack) {
   const bool wanted = is_wanted() && entry.wanted;
-  open_call.add(*entry.kernel, wanted ? kernels_.capture(entry, call, open_call.call()) : nullptr, captured);
+  if (open_call != nullptr)
+    open_call->add(*entry.kernel, wanted ? kernels_.capture(entry, call, open_call->call()) : nullptr, captured);
+  if (!wanted || stack.choice == StackChoice::untallied) return;
+  const ThreadStateGuard guard;
+  kernels_.work_of_node(entry, call).launch_group->successor().stacks[captured].add(stack);
 }
 
 Decision Context::before_graph(const GraphCall& call, const GraphLayout* layout, std::uint32_t correlation) {

@@ -26,38 +26,6 @@ std::uint64_t hash_of(const DecisionCache::Site& site) {
 
 }  // namespace
 
-template <class Value>
-auto DecisionCache::Table<Value>::slot_for(std::uint64_t key) -> Slot& {
-  for (std::uint64_t place = key;; ++place) {
-    Slot& slot = slots_[place & (slots_.size() - 1)];
-    if (slot.filled_at != clearings_ || slot.key == key) return slot;
-  }
-}
-
-template <class Value>
-Value* DecisionCache::Table<Value>::find(std::uint64_t key) {
-  Slot& slot = slot_for(key);
-  return slot.filled_at == clearings_ ? &slot.value : nullptr;
-}
-
-template <class Value>
-Value& DecisionCache::Table<Value>::add(std::uint64_t key) {
-  Slot& slot = slot_for(key);
-  if (slot.filled_at != clearings_) {
-    slot = {key, clearings_, {}};
-    ++size_;
-  }
-  return slot.value;
-}
-
-template <class Value>
-void DecisionCache::Table<Value>::clear() {
-  constexpr std::size_t most_slots = 4096;
-  if (is_full() && slots_.size() < most_slots) slots_.resize(4 * slots_.size());
-  size_ = 0;
-  ++clearings_;
-}
-
 void DecisionCache::keep_only(std::uint64_t revision) {
   if (std::exchange(revision_, revision) != revision) clear();
 }

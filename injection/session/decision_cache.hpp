@@ -6,6 +6,7 @@
 
 #include "counting/calls/open_call.hpp"
 #include "cuda/launch_call.hpp"
+#include "model/key_table.hpp"
 #include "state/memory_map.hpp"
 
 namespace flopstat {
@@ -40,6 +41,7 @@ class DecisionCache {
     std::uint32_t launches_left = 0;
     std::uint16_t probe_one_in = 0;  // 0 for never; it never falls until the next revision
     bool adds_threads = false;       // its launch group stands for several sizes
+    bool draws_stacks = false;  // only some of its launches need theirs read
   };
 
   // Forgets everything, unless the revision is that of the last call.
@@ -49,29 +51,6 @@ class DecisionCache {
   void add(const Site& site, const Arguments& arguments, const MemoryMap& memory, const Decided& decided);
 
  private:
-  // A node-based map would miss the CPU's cache three times a lookup, and take long to clear.
-  template <class Value>
-  class Table {
-   public:
-    Value* find(std::uint64_t key);
-    Value& add(std::uint64_t key);
-    [[nodiscard]] bool is_full() const { return 2 * size_ >= slots_.size(); }
-    void clear();
-
-   private:
-    struct Slot {
-      std::uint64_t key = 0;
-      std::uint64_t filled_at = 0;  // a value of `clearings_`
-      Value value;
-    };
-
-    Slot& slot_for(std::uint64_t key);
-
-    std::vector<Slot> slots_{64};
-    std::size_t size_ = 0;
-    std::uint64_t clearings_ = 1;
-  };
-
   // Places in `sizes_` and `ignored_`.
   struct Layout {
     std::uint32_t first_size = 0;
@@ -85,8 +64,8 @@ class DecisionCache {
   std::uint64_t hash_arguments(const LaunchCall& call, const Layout& layout, const MemoryMap& memory);
 
   std::uint64_t revision_ = 0;
-  Table<Layout> layouts_;
-  Table<Decided> decided_;
+  KeyTable<Layout, 4096> layouts_;
+  KeyTable<Decided, 4096> decided_;
   std::vector<std::size_t> sizes_;
   std::vector<std::uint32_t> ignored_;
   Words words_;  // kept for its capacity

@@ -20,11 +20,18 @@ DecisionCache::Site site_of(CUcontext context, const LaunchCall& call, const Ope
           place.wanted ? place.range : unwanted};
 }
 
+StackChoice stack_choice(const DecisionCache::Decided& decided) {
+  constexpr std::uint64_t odds = 16;
+  if (decided.filed_under == nullptr) return StackChoice::skipped;
+  if (!decided.draws_stacks) return StackChoice::certain;
+  return this_thread->random.one_in(odds) ? StackChoice::drawn : StackChoice::skipped;
+}
+
 }  // namespace
 
 FastPath::FastPath(const Gate& gate, Program& program, const Tracer& tracer, ActivityCorrelator& correlator,
-                   const Stretches& stretches)
-    : gate_(gate), program_(program), tracer_(tracer), correlator_(correlator), stretches_(stretches) {
+                   const Stretches& stretches, StackSampler& stacks)
+    : gate_(gate), program_(program), tracer_(tracer), correlator_(correlator), stretches_(stretches), stacks_(stacks) {
   if (pthread_key_create(&thread_ending_, [](void*) { delete std::exchange(this_thread, nullptr); }) != 0)
     throw CudaError("the program has used up its thread-specific keys");
 }
@@ -44,7 +51,9 @@ bool FastPath::begin_launch(CUcontext context, const LaunchCall& call, OpenLaunc
   if (decided == nullptr || decided->launches_left == 0) return false;
   launch.is_drawn =
       decided->probe_one_in != 0 && !stretches_.is_off() && this_thread->random.one_in(decided->probe_one_in);
-  if (launch.is_drawn || !enter(*decided, call, launch)) return false;
+  if (launch.is_drawn) return false;
+  launch.read_stack(stacks_, call.function, stack_choice(*decided));
+  if (!enter(*decided, call, launch)) return false;
   const bool odds_grow = --decided->launches_left % 2 == 0 && decided->probe_one_in != 0;
   if (odds_grow && decided->probe_one_in < longest_odds) ++decided->probe_one_in;
   launch.context = decided->context;
@@ -62,7 +71,8 @@ bool FastPath::enter(const DecisionCache::Decided& decided, const LaunchCall& ca
                                 {.stats = decided.stats,
                                  .launch_group = decided.filed_under,
                                  .left_out_seconds = decided.left_out_seconds,
-                                 .untraced_at = stretches_.is_off() ? tracer_.nanoseconds() : 0},
+                                 .untraced_at = stretches_.is_off() ? tracer_.nanoseconds() : 0,
+ .stack = launch.stack},
                                 decided.adds_threads ? thread_count(call.geometry) : 0)) {
     return true;
   }
@@ -84,6 +94,10 @@ void FastPath::remember(CUcontext context, const LaunchCall& call, const KernelT
     const Shape& shape = *decision.launch_group->shape;
     arguments = {shape.geometry && entry.reads_arguments(), entry.argument_sizes, shape.ignored};
     decided.adds_threads = shape.stands_for_a_size();
+    // A sample of a few launches would miss their callers, and library calls do most of the FLOPs.
+    constexpr std::uint64_t many = 256;
+    decided.draws_stacks = stretches_.is_host_bound() && launch.open_call == nullptr &&
+                           decision.launch_group->schedule.launches >= many;
   }
   if (leeway.launches == 0) return;
   decided.launches_left = leeway.launches;

@@ -5,6 +5,7 @@
 #include "session/context.hpp"
 #include "session/decision_cache.hpp"
 #include "session/gate.hpp"
+#include "stacks/stack_sampler.hpp"
 
 namespace flopstat {
 
@@ -15,6 +16,12 @@ struct OpenLaunch {
   std::uint32_t correlation = 0;
   OpenCall* open_call = nullptr;  // the library call that makes it
   bool is_drawn = false;          // to be probed, on the fast path
+  StackSample stack{};
+
+  void read_stack(StackSampler& sampler, CUfunction kernel, StackChoice choice) {
+    stack = sampler.at_launch(kernel, choice);
+    if (open_call != nullptr) stack.flop = open_call->call().flop;
+  }
 };
 
 // Takes an ordinary launch past the session's lock: one like an earlier launch of its thread, of which no
@@ -22,7 +29,7 @@ struct OpenLaunch {
 class FastPath {
  public:
   FastPath(const Gate& gate, Program& program, const Tracer& tracer, ActivityCorrelator& correlator,
-           const Stretches& stretches);
+           const Stretches& stretches, StackSampler& stacks);
 
   // False if the launch must take the lock.
   bool begin_launch(CUcontext context, const LaunchCall& call, OpenLaunch& launch);
@@ -42,6 +49,7 @@ class FastPath {
   const Tracer& tracer_;
   ActivityCorrelator& correlator_;
   const Stretches& stretches_;
+  StackSampler& stacks_;
   pthread_key_t thread_ending_{};
   std::atomic<std::uint64_t> revision_ = 0;
 };

@@ -77,6 +77,7 @@ LoadedKernel Session::load(CUfunction function, bool is_in_library_call) {
 
 void Session::begin_launch(const CUpti_CallbackData& data, const LaunchCall& call, OpenLaunch& launch) {
   if (fast_path_.begin_launch(data.context, call, launch)) return;
+  if (launch.stack.choice == StackChoice::untallied) launch.read_stack(stacks_, call.function, StackChoice::certain);
   std::unique_lock lock = lock_for_launch();
   // A captured kernel is learnt too, since only its launch shows which library it is from.
   Context* context = process_.complete ? nullptr : context_of(data.context);
@@ -90,7 +91,7 @@ void Session::begin_launch(const CUpti_CallbackData& data, const LaunchCall& cal
     if (context != nullptr) kernel = &context->kernels().learn(call.function, loaded, data.symbolName);
   }
   if (is_captured(call.stream)) {
-    if (context != nullptr && launch.open_call != nullptr) context->capture(call, *kernel, *launch.open_call);
+    if (context != nullptr) context->capture(call, *kernel, launch.open_call, launch.stack);
     context = nullptr;
   }
   // Tracing is switched for the whole process, so only this context may keep a window open.
@@ -99,10 +100,15 @@ void Session::begin_launch(const CUpti_CallbackData& data, const LaunchCall& cal
     Decision& decision = launch.decision;
     context->before_launch(call, *kernel, launch.open_call, launch.is_drawn, decision);
     launch.context = context;
+    // A trial run's record may be discarded.
+    if (decision.action != Action::trace) {
+      const ThreadStateGuard guard;
+      decision.launch_group->add_stack(std::exchange(launch.stack, {}));
+    }
     if (decision.action != Action::count)
       correlator_.expect(launch.correlation,
                          {&context->stats(), decision.launch_group, decision.left_out_seconds,
-                          decision.probed, decision.is_traced ? 0 : tracer_.nanoseconds()});
+                          decision.probed, decision.is_traced ? 0 : tracer_.nanoseconds(), launch.stack});
     fast_path_.remember(data.context, call, *kernel, launch);
   }
   admit(launch, lock);
@@ -120,6 +126,7 @@ void Session::begin_other(const CUpti_CallbackData& data, bool runs_kernels, con
 }
 
 void Session::begin_replay(const CUpti_CallbackData& data, const GraphCall& call, OpenLaunch& launch) {
+  launch.stack = stacks_.at_launch(&stacks_, StackChoice::certain);
   std::unique_lock lock = lock_for_launch();
   Context* context = process_.complete || is_captured(call.stream) ? nullptr : context_of(data.context);
   stop_counting();
@@ -139,6 +146,8 @@ void Session::begin_replay(const CUpti_CallbackData& data, const GraphCall& call
   if (range && layout) {
     if (const RangeId filed = context->stats().replay_in(layout->graph(), *range); filed != no_range)
       layout = layout->in_range(filed);
+    if (launch.stack.choice != StackChoice::untallied)
+      layout->graph().replays.stacks[layout->range()].add(launch.stack);
     launch.decision = context->before_graph(call, layout.get(), launch.correlation);
     launch.context = context;
     if (launch.decision.action != Action::count)

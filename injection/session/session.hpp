@@ -60,6 +60,7 @@ class Session {
   }
   // For the parts of Program that need no lock.
   [[nodiscard]] Program& program() { return program_; }
+  [[nodiscard]] StackSampler& stacks() { return stacks_; }
   [[nodiscard]] const Settings& settings() const { return settings_; }
   [[nodiscard]] const Api& api() const { return api_; }
   [[nodiscard]] bool uses_probes() const { return uses_probes_; }
@@ -120,6 +121,7 @@ class Session {
   std::map<int, ProbeCheck> probe_checks_;  // by the compute capabilities where probes are wanted
   bool uses_probes_;
   Tracer tracer_;
+  StackSampler stacks_{settings_.stacks && !settings_.plan};
   BlockingLaunch blocking_;
   std::atomic<bool> has_launched_ = false;
   Loan loan_;  // by the holder of `gate_`
@@ -132,7 +134,7 @@ class Session {
   Devices devices_;
   ActivityCorrelator correlator_{tracer_, devices_, program_.selection, blocking_};
   Stretches stretches_{tracer_, [this] { return await_quiet(); }};
-  FastPath fast_path_{gate_, program_, tracer_, correlator_, stretches_};
+  FastPath fast_path_{gate_, program_, tracer_, correlator_, stretches_, stacks_};
   std::uint64_t digests_ = 0;  // of all devices, when the gate was last released
   Budget budget_;
   std::pair<double, double> uncharged_chore_;  // its start and end

@@ -23,12 +23,16 @@ std::optional<std::string_view> original_of(std::string_view symbol) {
 }
 
 bool file_untraced(const ActivityCorrelator::Launch& launch) {
-  return launch.untraced_at != 0 &&
-         launch.stats->add_untraced(*launch.launch_group, static_cast<double>(launch.untraced_at) * 1e-9);
+  const bool is_filed =
+      launch.untraced_at != 0 &&
+      launch.stats->add_untraced(*launch.launch_group, static_cast<double>(launch.untraced_at) * 1e-9);
+  if (is_filed) launch.launch_group->add_stack(launch.stack);
+  return is_filed;
 }
 
 void add_lost(const ActivityCorrelator::Launch& launch) {
   launch.launch_group->add_lost();
+  launch.launch_group->add_stack(launch.stack);
   if (launch.probed != nullptr) launch.probed->state = ProbedLaunch::State::lost;
 }
 
@@ -112,9 +116,11 @@ void ActivityCorrelator::file(const KernelRun& run, std::optional<Launch> launch
     if (launch->left_out_seconds != nullptr) *launch->left_out_seconds = run.seconds.value_or(0);
   } else if (run.seconds && launch->probed != nullptr) {
     launch->stats->end_probed(*launch->probed, run.start, *run.seconds);
+    launch->launch_group->add_stack(launch->stack);
   } else if (run.seconds && !launch->launch_group->kernel().code.launches_kernels) {
     // The kernels that one launches have no records, and its own ends before them.
     launch->stats->add_time(*launch->launch_group, run.start, *run.seconds);
+    launch->launch_group->add_stack(launch->stack, run.seconds);
   } else {
     add_lost(*launch);
   }

@@ -28,6 +28,7 @@ class ActivityCorrelator {
     double* left_out_seconds = nullptr;
     ProbedLaunch* probed = nullptr;
     std::int64_t untraced_at = 0;  // if it will have no record: see Tracer::nanoseconds
+    StackSample stack{};
   };
 
   ActivityCorrelator(Tracer& tracer, Devices& devices, Selection& selection, const BlockingLaunch& blocking)

@@ -54,6 +54,8 @@ struct Figures {
   Judgement judgement;
 
   void merge(const Figures& other);
+  // A share of it, such as one caller's.
+  [[nodiscard]] Figures part(double of_seconds, double of_work) const;
 
   // Counted and given.
   [[nodiscard]] Operations done() const;

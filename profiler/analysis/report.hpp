@@ -17,7 +17,13 @@
 
 namespace flopstat {
 
-enum class Grouping : std::uint8_t { kernel, size, rank, range };
+enum class Grouping : std::uint8_t { kernel, size, rank, range, op, module, line };
+
+// Its rows each sum many kernels, and show the part that is known.
+inline bool sums_kernels(Grouping grouping) {
+  return grouping == Grouping::rank || grouping == Grouping::op || grouping == Grouping::module ||
+         grouping == Grouping::line;
+}
 
 struct Row {
   std::string name;
@@ -28,6 +34,14 @@ struct Row {
   std::string range;  // with Grouping::range: the open NVTX ranges, outermost first; empty for none
   std::optional<CallShape> call;  // with Grouping::size, for launches in a library call
   std::string variant;            // which ends its name: see variant_labels
+  std::optional<FrameRecord> frame;  // with Grouping::line
+};
+
+// A step down from the whole program to a kernel. Its figures include its children's.
+struct TreeNode {
+  std::string name;
+  Figures figures;
+  std::vector<TreeNode> children;  // longest first
 };
 
 // Its `figures` are of the launches that are in no range inside it.
@@ -77,7 +91,10 @@ struct Report {
   double paused_seconds = 0;
   std::vector<double> counting_runs;  // see Job
   std::vector<Row> rows;              // by time, longest first
-  std::vector<Row> kernel_rows;       // what `rows` would be, with Grouping::rank
+  std::vector<Row> kernel_rows;       // what `rows` would be, if they sum kernels
+  std::vector<Row> module_rows;  // with any grouping; empty without modules
+  std::vector<TreeNode> trees;  // by module and by caller, where those are known
+  bool has_lines = false;
   std::vector<Row> rank_rows;         // in the order of the ranks, with any grouping; empty without ranks
   std::vector<RangeRow> range_rows;   // with Grouping::range: the sums of each range, longest first
   std::optional<RankSummary> ranks;

@@ -171,6 +171,9 @@ std::vector<Figures> ReportBuilder::add_work(const Process& process,
   std::vector<Sweep> sweeps = rank_variants(profile, variants, all);
   if (report_.sweeps.empty()) report_.sweeps = std::move(sweeps);
 
+  attribution_.add(profile, share_among_stacks(process, all));
+  const Whereabouts whereabouts(profile);
+
   std::vector<Figures> by_device(devices.size());
   std::vector<StepWork> in_steps(devices.size());
   for (std::size_t index = 0; index < all.size(); ++index) {
@@ -183,7 +186,7 @@ std::vector<Figures> ReportBuilder::add_work(const Process& process,
     const std::optional<ReportedDevice> partition = partition_of(devices[work.device], work);
     findings_.add({work, kernel.symbol, process.estimates[index].useful, figures,
                    partition ? *partition : devices[work.device]},
-                  profile.devices[work.device]);
+                  profile.devices[work.device], whereabouts.of_record(index));
     // The totals say how much of the whole GPU was used.
     if (partition)
       figures.seconds_at_peak =
@@ -197,7 +200,7 @@ std::vector<Figures> ReportBuilder::add_work(const Process& process,
     const std::optional<StepsRecord>& steps = profile.devices[index].steps;
     const double launches = steps ? in_steps[index].launches / steps->seconds.size()
                                   : static_cast<double>(by_device[index].launches);
-    findings_.add_sequence(profile.devices[index], {busy[index], launches, is_mostly_graphs(profile)});
+    findings_.add_sequence(profile.devices[index], {busy[index], launches, is_mostly_graphs(profile)}, whereabouts);
   }
   return by_device;
 }
@@ -277,6 +280,20 @@ void ReportBuilder::add_range_rows() {
     report_.notes.emplace_back("No kernel was launched in an NVTX range.");
 }
 
+void ReportBuilder::add_stack_rows() {
+  const Grouping grouping = report_.grouping;
+  report_.trees = attribution_.trees();
+  report_.has_lines = attribution_.has_lines();
+  if (attribution_.has_modules()) report_.module_rows = attribution_.rows(Grouping::module);
+  if (!sums_kernels(grouping) || grouping == Grouping::rank || rows_.empty()) return;
+  report_.kernel_rows = std::exchange(report_.rows, attribution_.rows(grouping));
+  if (!attribution_.has_stacks()) {
+    report_.notes.emplace_back("The profile has no stacks: it was made with --stacks off, or by an earlier flopstat.");
+  } else if (grouping == Grouping::module && !attribution_.has_modules()) {
+    report_.notes.emplace_back("No kernel was launched in a PyTorch module. Try --by line.");
+  }
+}
+
 void ReportBuilder::add_history() {
   if (report_.tracks.empty()) return;
   const double first = std::ranges::min_element(report_.tracks, {}, &Track::start)->start;
@@ -313,6 +330,7 @@ Report ReportBuilder::finish(std::span<const std::string> damage) && {
   add_kernel_rows();
   add_rank_rows();
   if (report_.grouping == Grouping::range) add_range_rows();
+  add_stack_rows();
   add_history();
   report_.use = use_.total();
   if (!rows_.empty()) report_.steady = steady_.total();

@@ -4,6 +4,7 @@
 #include <set>
 #include <tuple>
 
+#include "analysis/attribution.hpp"
 #include "analysis/findings/findings.hpp"
 #include "analysis/job_time.hpp"
 #include "analysis/processes.hpp"
@@ -39,6 +40,7 @@ class ReportBuilder {
   void add_kernel_rows();
   void add_rank_rows();
   void add_range_rows();
+  void add_stack_rows();
   void add_history();
 
   Report report_;
@@ -59,6 +61,7 @@ class ReportBuilder {
   SteadyMeter steady_;
   FindingsMeter findings_;
   RangeMeter ranges_;
+  AttributionMeter attribution_;
   Sizes sizes_;
 };
 

@@ -57,6 +57,7 @@ Variables settings_from(const CommandLine& line) {
   pass_setting(line, "counters", variable::counters, parse_counters, variables);
   pass_setting(line, "probes", variable::probes, parse_probes, variables);
   pass_setting(line, "trace", variable::trace, parse_trace, variables);
+  pass_setting(line, "stacks", variable::stacks, parse_on_off, variables);
   pass_setting(line, "instructions", variable::instructions, parse_instructions, variables);
   pass_setting(line, "budget", variable::budget, parse_budget, variables);
   pass_setting(line, "replay", variable::replay, parse_replay_mode, variables);
@@ -204,6 +205,7 @@ Syntax run_syntax() {
   add("probes", text_value("auto|on|off"), "whether to count with patched copies of kernels (default: auto)");
   add("trace", text_value("auto|all"),
       "all: time every launch, even where that slows a host-bound program (default: auto)");
+  add("stacks", text_value("on|off"), "whether to note each launch's op, module and line (default: on)");
   add("instructions", text_value("fp|all"),
       "all adds integer and special-function ones (default: all with --count exact, else fp)");
   add("budget", text_value("LIMIT"),

@@ -108,7 +108,7 @@ std::vector<Cell> figure_cells(const Report& report, const Figures& figures, Gro
 }
 
 std::vector<Precision> rated_precisions(const Figures& figures, Grouping grouping) {
-  if (grouping == sums) return figures.precisions();
+  if (sums_kernels(grouping)) return figures.precisions();
   // Tensor FLOPs are nearly all that a kernel with any does, so they can stand alone. The others cannot.
   return figures.known(Group::tensor) ? figures.known_precisions() : std::vector<Precision>();
 }
@@ -122,12 +122,15 @@ std::string_view rate_mark(const Figures& figures, Precision precision) {
 
 std::optional<double> dram_bytes(const Figures& figures, Grouping grouping) {
   const double bytes = figures.counts[Counter::dram_read] + figures.counts[Counter::dram_write];
-  const bool known = figures.measured(Group::memory) || (grouping == sums && bytes > 0);
+  const bool known = figures.measured(Group::memory) || (sums_kernels(grouping) && bytes > 0);
   return known && std::isfinite(bytes) ? std::optional(bytes) : std::nullopt;
 }
 
 std::string_view row_noun(Grouping grouping, bool plural) {
   if (grouping == Grouping::rank) return plural ? "ranks" : "rank";
+  if (grouping == Grouping::op) return plural ? "ops" : "op";
+  if (grouping == Grouping::module) return plural ? "modules" : "module";
+  if (grouping == Grouping::line) return plural ? "lines" : "line";
   return plural ? "kernels" : "kernel";
 }
 
@@ -138,10 +141,11 @@ std::string full_name(const Row& row, Grouping grouping) {
 std::vector<std::string> short_names(std::span<const Row> rows, Grouping grouping, std::size_t width) {
   std::vector<std::string> names;
   for (const Row& row : rows) names.push_back(printable(row.name));
-  if (grouping != sums) names = shortened_names(names, width);
+  const bool are_paths = grouping == sums || grouping == Grouping::module;
+  if (!are_paths) names = shortened_names(names, width);
   for (std::size_t index = 0; index < rows.size(); ++index) {
     const Row& row = rows[index];
-    if (grouping == sums) names[index] = last_part(row.name, width);
+    if (are_paths) names[index] = last_part(names[index], width);
     if (grouping == Grouping::range)
       names[index] = in_range(last_part(row.range, width * 2 / 3), names[index]);
     names[index] += suffix(row, grouping);

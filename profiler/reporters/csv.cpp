@@ -120,8 +120,8 @@ std::string line_for(const Row& row, Grouping grouping, Line::Shows shows) {
   Line line(shows);
   add_identity(line, row);
   add_results(line, row.figures);
-  add_counts(line, row.figures, grouping == Grouping::rank);
-  add_call(line, row, grouping == Grouping::rank);
+  add_counts(line, row.figures, sums_kernels(grouping));
+  add_call(line, row, sums_kernels(grouping));
   return line.text();
 }
 

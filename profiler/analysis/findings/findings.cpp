@@ -14,16 +14,19 @@ bool is_a_wait(Cause cause) {
 }
 
 std::string place_of(const Site& site) {
+  if (!site.code.module.empty()) return site.code.module;
   if (!site.range.empty()) return site.range;
-  if (!site.call.empty()) return site.call;
-  return site.symbol.empty() ? "between launches" : readable_names({&site.symbol, 1}).front();
+  const std::string what =
+      site.call.empty() && !site.symbol.empty() ? readable_names({&site.symbol, 1}).front() : site.call;
+  if (what.empty()) return site.code.line.empty() ? "between launches" : site.code.line;
+  return site.code.line.empty() ? what : site.code.line + " " + what;
 }
 
 // `factor` takes the stake's seconds to those of one GPU.
 Bottleneck finding_of(Cause cause, const Stake& stake, double factor, const Report& report) {
   const Site& site = stake.worst();
   Bottleneck finding{
-      cause, factor * stake.seconds(), std::nullopt, place_of(site), site.symbol, site.evidence, site.advice};
+      cause, factor * stake.seconds(), std::nullopt, place_of(site), site.symbol, site.evidence, site.advice, site.code.line};
   if (report.steady && report.steady->steps.steps > 0 && stake.in_steps() > stake.seconds() / 2)
     finding.step_seconds = factor * stake.in_steps() / static_cast<double>(report.steady->steps.steps);
   return finding;
@@ -55,13 +58,13 @@ std::string_view name(Cause cause) {
   return names[cause];
 }
 
-void FindingsMeter::add(const JudgedWork& work, const DeviceRecord& device) {
+void FindingsMeter::add(const JudgedWork& work, const DeviceRecord& device, const InCode& code) {
   const std::optional<Loss> loss = loss_in(work);
   if (!loss) return;
   const std::optional<CallRecord>& call = work.record.call;
   const std::string routine = call ? call->shape.routine : "";
   const Site site{work.record.range, work.symbol, loss->subject == "optimizer" ? "the optimizer" : routine,
-                  loss->evidence, loss->advice};
+                  loss->evidence, loss->advice, code};
   const double in_steps = loss->seconds * share_in_steps(work.record) * all_steps_for_each_measured(device);
   in_kernels_[{loss->cause, loss->subject}].add(loss->seconds, in_steps, site);
   if (loss->cause != Cause::misaligned || !call) return;
@@ -71,9 +74,11 @@ void FindingsMeter::add(const JudgedWork& work, const DeviceRecord& device) {
   }
 }
 
-void FindingsMeter::add_sequence(const DeviceRecord& device, const GpuLoad& load) {
-  for (const auto& [cause, seconds, in_steps, site] : losses_in_sequence(device, load))
+void FindingsMeter::add_sequence(const DeviceRecord& device, const GpuLoad& load, const Whereabouts& whereabouts) {
+  for (auto& [cause, seconds, in_steps, site] : losses_in_sequence(device, load)) {
+    if (seconds > 0 && cause != Cause::transfer) site.code.line = whereabouts.line_of(site.symbol);
     in_sequence_[cause].add(seconds, in_steps, site);
+  }
 }
 
 // The one that the slow calls have in common. Others, such as a batch's length, come and go.
@@ -88,6 +93,7 @@ void FindingsMeter::name_the_size(Bottleneck& finding) const {
   const Site& site = suspect.stake.worst();
   finding.where = place_of(site);
   finding.symbol = site.symbol;
+  finding.line = site.code.line;
   finding.evidence = site.evidence;
   finding.advice = fmt::format("pad {} from {} to {}", label, value,
                                ((static_cast<std::uint64_t>(value) / multiple) + 1) * multiple);

@@ -2,15 +2,16 @@
 
 #include "analysis/findings/kernel_causes.hpp"
 #include "analysis/findings/sequence_causes.hpp"
+#include "analysis/findings/whereabouts.hpp"
 
 namespace flopstat {
 
 // Sums what each cause takes over a job's processes.
 class FindingsMeter {
  public:
-  void add(const JudgedWork& work, const DeviceRecord& device);
+  void add(const JudgedWork& work, const DeviceRecord& device, const InCode& code);
   // For what lies between one process's kernels on one GPU.
-  void add_sequence(const DeviceRecord& device, const GpuLoad& load);
+  void add_sequence(const DeviceRecord& device, const GpuLoad& load, const Whereabouts& whereabouts);
 
   // Those that matter, the largest first.
   [[nodiscard]] std::vector<Bottleneck> ranked(const Report& report) const;

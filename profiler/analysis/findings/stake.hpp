@@ -6,6 +6,12 @@
 
 namespace flopstat {
 
+// Each is empty if it is not known.
+struct InCode {
+  std::string module;
+  std::string line;
+};
+
 // Where some time is lost, and the particulars there.
 struct Site {
   std::string range;
@@ -13,6 +19,7 @@ struct Site {
   std::string call;  // the library's routine
   std::string evidence;
   std::string advice;
+  InCode code;
 };
 
 // The time that one cause takes, summed over GPUs.
@@ -23,7 +30,7 @@ class Stake {
     if (!(seconds > 0)) return;
     seconds_ += seconds;
     in_steps_ += std::min(in_steps, seconds);
-    Sum& sum = by_place_[{site.range, site.symbol}];
+    Sum& sum = by_place_[site.code.module.empty() ? std::pair(site.range, site.symbol) : std::pair(site.code.module, "")];
     sum.seconds += seconds;
     if (seconds > sum.largest) sum = {sum.seconds, seconds, site};
   }

@@ -54,6 +54,7 @@ Json findings_as_json(const Report& report) {
                     {"seconds", finding.seconds},
                     {"step_seconds", or_null(finding.step_seconds)},
                     {"where", finding.where},
+                    {"line", finding.line.empty() ? Json() : Json(finding.line)},
                     {"symbol", finding.symbol.empty() ? Json() : Json(finding.symbol)},
                     {"evidence", finding.evidence},
                     {"advice", advice_sentence(finding)}});

@@ -116,6 +116,12 @@ Json describe(const Row& row, Grouping grouping, Scope scope) {
   Json object = {{"name", row.name}, {"symbol", scope == Scope::row ? Json(row.symbol) : Json()}};
   if (grouping == Grouping::rank) object["rank"] = or_null(row.rank);
   if (grouping == Grouping::range) object["range"] = row.range.empty() ? Json() : Json(row.range);
+  if (grouping == Grouping::line) {
+    const bool has_line = row.frame && !row.frame->file.empty();
+    object["file"] = has_line ? Json(row.frame->file) : Json();
+    object["line"] = has_line ? Json(row.frame->line) : Json();
+    object["function"] = row.frame ? Json(has_line ? row.frame->function : row.name) : Json();
+  }
   if (grouping == Grouping::size) {
     object["grid"] = row.geometry ? Json(row.geometry->grid) : Json();
     object["block"] = row.geometry ? Json(row.geometry->block) : Json();
@@ -214,7 +220,7 @@ std::string report_as_json(const Report& report) {
 
   Json devices = Json::array();
   for (const ReportedDevice& device : report.devices) devices.push_back(describe(device));
-  const Scope of_a_row = report.grouping == Grouping::rank ? Scope::total : Scope::row;
+  const Scope of_a_row = sums_kernels(report.grouping) ? Scope::total : Scope::row;
   Json failures = Json::array();
   for (const Failure& failure : report.failures) {
     failures.push_back({{"name", failure.name.empty() ? Json() : Json(failure.name)},

@@ -156,6 +156,59 @@ for (const chart of all(".chart:has(.column)")) {
   });
 }
 
+// The trees
+
+const span = (box) => [Number(box.dataset.start), Number(box.dataset.share)];
+const depthOf = (box) => Number(box.dataset.depth);
+
+function overlap(one, other) {
+  const [[start, share], [otherStart, otherShare]] = [span(one), span(other)];
+  const common = Math.min(start + share, otherStart + otherShare) - Math.max(start, otherStart);
+  return common > Math.min(share, otherShare) / 2;
+}
+
+function zoomTo(chosen) {
+  const [from, whole] = span(chosen);
+  for (const box of all(".box", chosen.parentElement)) {
+    const above = depthOf(box) < depthOf(chosen);
+    const [start, share] = above ? [from, whole] : span(box);
+    box.classList.toggle("away", !overlap(box, chosen));
+    box.classList.toggle("above", above);
+    box.setAttribute("x", `${(100 * (start - from)) / whole}%`);
+    box.setAttribute("width", `${(100 * share) / whole}%`);
+  }
+}
+
+function showBox(box) {
+  activate(box);
+  const pairs = box.dataset.figures.split("; ").map((pair) => pair.split(": "));
+  showDetails(box.querySelector("rect"), box.getAttribute("aria-label"), pairs);
+}
+
+// A tree is one stop for the Tab key too.
+for (const tree of all(".tree")) {
+  for (const box of all(".box", tree)) {
+    box.tabIndex = depthOf(box) === 0 ? 0 : -1;
+    box.setAttribute("role", "button");
+    whileOn(box, showBox);
+    box.addEventListener("click", () => {
+      zoomTo(box);
+      showBox(box);
+    });
+  }
+  tree.addEventListener("keydown", (event) => {
+    const box = event.target;
+    const row = (step) => all(".box:not(.away)", tree).filter((each) => depthOf(each) === depthOf(box) + step);
+    const inLine = (step) => row(step).find((each) => overlap(each, box));
+    const beside = (step) => row(0)[row(0).indexOf(box) + step];
+    const moves = { ArrowUp: inLine(-1), ArrowDown: inLine(1), ArrowLeft: beside(-1), ArrowRight: beside(1), Enter: box };
+    if (!(event.key in moves)) return;
+    event.preventDefault();
+    if (event.key === "Enter") zoomTo(box);
+    goTo(moves[event.key]);
+  });
+}
+
 // The details take the place of the browser's own tooltips.
 for (const title of all("svg title")) {
   title.parentElement.setAttribute("aria-label", title.textContent);

@@ -9,6 +9,7 @@
 namespace flopstat {
 
 Markup timeline_section(const Report& report);
+Markup tree_section(const Report& report);
 Markup ranks_section(const Report& report);
 
 // Ranks wait for the slowest in their communication kernels, which would hide it.

@@ -13,7 +13,7 @@ constexpr Column work_column{"working", "Kernel time, without communication"};
 constexpr std::ptrdiff_t work_place = 2;
 
 bool shows_work(const Report& report, Grouping grouping) {
-  return grouping == sums && report.totals.communication_seconds > 0;
+  return grouping == Grouping::rank && report.totals.communication_seconds > 0;
 }
 
 std::vector<Column> columns_for(const Report& report, Grouping grouping) {

@@ -43,6 +43,7 @@ Texts shortened(std::span<const Row> rows, std::string Row::* text, std::size_t 
 
 // "range: name<<<size>>>"
 Texts labels_for(Grouping grouping, std::span<const Row> rows, std::size_t width) {
+  if (grouping == Grouping::module) return short_names(rows, grouping, width);
   Texts ranges(rows.size());
   Texts sizes(rows.size());
   if (grouping == Grouping::size) std::ranges::transform(rows, sizes.begin(), size_of);
@@ -63,9 +64,10 @@ std::string bandwidth_cell(const Figures& figures, Grouping grouping) {
   return (figures.measured(Group::memory) ? "" : ">") + scaled(*bytes / figures.seconds, "B/s");
 }
 
-std::string figures_table(const Report& report, std::span<const Row> rows, const std::string& heading,
-                          std::size_t width) {
-  const Grouping grouping = report.grouping;
+}  // namespace
+
+std::string figures_table(const Report& report, std::span<const Row> rows, Grouping grouping, std::size_t width) {
+  const std::string heading(grouping == Grouping::range ? "range: kernel" : row_noun(grouping));
   const double all_seconds = report.totals.seconds;
   Table table({{"share"},
                {"time"},
@@ -101,17 +103,9 @@ std::string figures_table(const Report& report, std::span<const Row> rows, const
   return table.text();
 }
 
-}  // namespace
-
 std::string share_of_roof(const Verdict& verdict) {
   constexpr EnumArray<Limit, std::string_view> roofs{{"compute", "DRAM", "L2"}};
   return fmt::format("{} of the {} roof", percent(verdict.percent_of_roof), roofs[verdict.roof]);
-}
-
-std::string kernel_table(const Report& report, std::span<const Row> rows, std::size_t width) {
-  std::string heading = report.grouping == Grouping::rank ? "rank" : "kernel";
-  if (report.grouping == Grouping::range) heading = "range: kernel";
-  return figures_table(report, rows, heading, width);
 }
 
 }  // namespace flopstat

@@ -53,6 +53,13 @@ std::string ranges(const Report& report, const TextOptions& options) {
          (shown == tree.size() ? "" : fmt::format("and {} more\n", tree.size() - shown));
 }
 
+std::string modules(const Report& report, std::size_t width) {
+  if (report.grouping != Grouping::kernel || report.module_rows.empty()) return "";
+  const std::span shown = first_rows(report.module_rows, {.top = 5});
+  return '\n' + figures_table(report, shown, Grouping::module, width) +
+         rest_of(report.module_rows, shown.size(), report.totals);
+}
+
 bool is_starred(const Row& row) {
   const std::vector<Precision> used = row.figures.precisions();
   return !used.empty() && row.figures.against_ceiling[used.front()];
@@ -63,7 +70,9 @@ std::string next_commands(const Report& report, const TextOptions& options, bool
   std::vector<std::string> words = {"flopstat", "report", folder};
   words.insert(words.end(), options.to_repeat.begin(), options.to_repeat.end());
   const std::string command = shell_words(words);
-  const std::string page = fmt::format("Roofline: {} --format html > report.html\n", command);
+  std::string page = fmt::format("Roofline: {} --format html > report.html\n", command);
+  if (report.has_lines && report.grouping == Grouping::kernel)
+    page += fmt::format("Whose work: {} --by {}\n", command, report.module_rows.empty() ? "line" : "module (or op, or line)");
   if (options.details) return fmt::format("For scripts: {} --format json\n{}", command, page);
   return fmt::format("Every count: {} --details{}\n{}", command, rows_hidden ? " --top 0" : "", page);
 }
@@ -80,9 +89,9 @@ std::string report_as_text(const Report& report, const TextOptions& options) {
   text += sweep_tables(report, options);
   if (const std::string findings = findings_table(report, width, options.details); !findings.empty())
     text += '\n' + findings;
-  text += ranges(report, options);
+  text += ranges(report, options) + modules(report, width);
   const std::span<const Row> shown = first_rows(report.rows, options);
-  text += '\n' + kernel_table(report, shown, width) + rest_of(report.rows, shown.size(), report.totals);
+  text += '\n' + figures_table(report, shown, report.grouping, width) + rest_of(report.rows, shown.size(), report.totals);
   if (options.details) text += kernel_details(report, shown, width);
   text += '\n';
   if (const std::vector<std::string> run = whole_run(report, length); !run.empty())

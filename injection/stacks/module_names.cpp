@@ -1,0 +1,187 @@
+#include "stacks/module_names.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <set>
+
+#include "host/manners.hpp"
+
+namespace flopstat::python {
+namespace {
+
+constexpr std::size_t most_modules = 1U << 18U;
+constexpr std::size_t most_names = 1U << 14U;
+constexpr int most_askings = 4096;
+
+bool is_number(const std::string& text) {
+  return !text.empty() && text.find_first_not_of("0123456789") == std::string::npos;
+}
+
+// torch.compile, FSDP, checkpointing and DDP each put a module of their own around the user's.
+bool is_wrapped(const Object* parent, const std::string& key) {
+  return key == "_orig_mod" || key == "_fsdp_wrapped_module" || key == "_checkpoint_wrapped_module" ||
+         (key == "module" && class_name(parent).ends_with("DataParallel"));
+}
+
+}  // namespace
+
+bool ModuleNames::Known::is_still(const Object* module) const {
+  constexpr std::size_t referent = 16;
+  return weak_reference != nullptr ? field<const Object*>(weak_reference, referent) == module
+                                   : type == type_of(module);
+}
+
+ModuleNames::ModuleNames(const Api& api, const StackReader& reader)
+    : api_(api), reader_(reader), pid_(getpid()) {}
+
+ModuleNames::Known ModuleNames::find(const ModuleCalls& calls) {
+  const std::scoped_lock lock(mutex_);
+  const Object* innermost = calls.all().front();
+  for (const Object* module : calls.all()) {
+    // One that was made in a forward method is no child of anything.
+    if (const Known* known = named(module)) return module == innermost ? *known : Known{known->id};
+  }
+  const auto earlier = stand_ins_.find(innermost);
+  if (earlier != stand_ins_.end() && earlier->second.known.is_still(innermost)) return earlier->second.known;
+  // A loss that is made anew at each step must not use up the names.
+  constexpr int few = 64;
+  const ModuleName by_class{class_name(calls.all().back()),
+                            calls.all().size() > 1 ? "(" + class_name(innermost) + ")" : ""};
+  if (times_asked_ >= (calls.all().size() > 1 ? most_askings : few) || names_.size() >= most_names / 2)
+    return {id_of(by_class)};
+  names_.push_back(by_class);
+  const Known known{static_cast<Id>(names_.size() - 1), nullptr, type_of(innermost)};
+  stand_ins_[innermost] = {known, calls};
+  return known;
+}
+
+const ModuleNames::Known* ModuleNames::named(const Object* module) const {
+  const auto found = known_.find(module);
+  return found != known_.end() && found->second.is_still(module) ? &found->second : nullptr;
+}
+
+void ModuleNames::replace_stand_ins(const Object* root) {
+  const std::scoped_lock lock(mutex_);
+  std::erase_if(stand_ins_, [&](const auto& each) {
+    const auto& [known, calls] = each.second;
+    const auto module = std::ranges::find_if(calls.all(), [&](const Object* one) { return named(one); });
+    if (calls.all().back() != root || module == calls.all().end()) return false;
+    names_.at(known.id) = names_.at(named(*module)->id);
+    return true;
+  });
+  ++revision_;
+}
+
+void ModuleNames::ask() {
+  if (times_asked_ >= most_askings || is_asked_.exchange(true)) return;
+  ++times_asked_;
+  if (api_.Py_AddPendingCall(answer, this) != 0) is_asked_ = false;
+}
+
+ModuleName ModuleNames::name(Id id) const {
+  const std::scoped_lock lock(mutex_);
+  return names_.at(id);
+}
+
+int ModuleNames::answer(void* self) {
+  ModuleNames& names = *static_cast<ModuleNames*>(self);
+  if (getpid() != names.pid_) return 0;
+  run_unnoticed([&] {
+    for (Object* root : names.unnamed_roots()) {
+      for (const Found& found : names.tree_of(root)) {
+        names.remember(found);
+        names.api_.Py_DecRef(found.module);
+      }
+      names.replace_stand_ins(root);
+    }
+  });
+  names.api_.PyErr_Clear();
+  names.is_asked_ = false;
+  return 0;
+}
+
+// With a reference to each. It allocates no object, so no other thread gets to run meanwhile.
+std::vector<Object*> ModuleNames::unnamed_roots() const {
+  std::vector<Object*> roots;
+  for (ThreadState* thread = api_.PyInterpreterState_ThreadHead(api_.PyInterpreterState_Main());
+       thread != nullptr; thread = api_.PyThreadState_Next(thread)) {
+    const StackHash stack = reader_.hash(thread);
+    if (stack.modules.all().empty()) continue;
+    Object* root = stack.modules.all().back();
+    const std::scoped_lock lock(mutex_);
+    if (named(root) == nullptr) api_.Py_IncRef(roots.emplace_back(root));
+  }
+  return roots;
+}
+
+// With a reference to each.
+std::vector<std::pair<std::string, Object*>> ModuleNames::children_of(Object* module) const {
+  std::vector<std::pair<std::string, Object*>> children;
+  Object* attributes = api_.PyObject_GenericGetDict(module, nullptr);
+  Object* modules = attributes != nullptr ? api_.PyDict_GetItemString(attributes, "_modules") : nullptr;
+  if (modules != nullptr && api_.PyType_IsSubtype(type_of(modules), api_.dict_type) != 0) {
+    Object* key = nullptr;
+    Object* child = nullptr;
+    for (std::ptrdiff_t place = 0; api_.PyDict_Next(modules, &place, &key, &child) != 0;) {
+      if (api_.PyType_IsSubtype(type_of(key), api_.string_type) != 0 && class_name(child) != "NoneType")
+        api_.Py_IncRef(children.emplace_back(api_.text(key), child).second);
+    }
+  }
+  api_.Py_DecRef(attributes);
+  api_.PyErr_Clear();
+  return children;
+}
+
+// It takes the reference to the root, and gives one to each.
+std::vector<ModuleNames::Found> ModuleNames::tree_of(Object* root) const {
+  const auto has_children = [&](Object* module) {
+    const auto children = children_of(module);
+    for (const auto& [key, child] : children) api_.Py_DecRef(child);
+    return !children.empty();
+  };
+  std::vector<Found> tree = {{root}};
+  std::set<const Object*> seen = {root};
+  const Object* model = root;
+  for (std::size_t index = 0; index < tree.size(); ++index) {
+    const auto [parent, name] = tree[index];
+    const auto children = children_of(parent);
+    const bool are_blocks =
+        children.size() > 1 && has_children(children.front().second) &&
+        std::ranges::all_of(children, [&](const auto& each) {
+          return is_number(each.first) && class_name(each.second) == class_name(children.front().second);
+        });
+    for (const auto& [key, child] : children) {
+      if (!seen.insert(child).second) {
+        api_.Py_DecRef(child);
+      } else if (is_wrapped(parent, key)) {
+        if (parent == model) model = child;
+        tree.push_back({child, name});
+      } else {
+        tree.push_back({child, {"", name.path + (name.path.empty() ? "" : ".") + (are_blocks ? "*" : key)}});
+      }
+    }
+  }
+  for (Found& found : tree) found.name.model = class_name(model);
+  return tree;
+}
+
+void ModuleNames::remember(const Found& found) {
+  Object* weak_reference =
+      weak_references_ < most_modules ? api_.PyWeakref_NewRef(found.module, nullptr) : nullptr;
+  api_.PyErr_Clear();
+  if (weak_reference == nullptr) return;
+  ++weak_references_;
+  const std::scoped_lock lock(mutex_);
+  known_[found.module] = {id_of(found.name), weak_reference};
+}
+
+ModuleNames::Id ModuleNames::id_of(const ModuleName& name) {
+  const ModuleName& kept =
+      names_.size() < most_names || ids_.contains(name) ? name : ModuleName{"(other modules)", ""};
+  const auto [entry, is_new] = ids_.try_emplace(kept, names_.size());
+  if (is_new) names_.push_back(kept);
+  return entry->second;
+}
+
+}  // namespace flopstat::python
