@@ -26,3 +26,13 @@ get_filename_component(CUPTI_LIBRARY_DIR ${CUPTI_LIBRARY} DIRECTORY)
 # Headers alone: the injection library loads CUPTI and the driver when it runs.
 add_library(cupti_headers INTERFACE)
 target_include_directories(cupti_headers SYSTEM INTERFACE ${CUPTI_INCLUDE_DIR} ${CUDAToolkit_INCLUDE_DIRS})
+
+# Some toolkits lack NVML's header. scripts/setup.sh then fetches it, and pip always does.
+file(GLOB fetched_nvml ${PROJECT_SOURCE_DIR}/.tools/nvml/targets/*/include)
+find_path(NVML_INCLUDE_DIR nvml.h HINTS ${CUDAToolkit_INCLUDE_DIRS} ${fetched_nvml} PATH_SUFFIXES nvidia/nvml_dev/include)
+if(NOT NVML_INCLUDE_DIR)
+  message(FATAL_ERROR "nvml.h was not found. Install cuda-nvml-dev, from NVIDIA's repository or conda-forge, or set "
+                      "NVML_INCLUDE_DIR. scripts/demo fetches it if micromamba, mamba or conda is on the PATH.")
+endif()
+add_library(nvml_headers INTERFACE)
+target_include_directories(nvml_headers SYSTEM INTERFACE ${NVML_INCLUDE_DIR})

@@ -38,4 +38,4 @@ add_library(flopstat_common STATIC
   counter_sums.cpp
   typed_text.cpp)
 target_include_directories(flopstat_common PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
-target_link_libraries(flopstat_common PUBLIC nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+target_link_libraries(flopstat_common PUBLIC nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS} PRIVATE nvml_headers)

@@ -3,8 +3,8 @@
 #include <array>
 #include <csignal>
 
+#include "common/nvml.hpp"
 #include "common/profile.hpp"
-#include "nvml.hpp"
 
 namespace flopstat {
 namespace {
@@ -16,34 +16,37 @@ bool start() {
     sigset_t before;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, &before);
-    const bool succeeded = call_nvml("nvmlInit_v2");
+    const bool succeeded = nvml().init();
     pthread_sigmask(SIG_SETMASK, &before, nullptr);
     return succeeded;
   }();
   return started;
 }
 
-// The bits of nvmlClocksThrottleReasons that make up each.
 constexpr EnumArray<Throttle, unsigned long long> throttle_reasons = {
-    {0x4 | 0x80, 0x20 | 0x40, 0x8, 0x2 | 0x10 | 0x100}};
+    {nvmlClocksEventReasonSwPowerCap | nvmlClocksThrottleReasonHwPowerBrakeSlowdown,
+     nvmlClocksEventReasonSwThermalSlowdown | nvmlClocksThrottleReasonHwThermalSlowdown,
+     nvmlClocksThrottleReasonHwSlowdown,
+     nvmlClocksEventReasonApplicationsClocksSetting | nvmlClocksEventReasonSyncBoost |
+         nvmlClocksEventReasonDisplayClockSetting}};
 
 }  // namespace
 
 GpuMonitor::GpuMonitor(const std::string& uuid) {
-  if (!start() || !call_nvml("nvmlDeviceGetHandleByUUID", uuid.c_str(), &device_)) device_ = nullptr;
+  if (!start() || !nvml().device_by_uuid(uuid.c_str(), &device_)) device_ = nullptr;
 }
 
-bool GpuMonitor::load() { return nvml_library() != nullptr; }
+bool GpuMonitor::load() { return nvml().library != nullptr; }
 
 std::vector<std::string> GpuMonitor::uuids() {
   std::vector<std::string> found;
   unsigned count = 0;
-  if (!start() || !call_nvml("nvmlDeviceGetCount_v2", &count)) return found;
+  if (!start() || !nvml().device_count(&count)) return found;
   for (unsigned index = 0; index < count; ++index) {
-    void* device = nullptr;
-    std::array<char, 96> uuid{};
-    if (call_nvml("nvmlDeviceGetHandleByIndex_v2", index, &device) &&
-        call_nvml("nvmlDeviceGetUUID", device, uuid.data(), static_cast<unsigned>(uuid.size()))) {
+    nvmlDevice_t device = nullptr;
+    std::array<char, NVML_DEVICE_UUID_V2_BUFFER_SIZE> uuid{};
+    if (nvml().device_by_index(index, &device) &&
+        nvml().uuid(device, uuid.data(), static_cast<unsigned>(uuid.size()))) {
       found.emplace_back(uuid.data());
     }
   }
@@ -53,24 +56,21 @@ std::vector<std::string> GpuMonitor::uuids() {
 std::optional<int> GpuMonitor::compute_capability() const {
   int major = 0;
   int minor = 0;
-  if (device_ == nullptr || !call_nvml("nvmlDeviceGetCudaComputeCapability", device_, &major, &minor))
-    return std::nullopt;
+  if (device_ == nullptr || !nvml().compute_capability(device_, &major, &minor)) return std::nullopt;
   return (10 * major) + minor;
 }
 
 std::optional<double> GpuMonitor::joules() const {
   unsigned long long millijoules = 0;
-  if (device_ == nullptr || !call_nvml("nvmlDeviceGetTotalEnergyConsumption", device_, &millijoules))
-    return std::nullopt;
+  if (device_ == nullptr || !nvml().energy(device_, &millijoules)) return std::nullopt;
   return static_cast<double>(millijoules) / 1e3;
 }
 
 std::optional<Conditions> GpuMonitor::conditions() const {
-  constexpr int multiprocessor_clock = 1;
   unsigned megahertz = 0;
   unsigned long long reasons = 0;
-  if (device_ == nullptr || !call_nvml("nvmlDeviceGetClockInfo", device_, multiprocessor_clock, &megahertz) ||
-      !call_nvml("nvmlDeviceGetCurrentClocksThrottleReasons", device_, &reasons)) {
+  if (device_ == nullptr || !nvml().clock(device_, NVML_CLOCK_SM, &megahertz) ||
+      !nvml().throttle_reasons(device_, &reasons)) {
     return std::nullopt;
   }
   Conditions now{megahertz * 1e6, {}};
@@ -84,31 +84,29 @@ std::optional<double> GpuMonitor::link_ceiling() const {
   unsigned generation = 0;
   unsigned lanes = 0;
   // An idle link drops to a slower generation, but keeps its lanes.
-  if (device_ == nullptr || !call_nvml("nvmlDeviceGetMaxPcieLinkGeneration", device_, &generation) ||
-      !call_nvml("nvmlDeviceGetCurrPcieLinkWidth", device_, &lanes)) {
+  if (device_ == nullptr || !nvml().max_link_generation(device_, &generation) ||
+      !nvml().link_width(device_, &lanes)) {
     return std::nullopt;
   }
   return pcie_ceiling(generation, lanes);
 }
 
 std::string GpuMonitor::settings() const {
-  constexpr int multiprocessor_clock = 1;
-  constexpr int memory_clock = 2;
   std::string text;
-  const auto add = [&](const char* what, const char* function, auto... which) {
-    if (unsigned value = 0; device_ != nullptr && call_nvml(function, device_, which..., &value))
+  const auto add = [&](const char* what, const auto& function, auto... which) {
+    if (unsigned value = 0; device_ != nullptr && function(device_, which..., &value))
       text += (text.empty() ? "" : " ") + (what + ('=' + std::to_string(value)));
   };
-  add("power_mw", "nvmlDeviceGetEnforcedPowerLimit");
-  add("sm_mhz", "nvmlDeviceGetApplicationsClock", multiprocessor_clock);
-  add("memory_mhz", "nvmlDeviceGetApplicationsClock", memory_clock);
-  add("max_sm_mhz", "nvmlDeviceGetMaxClockInfo", multiprocessor_clock);
-  add("max_memory_mhz", "nvmlDeviceGetMaxClockInfo", memory_clock);
+  add("power_mw", nvml().power_limit);
+  add("sm_mhz", nvml().applications_clock, NVML_CLOCK_SM);
+  add("memory_mhz", nvml().applications_clock, NVML_CLOCK_MEM);
+  add("max_sm_mhz", nvml().max_clock, NVML_CLOCK_SM);
+  add("max_memory_mhz", nvml().max_clock, NVML_CLOCK_MEM);
   return text;
 }
 
 void GpuMonitor::move_thread_near() const {
-  if (device_ != nullptr) call_nvml("nvmlDeviceSetCpuAffinity", device_);
+  if (device_ != nullptr) nvml().set_cpu_affinity(device_);
 }
 
 std::optional<double> pcie_ceiling(unsigned generation, unsigned lanes) {

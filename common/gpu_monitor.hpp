@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+struct nvmlDevice_st;  // so that the analysis needs no CUDA header
+
 namespace flopstat {
 
 struct Conditions {
@@ -32,10 +34,10 @@ class GpuMonitor {
   // Moves the calling thread, and so the memory that it then allocates, to the CPUs nearest the GPU.
   void move_thread_near() const;
   // Null where NVML does not know the GPU.
-  [[nodiscard]] void* handle() const { return device_; }
+  [[nodiscard]] nvmlDevice_st* handle() const { return device_; }
 
  private:
-  void* device_ = nullptr;
+  nvmlDevice_st* device_ = nullptr;
 };
 
 // In one direction, after the line code and before the packets' headers.

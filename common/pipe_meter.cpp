@@ -4,38 +4,29 @@
 #include <cmath>
 #include <utility>
 
-#include "nvml.hpp"
+#include "common/nvml.hpp"
 
 namespace flopstat {
 namespace {
 
-// nvmlGpmMetricsGet_t. Its array grows with each driver.
-struct Query {
-  struct Metric {
-    unsigned id;
-    int status;
-    double percent;
-    std::array<const char*, 3> names;
-  };
-  unsigned version = 1;
-  unsigned size = 0;
-  void* earlier = nullptr;
-  void* later = nullptr;
-  std::array<Metric, 1024> metrics{};
+// The array at its end grows with each driver, so it may be longer there than in our header.
+struct RoomyQuery {
+  nvmlGpmMetricsGet_t query;
+  std::array<nvmlGpmMetric_t, 1024> room;
 };
 
-// Of nvmlGpmMetricId_t.
-constexpr EnumArray<Activity, unsigned> pipe_ids{{11, 12, 13, 5, 6, 9}};
-constexpr unsigned dram_id = 10;
+constexpr EnumArray<Activity, nvmlGpmMetricId_t> pipe_ids{
+    {NVML_GPM_METRIC_FP64_UTIL, NVML_GPM_METRIC_FP32_UTIL, NVML_GPM_METRIC_FP16_UTIL,
+     NVML_GPM_METRIC_ANY_TENSOR_UTIL, NVML_GPM_METRIC_DFMA_TENSOR_UTIL, NVML_GPM_METRIC_IMMA_TENSOR_UTIL}};
 
 }  // namespace
 
 PipeMeter::PipeMeter(const GpuMonitor& gpu) : gpu_(gpu) {}
 
 PipeMeter::Sample PipeMeter::new_sample() {
-  void* sample = nullptr;
-  call_nvml("nvmlGpmSampleAlloc", &sample);
-  return {sample, [](void* each) { call_nvml("nvmlGpmSampleFree", each); }};
+  nvmlGpmSample_t sample = nullptr;
+  nvml().new_sample(&sample);
+  return {sample, [](nvmlGpmSample_t each) { nvml().free_sample(each); }};
 }
 
 void PipeMeter::read(PipeActivity& into) {
@@ -43,25 +34,29 @@ void PipeMeter::read(PipeActivity& into) {
   if (!earlier_ || !later_ || gpu_.handle() == nullptr) return;
   if (earlier_time_ && std::chrono::steady_clock::now() - *earlier_time_ < shortest_span) return;
   const std::optional<Conditions> conditions = gpu_.conditions();
-  if (!conditions || !call_nvml("nvmlGpmSampleGet", gpu_.handle(), later_.get())) return;
+  if (!conditions || !nvml().take_sample(gpu_.handle(), later_.get())) return;
   const auto now = std::chrono::steady_clock::now();
-  const auto query = std::make_unique<Query>(Query{.earlier = earlier_.get(), .later = later_.get()});
+  const auto storage = std::make_unique<RoomyQuery>();
+  nvmlGpmMetricsGet_t& query = storage->query;
+  query.version = NVML_GPM_METRICS_GET_VERSION;
+  query.sample1 = earlier_.get();
+  query.sample2 = later_.get();
   std::swap(earlier_, later_);
   const auto then = std::exchange(earlier_time_, now);
-  for (const unsigned id : pipe_ids.values) query->metrics.at(query->size++).id = id;
-  query->metrics.at(query->size++).id = dram_id;
-  if (!then || !call_nvml("nvmlGpmMetricsGet", query.get())) return;
+  for (const nvmlGpmMetricId_t id : pipe_ids.values) query.metrics[query.numMetrics++].metricId = id;
+  query.metrics[query.numMetrics++].metricId = NVML_GPM_METRIC_DRAM_BW_UTIL;
+  if (!then || !nvml().metrics(&query)) return;
 
   PipeActivity span{.seconds = std::chrono::duration<double>(now - *then).count()};
   span.cycles = span.seconds * conditions->clock_hz;
-  for (unsigned index = 0; index < query->size; ++index) {
-    const Query::Metric& metric = query->metrics.at(index);
+  for (unsigned index = 0; index < query.numMetrics; ++index) {
+    const nvmlGpmMetric_t& metric = query.metrics[index];
     // A pipe that cannot be read must not pass for an idle one.
-    if (metric.status != 0 || !std::isfinite(metric.percent) || metric.percent < 0) return;
-    if (metric.id == dram_id) {
-      span.dram_seconds = span.seconds * metric.percent / 100;
+    if (metric.nvmlReturn != NVML_SUCCESS || !std::isfinite(metric.value) || metric.value < 0) return;
+    if (metric.metricId == NVML_GPM_METRIC_DRAM_BW_UTIL) {
+      span.dram_seconds = span.seconds * metric.value / 100;
     } else {
-      span.active_cycles.values.at(index) = span.cycles * metric.percent / 100;
+      span.active_cycles.values.at(index) = span.cycles * metric.value / 100;
     }
   }
   into.add(span);

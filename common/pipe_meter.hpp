@@ -6,6 +6,8 @@
 #include "common/gpu_monitor.hpp"
 #include "common/profile.hpp"
 
+struct nvmlGpmSample_st;
+
 namespace flopstat {
 
 // Reads how active a GPU's pipes are, through NVML's GPM, which needs no permission and Hopper or later.
@@ -17,7 +19,7 @@ class PipeMeter {
   void read(PipeActivity& into);
 
  private:
-  using Sample = std::unique_ptr<void, void (*)(void*)>;
+  using Sample = std::unique_ptr<nvmlGpmSample_st, void (*)(nvmlGpmSample_st*)>;
   static Sample new_sample();
 
   GpuMonitor gpu_;

@@ -38,10 +38,12 @@ is_recent_nvcc() {
     ((BASH_REMATCH[1] * 100 + BASH_REMATCH[2] >= 1206))
 }
 
+toolkit_of() { echo "$(dirname "$(realpath "$(command -v "$1")")")/.."; }
+
 is_usable_toolkit() {
   is_recent_nvcc "$1" || return
   local root header
-  root=$(dirname "$(realpath "$(command -v "$1")")")/..
+  root=$(toolkit_of "$1")
   compgen -G "$root/include/nvtx3" >/dev/null || compgen -G "$root/targets/*/include/nvtx3" >/dev/null || return
   for header in "$root"/{,extras/CUPTI/,targets/*/}include/cupti_range_profiler.h; do
     [[ -f $header ]] && return
@@ -74,12 +76,12 @@ fetch_from_conda() {
 fetch_toolkit() {
   local version=$1 folder=$2
   local packages=("cuda-version=$version" cuda-nvcc-tools cuda-nvcc-impl cuda-cudart-dev cuda-cupti-dev)
-  packages+=(cuda-nvtx-dev)
+  packages+=(cuda-nvtx-dev cuda-nvml-dev)
   [[ -n $(find_conda) ]] || die \
     "flopstat needs the CUDA toolkit and its CUPTI, 12.6 Update 2 or later. Do one of these, then run this again:" \
     "  - Add NVIDIA's package repository (https://developer.nvidia.com/cuda-downloads), then:" \
     "      sudo apt-get install cuda-nvcc-${version/./-} cuda-cudart-dev-${version/./-} cuda-cupti-dev-${version/./-}" \
-    "      sudo apt-get install cuda-nvtx-${version/./-}" \
+    "      sudo apt-get install cuda-nvtx-${version/./-} cuda-nvml-dev-${version/./-}" \
     "  - Put micromamba, mamba or conda on the PATH; the toolkit then comes from conda-forge." \
     "  - Set CUDACXX to the nvcc of a toolkit that you have."
   fetch_from_conda "$folder" "${packages[@]}"
@@ -101,6 +103,15 @@ find_toolkit() {
   export CUDACXX
 }
 
+# A toolkit may lack NVML's header, and that of any release will do. With no conda, CMake says what to install.
+find_nvml() {
+  local header
+  for header in {"$(toolkit_of "$CUDACXX")","$tools_dir/nvml",/usr}/{,targets/*/}include/nvml.h; do
+    [[ -f $header ]] && return
+  done
+  [[ -z $(find_conda) ]] || fetch_from_conda "$tools_dir/nvml" --no-deps cuda-nvml-dev=12.9
+}
+
 # The tests of `flopstat inspect` need these two, which a toolkit that is made for compiling leaves out.
 find_cuobjdump() {
   local folder=$tools_dir/cuobjdump
@@ -118,6 +129,7 @@ prepare_to_build() {
   install_packages libxxhash-dev
   install_packages prometheus-cpp-dev || say "This system has no prometheus-cpp, so flopstat export is left out."
   find_toolkit
+  find_nvml
 }
 
 # configure CMAKE_OPTION...

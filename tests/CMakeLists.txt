@@ -144,7 +144,7 @@ target_link_options(fake_old_cuda PRIVATE LINKER:--version-script=${CMAKE_CURREN
 add_library(fake_nvml SHARED fake_cuda/nvml.cpp)
 set_target_properties(fake_nvml PROPERTIES OUTPUT_NAME nvidia-ml SOVERSION 1
                       LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/fake)
-target_link_libraries(fake_nvml PRIVATE fake_cuda)
+target_link_libraries(fake_nvml PRIVATE fake_cuda nvml_headers)
 
 add_executable(fake_program fake_cuda/program.cpp fake_cuda/range_steps.cpp)
 target_include_directories(fake_program PRIVATE ${PROJECT_SOURCE_DIR}/include)

@@ -4,6 +4,8 @@
 //   hangs
 //
 // GPM always shows the tensor pipe 50% active, a fifth of that in FP64, the FP32 pipe 10%, and DRAM 25%.
+#include <nvml.h>
+
 #include <array>
 #include <chrono>
 #include <cstdio>
@@ -15,15 +17,19 @@
 
 #include "machine.hpp"
 
+struct nvmlDevice_st {
+  unsigned long long watts;
+};
+
+struct nvmlGpmSample_st {
+  std::uint64_t nanoseconds;
+};
+
 namespace {
 
 using namespace std::chrono_literals;
 
-constexpr int success = 0;
-constexpr int not_supported = 3;
-constexpr int not_found = 6;
-
-std::array<unsigned long long, 2> watts = {100, 300};
+std::array<nvmlDevice_st, 2> devices = {{{100}, {300}}};
 
 std::string mode() {
   const char* setting = std::getenv("FAKE_NVML");
@@ -31,105 +37,96 @@ std::string mode() {
 }
 
 // Under MIG, CUDA gives the instance's UUID, and NVML lists the whole GPU's.
-std::string uuid_of(const unsigned long long* device) {
-  const std::string first = device == watts.data() ? "GPU-fa" : "GPU-f9";
+std::string uuid_of(nvmlDevice_t device) {
+  const std::string first = device == devices.data() ? "GPU-fa" : "GPU-f9";
   return first + (mode() == "mig" ? "000000" : "fafafa") + "-fafa-fafa-fafa-fafafafafafa";
 }
 
-struct GpmQuery {
-  struct Metric {
-    unsigned id;
-    int status;
-    double value;
-    std::array<char*, 3> info;
-  };
-  unsigned version;
-  unsigned size;
-  const std::uint64_t* first;
-  const std::uint64_t* second;
-  std::array<Metric, 210> metrics;
-};
-
-int answer(auto* into, auto value) {
+nvmlReturn_t answer(auto* into, auto value) {
   if (fake::calls_entered > 0) fake::die("NVML was called inside a CUDA call");
   *into = value;
-  return success;
+  return NVML_SUCCESS;
 }
 
 }  // namespace
 
-// NOLINTBEGIN(readability-identifier-naming)
-extern "C" {
-
-int nvmlInit_v2() {
-  if (mode().empty()) return not_supported;
+nvmlReturn_t nvmlInit_v2() {
+  if (mode().empty()) return NVML_ERROR_NOT_SUPPORTED;
   if (mode() == "slow") std::this_thread::sleep_for(500ms);
   std::thread([] {
     while (true) std::this_thread::sleep_for(1ms);
   }).detach();
-  return success;
+  return NVML_SUCCESS;
 }
 
-int nvmlDeviceGetCount_v2(unsigned* count) { return answer(count, 2U); }
+nvmlReturn_t nvmlDeviceGetCount_v2(unsigned* count) { return answer(count, 2U); }
 
-int nvmlDeviceGetHandleByIndex_v2(unsigned index, void** device) { return answer(device, &watts.at(index)); }
+nvmlReturn_t nvmlDeviceGetHandleByIndex_v2(unsigned index, nvmlDevice_t* device) {
+  return answer(device, &devices.at(index));
+}
 
-int nvmlDeviceGetHandleByUUID(const char* uuid, void** device) {
-  for (unsigned long long& each : watts) {
+nvmlReturn_t nvmlDeviceGetHandleByUUID(const char* uuid, nvmlDevice_t* device) {
+  for (nvmlDevice_st& each : devices) {
     if (uuid_of(&each) == uuid) return answer(device, &each);
   }
-  return not_found;
+  return NVML_ERROR_NOT_FOUND;
 }
 
-int nvmlDeviceGetUUID(const unsigned long long* device, char* text, unsigned size) {
-  return std::snprintf(text, size, "%s", uuid_of(device).c_str()) > 0 ? success : not_found;
+nvmlReturn_t nvmlDeviceGetUUID(nvmlDevice_t device, char* text, unsigned size) {
+  return std::snprintf(text, size, "%s", uuid_of(device).c_str()) > 0 ? NVML_SUCCESS : NVML_ERROR_NOT_FOUND;
 }
 
 // The counter began at the Unix epoch, so a test can tell when it was read.
-int nvmlDeviceGetTotalEnergyConsumption(const unsigned long long* device, unsigned long long* millijoules) {
-  if (mode() == "no_energy") return not_supported;
+nvmlReturn_t nvmlDeviceGetTotalEnergyConsumption(nvmlDevice_t device, unsigned long long* millijoules) {
+  if (mode() == "no_energy") return NVML_ERROR_NOT_SUPPORTED;
   if (mode() == "hangs") std::this_thread::sleep_for(1h);
-  return answer(millijoules, fake::nanoseconds_now() / 1'000'000 * *device);
+  return answer(millijoules, fake::nanoseconds_now() / 1'000'000 * device->watts);
 }
 
-int nvmlDeviceGetClockInfo(void* /*device*/, int /*clock*/, unsigned* megahertz) {
+nvmlReturn_t nvmlDeviceGetClockInfo(nvmlDevice_t /*device*/, nvmlClockType_t /*clock*/, unsigned* megahertz) {
   return answer(megahertz, mode() == "power" ? 1500U : 1980U);
 }
 
-int nvmlDeviceGetCurrentClocksThrottleReasons(void* /*device*/, unsigned long long* reasons) {
-  return answer(reasons, mode() == "power" ? 0x4ULL : 0x1ULL);  // the second is "idle"
+nvmlReturn_t nvmlDeviceGetCurrentClocksThrottleReasons(nvmlDevice_t /*device*/, unsigned long long* reasons) {
+  return answer(reasons, mode() == "power" ? nvmlClocksEventReasonSwPowerCap : nvmlClocksEventReasonGpuIdle);
 }
 
-int nvmlDeviceGetEnforcedPowerLimit(void* /*device*/, unsigned* milliwatts) {
+nvmlReturn_t nvmlDeviceGetEnforcedPowerLimit(nvmlDevice_t /*device*/, unsigned* milliwatts) {
   return answer(milliwatts, mode() == "power" ? 400'000U : 700'000U);
 }
 
-int nvmlDeviceGetMaxPcieLinkGeneration(void* /*device*/, unsigned* generation) {
+nvmlReturn_t nvmlDeviceGetMaxPcieLinkGeneration(nvmlDevice_t /*device*/, unsigned* generation) {
   return answer(generation, 5U);
 }
 
-int nvmlDeviceGetCurrPcieLinkWidth(void* /*device*/, unsigned* lanes) { return answer(lanes, 16U); }
+nvmlReturn_t nvmlDeviceGetCurrPcieLinkWidth(nvmlDevice_t /*device*/, unsigned* lanes) {
+  return answer(lanes, 16U);
+}
 
-int nvmlGpmSampleAlloc(std::uint64_t** sample) { return answer(sample, new std::uint64_t(0)); }
+nvmlReturn_t nvmlGpmSampleAlloc(nvmlGpmSample_t* sample) { return answer(sample, new nvmlGpmSample_st{}); }
 
-int nvmlGpmSampleFree(const std::uint64_t* sample) {
+nvmlReturn_t nvmlGpmSampleFree(nvmlGpmSample_t sample) {
   delete sample;
-  return success;
+  return NVML_SUCCESS;
 }
 
-int nvmlGpmSampleGet(void* /*device*/, std::uint64_t* sample) {
-  return mode() == "no_gpm" ? not_supported : answer(sample, fake::nanoseconds_now());
+nvmlReturn_t nvmlGpmSampleGet(nvmlDevice_t /*device*/, nvmlGpmSample_t sample) {
+  return mode() == "no_gpm" ? NVML_ERROR_NOT_SUPPORTED
+                            : answer(&sample->nanoseconds, fake::nanoseconds_now());
 }
 
-int nvmlGpmMetricsGet(GpmQuery* query) {
-  if (query->version != 1 || *query->first == 0 || *query->second < *query->first + 100'000'000)
+nvmlReturn_t nvmlGpmMetricsGet(nvmlGpmMetricsGet_t* query) {
+  if (query->version != NVML_GPM_METRICS_GET_VERSION || query->sample1->nanoseconds == 0 ||
+      query->sample2->nanoseconds < query->sample1->nanoseconds + 100'000'000)
     fake::die("GPM needs two samples, in order and 100 ms apart");
-  std::map<unsigned, double> percent = {{5, 50}, {6, 10}, {10, 25}, {12, 10}};
-  for (GpmQuery::Metric& metric : std::span(query->metrics).first(query->size)) {
-    metric.status = mode() == "bad_gpm" && metric.id == 5 ? not_supported : success;
-    if (metric.status == success) metric.value = percent[metric.id];
+  std::map<unsigned, double> percent = {{NVML_GPM_METRIC_ANY_TENSOR_UTIL, 50},
+                                        {NVML_GPM_METRIC_DFMA_TENSOR_UTIL, 10},
+                                        {NVML_GPM_METRIC_DRAM_BW_UTIL, 25},
+                                        {NVML_GPM_METRIC_FP32_UTIL, 10}};
+  for (nvmlGpmMetric_t& metric : std::span(query->metrics).first(query->numMetrics)) {
+    const bool fails = mode() == "bad_gpm" && metric.metricId == NVML_GPM_METRIC_ANY_TENSOR_UTIL;
+    metric.nvmlReturn = fails ? NVML_ERROR_NOT_SUPPORTED : NVML_SUCCESS;
+    if (!fails) metric.value = percent[metric.metricId];
   }
-  return success;
+  return NVML_SUCCESS;
 }
-}
-// NOLINTEND(readability-identifier-naming)
