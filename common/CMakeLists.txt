@@ -16,8 +16,10 @@ add_library(flopstat_common STATIC
   estimate/range_estimate.cpp
   estimate/size_estimate.cpp
   exact_plan.cpp
+  field_reader.cpp
   folder_claim.cpp
   gpu_monitor.cpp
+  json_parser.cpp
   kernel_roles.cpp
   launcher.cpp
   lines.cpp
@@ -26,6 +28,7 @@ add_library(flopstat_common STATIC
   probe_check.cpp
   profile.cpp
   profile_folder.cpp
+  profile_writer.cpp
   roster.cpp
   secrets/names.cpp
   secrets/secrets.cpp
@@ -38,4 +41,4 @@ add_library(flopstat_common STATIC
   counter_sums.cpp
   typed_text.cpp)
 target_include_directories(flopstat_common PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
-target_link_libraries(flopstat_common PUBLIC nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS} PRIVATE nvml_headers)
+target_link_libraries(flopstat_common PUBLIC nlohmann_json::nlohmann_json rapidjson_headers ${CMAKE_DL_LIBS} PRIVATE nvml_headers)

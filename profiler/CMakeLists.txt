@@ -17,7 +17,6 @@ add_library(flopstat_profiler STATIC
   analysis/history.cpp
   analysis/job.cpp
   analysis/job_time.cpp
-  analysis/json_line.cpp
   analysis/judge.cpp
   analysis/kernel_names.cpp
   analysis/pipe_estimate.cpp
@@ -115,7 +114,6 @@ target_include_directories(flopstat_profiler PUBLIC .)
 include(${PROJECT_SOURCE_DIR}/cmake/page_assets.cmake)
 embed_page_assets(reporters/page)
 set_source_files_properties(reporters/page/page.cpp PROPERTIES INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR}/generated)
-target_include_directories(flopstat_profiler SYSTEM PRIVATE ${RAPIDJSON_INCLUDE_DIRS})
 target_link_libraries(flopstat_profiler PUBLIC flopstat_common flopstat_kernels fmt::fmt-header-only Threads::Threads
                       ${CMAKE_DL_LIBS})
 

@@ -69,6 +69,7 @@ add_executable(unit_tests
   unit/peaks_test.cpp
   unit/probe_sampling_test.cpp
   unit/profile_file_test.cpp
+  unit/profile_schema_test.cpp
   unit/rdma_test.cpp
   unit/recipes_test.cu
   unit/record_buffer_test.cpp
