@@ -22,7 +22,7 @@ PROGRAMS = {
     "generate": ["llama.py", "generate"],
     "conv": ["train_conv.py", "500"],
 }
-WAYS = ("bare tracing", "torch.profiler", "--counters off", "--trace all", "flopstat")
+WAYS = ("bare tracing", "torch.profiler", "--counters off", "--trace all", "--stacks off", "flopstat")
 
 
 def variables_for(way: str, profilers: Profilers) -> dict[str, str]:
@@ -35,6 +35,7 @@ def variables_for(way: str, profilers: Profilers) -> dict[str, str]:
         "FLOPSTAT_JOB": "bench",  # so that no report is printed
         "FLOPSTAT_COUNTERS": "off" if way == "--counters off" else "auto",
         "FLOPSTAT_TRACE": "all" if way == "--trace all" else "auto",
+        "FLOPSTAT_STACKS": "off" if way == "--stacks off" else "on",
     }
 
 

@@ -128,6 +128,7 @@ struct WorkRecord {
   std::optional<CallRecord> call;
   std::optional<std::uint64_t> bucket;  // the same in all the records of a bucket that ranges divide
   std::optional<StepShare> in_steps;
+  bool is_earlier = false;  // from before the Python API's latest start, and kept only for its counts
 
   // Takes this many seconds a launch out of `time`.
   void remove_overhead(double seconds);

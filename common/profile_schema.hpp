@@ -221,6 +221,7 @@ void work_fields(auto& io, Of<WorkRecord> auto& work, const Profile& profile) {
   io.field("kind", work.launch_group);
   io.optional("range", work.range);
   io.optional("band", work.bucket);
+  io.optional("earlier", work.is_earlier);
   if (auto* node = io.part("graph", work.node)) {
     io.field("graph", node->graph);
     io.field("twin", node->twin);
@@ -249,6 +250,44 @@ void fields(auto& io, Of<FailureRecord> auto& failure) {
   io.field("symbol", failure.symbol);
   io.field("error", failure.error);
   io.field("launches", failure.launches);
+}
+
+// Where launches came from
+
+void fields(auto& io, Of<FrameRecord> auto& frame) {
+  io.field("function", frame.function);
+  io.optional("file", frame.file);
+  io.optional("line", frame.line);
+}
+
+void stack_fields(auto& io, Of<StackRecord> auto& stack, const Profile& profile) {
+  constexpr std::size_t most_frames = 256;
+  constexpr std::ptrdiff_t most_modules = 256;
+  io.field("frames", stack.frames);
+  io.check(std::ranges::all_of(stack.frames, [&](std::size_t each) { return each < profile.frames.size(); }),
+           "a frame has not been defined");
+  io.optional("model", stack.model);
+  io.optional("module", stack.module);
+  io.check(stack.frames.size() <= most_frames && std::ranges::count(stack.module, '.') < most_modules,
+           "the stack is over 256 deep");
+  io.optional("op", stack.op);
+  io.optional("backward", stack.is_backward);
+  io.optional("compiled", stack.is_compiled);
+  io.optional("optimizer", stack.is_in_optimizer);
+}
+
+void attribution_fields(auto& io, Of<AttributionRecord> auto& attribution, const Profile& profile) {
+  io.field("kind", attribution.launch_group);
+  io.optional("range", attribution.range);
+  io.field("shares", attribution.shares, [&](auto& inner, auto& share) {
+    inner.index("stack", share.stack, profile.stacks.size());
+    inner.field("launches", share.launches);
+    inner.check(share.launches > 0, "a share has no launches");
+    inner.field("sampled", share.sampled);
+    inner.optional("seconds", share.seconds);
+    inner.optional("flop", share.flop);
+  });
+  io.check(!attribution.shares.empty(), "'shares' is empty");
 }
 
 // The runs of --count exact
@@ -287,6 +326,10 @@ void records(auto& lines, Of<Profile> auto& profile) {
     measured_fields(io, replays);
   });
   lines.list("kind", profile.launch_groups);
+  lines.list("frame", profile.frames);
+  lines.list("stack", profile.stacks, [&](auto& io, auto& stack) { stack_fields(io, stack, profile); });
+  lines.list("attribution", profile.attributions,
+             [&](auto& io, auto& attribution) { attribution_fields(io, attribution, profile); });
   lines.list("failure", profile.failures);
   lines.list("note", profile.notes, [](auto& io, auto& note) { io.field("text", note); });
   lines.parts("series", "device", profile.devices, &DeviceRecord::series);

@@ -90,6 +90,8 @@ struct Settings {
   bool probes = true;    // may be used, where their self-check has passed
   bool traces_all = false;
   bool stacks = true;
+  // The Python API starts and stops it, and may have attached long after CUDA started.
+  bool on_demand = false;
   Instructions instructions = Instructions::fp;
   ReplayMode replay = ReplayMode::automatic;
   BudgetLimit budget;

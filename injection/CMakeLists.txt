@@ -55,12 +55,12 @@ add_folder(counting/probes MAY_INCLUDE counting cuda host model state timing
 add_folder(session
   MAY_INCLUDE counting counting/calls counting/counters counting/probes cuda host model output stacks state
               telemetry timing
-  SOURCES chores context decision_cache fast_path gate session)
+  SOURCES chores context decision_cache fast_path gate on_demand session)
 add_folder(intercept MAY_INCLUDE counting/calls cuda host model session state
   SOURCES event_hooks graph_hooks hook_table hooks library_calls memory_hooks nvtx_callbacks probe_hooks
           runtime_watch stand_ins)
 
-add_library(flopstat_inject MODULE api/entry.cpp api/totals.cpp)
+add_library(flopstat_inject MODULE api/attachment.cpp api/entry.cpp api/on_demand.cpp api/totals.cpp)
 target_link_libraries(flopstat_inject PRIVATE injection_intercept)
 # It must load beside any libstdc++, show the program no symbol of its own, and outlive a dlclose.
 target_link_options(flopstat_inject PRIVATE

@@ -155,6 +155,18 @@ target_link_libraries(fake_program PRIVATE fake_cupti fake_cublas)
 target_compile_definitions(fake_program PRIVATE CUBIN_FOLDER="${CMAKE_CURRENT_BINARY_DIR}")
 add_dependencies(fake_program test_data fake_checkpoint fake_nvml fake_plugin)
 
+# It has the name of a framework, whose functions are no callers.
+add_library(fake_kernels SHARED fake_cuda/kernels.cpp)
+set_target_properties(fake_kernels PROPERTIES OUTPUT_NAME torch_kernels
+                      LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/fake)
+target_link_options(fake_kernels PRIVATE LINKER:--no-as-needed LINKER:--disable-new-dtags)
+target_link_libraries(fake_kernels PUBLIC fake_cupti fake_cublas)
+target_compile_definitions(fake_kernels PRIVATE CUBIN_FOLDER="${CMAKE_CURRENT_BINARY_DIR}")
+add_dependencies(fake_kernels test_data fake_checkpoint fake_nvml)
+add_executable(fake_callers fake_cuda/callers.cpp)
+target_compile_options(fake_callers PRIVATE -O2 -fno-optimize-sibling-calls)
+target_link_libraries(fake_callers PRIVATE fake_kernels)
+
 add_executable(gpu_workloads gpu/bounds.cu gpu/counting.cu gpu/graphs.cu gpu/guest.cu gpu/kills.cu gpu/launches.cu
                gpu/lifetime.cu
                gpu/main.cu gpu/probes.cu gpu/regions.cu gpu/tensor.cu)

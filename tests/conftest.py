@@ -113,3 +113,12 @@ def background(workspace):
 def unprivileged():
     """What to put before a command, so that it lacks root's powers."""
     return ["setpriv", "--bounding-set=-all", "--inh-caps=-all"] if os.geteuid() == 0 else []
+
+
+@pytest.fixture
+def python_package(workspace):
+    """Puts the package in the working directory, laid out as the wheel is."""
+    package = workspace.folder / "flopstat"
+    package.mkdir()
+    for entry in [*(ROOT / "python" / "flopstat").glob("*.py"), workspace.bin, workspace.library.parent]:
+        (package / entry.name).symlink_to(entry)

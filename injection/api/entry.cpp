@@ -1,21 +1,13 @@
-// The library's life: attach, keep the profile file fresh, finish, report.
-#include <pthread.h>
-#include <unistd.h>
-
+// The library's life in a whole run: attach, keep the profile file fresh, finish, report.
 #include <chrono>
 #include <cstdlib>
 #include <utility>
 
+#include "api/attachment.hpp"
 #include "api/totals.hpp"
-#include "common/symbols.hpp"
-#include "common/typed_text.hpp"
 #include "host/environment.hpp"
 #include "host/immediate_exit.hpp"
 #include "host/imports.hpp"
-#include "host/log.hpp"
-#include "host/manners.hpp"
-#include "host/own_calls.hpp"
-#include "intercept/hooks.hpp"
 #include "output/output.hpp"
 #include "telemetry/telemetry.hpp"
 
@@ -24,10 +16,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr auto tick_period = 200ms;
 constexpr auto write_period = 2s;
 constexpr auto watched_write_period = 1s;
-constexpr auto stall = 10s;
 constexpr auto longest_delay_of_an_exit = 3s;
 constexpr auto longest_wait_for_a_turn = 10s;
 
@@ -42,38 +32,7 @@ struct Attachment {
 };
 
 Attachment* attachment = nullptr;
-pid_t attached_pid = 0;
 std::atomic<bool> measuring = false;
-
-// Runs `step` where no exception may escape and no hook should fire. A forked child has nothing to do.
-template <class Step>
-void as_guest(const Step& step) noexcept {
-  if (attached_pid != 0 && attached_pid != getpid()) return;
-  const ThreadStateGuard guard;
-  const OwnCalls own;
-  try {
-    step();
-  } catch (const std::exception& error) {
-    warn(error.what());
-  }
-}
-
-void warn_of_stall(const Kernel& kernel) {
-  const std::string name = without_parameters(demangle(kernel.symbol));
-  const std::string flag =
-      kernel.is_graph ? "--count off" : "--skip-kernel " + name.substr(0, name.find_first_of("<({ "));
-  warn("still counting " + name +
-       ", which runs up to 40 times slower meanwhile. If it waits for the host or another kernel, run again "
-       "with " +
-       flag);
-}
-
-// One call can go unheard while another thread's launch is being counted.
-bool cupti_is_gone(const Session& session) {
-  if (!hooks_have_gone_quiet(session.api())) return false;
-  std::this_thread::sleep_for(tick_period);
-  return session.blocking().kernel() == nullptr && hooks_have_gone_quiet(session.api());
-}
 
 // In the helper's turn.
 void look_at_gpus() {
@@ -98,25 +57,18 @@ void write_last(std::optional<Profile> profile) {
 
 void look_after_session() {
   Session& session = *attachment->session;
-  const Kernel* warned_of = nullptr;
   while (true) {
     std::this_thread::sleep_for(tick_period);
-    if (!attachment->finished) {
-      redirect_imports();
-      session.stacks().look_for_torch();
-    }
+    if (!attachment->finished) follow_libraries(session);
     const std::scoped_lock turn(attachment->helper_turn);
     if (attachment->finished) return;
-    if (const Kernel* blocking = session.blocking().kernel()) {
-      if (session.blocking().time_so_far() > stall && std::exchange(warned_of, blocking) != blocking)
-        warn_of_stall(*blocking);
-    } else if (!cupti_is_gone(session)) {
-      session.tick();
-      look_at_gpus();
-    } else {
+    if (watch_counted_launch(session)) continue;
+    if (cupti_is_gone(session)) {
       write_last(session.cut_short());
       return;
     }
+    session.tick();
+    look_at_gpus();
   }
 }
 
@@ -178,20 +130,14 @@ __attribute__((destructor)) void report() {
 
 void attach() {
   const ThreadWatch::CpuTimes threads_before = ThreadWatch::census();
-  if (const std::string_view log = environment(variable::log); !log.empty()) start_log(with_home(log));
-  offer_library_to_nvtx();
   const Placement placement = placement_from_environment();
   attached_pid = getpid();
   attachment = new Attachment{Output(placement)};
   Profile profile;
   profile.process = describe_this_process(attachment->output.job(), placement);
   try {
-    static const Api* const api = new Api(Api::load());
-    profile.process.cupti = api->cupti_path;
-    log_line("flopstat " FLOPSTAT_VERSION " uses ", api->cupti_path, ", version ", api->cupti_version);
     const Settings settings = settings_from_environment();
-    attachment->session = new Session(*api, settings, profile.process);
-    install_hooks(*attachment->session);
+    attachment->session = &open_session(settings, profile.process);
     // Nothing but counts is taken from a counting run.
     if (!settings.plan && GpuMonitor::load())
       attachment->telemetry = new Telemetry([] { return attachment->session->now(); });
@@ -202,7 +148,6 @@ void attach() {
     return;
   }
   attachment->output.write(profile);
-  pthread_atfork(nullptr, nullptr, disable_hooks);
   if (std::atexit(finish) != 0)
     warn("cannot register an exit handler; the profile will lack its last seconds");
   start_helper_thread([] { as_guest(look_after_session); });
@@ -234,7 +179,7 @@ std::optional<Profile> profile_so_far() {
 // The CUDA driver calls this from cuInit. Whatever happens here, the program goes on.
 // NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" __attribute__((visibility("default"))) int InitializeInjection() {
-  if (flopstat::attachment == nullptr) flopstat::as_guest(flopstat::attach);
+  if (flopstat::attached_pid == 0) flopstat::as_guest(flopstat::attach);
   return 1;
 }
 

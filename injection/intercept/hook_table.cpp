@@ -53,7 +53,8 @@ void primary_context_released(Session& session, const CUpti_CallbackData& call) 
   session.update([&](Program& program) {
     int& holders = program.primary_context_holders[parameters<cuDevicePrimaryCtxRelease_v2_params>(call).dev];
     holders = std::max(holders - 1, 0);
-    is_last = holders == 0;
+    // One that was retained before we attached has holders that we never saw.
+    is_last = holders == 0 && !session.settings().on_demand;
   });
   if (is_last) primary_context_ending(session, call);
 }

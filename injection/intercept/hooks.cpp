@@ -52,6 +52,9 @@ struct Hooks {
   Session& session;
   RuntimeWatch runtime;
   std::vector<Entry> by_id;
+  CUpti_SubscriberHandle subscriber = nullptr;
+  std::mutex switching;
+  std::atomic<bool> hears_launches = false;
 };
 
 // The loaded CUPTI may know more calls than our headers do, or fewer.
@@ -89,10 +92,22 @@ struct ThreadState {
   std::uint32_t last_driver_launch = 0;  // its correlation id, which a runtime call shares
 };
 
-Session* hooked_session = nullptr;
+Hooks* installed = nullptr;
 std::atomic<bool> enabled = false;
 std::atomic<bool> ever_called = false;
 constinit thread_local ThreadState this_thread;
+
+void hear_launches(Hooks& hooks, bool hears) {
+  const std::scoped_lock lock(hooks.switching);
+  if (hooks.hears_launches == hears || hooks.session.is_listening() != hears) return;
+  for (const CUpti_CallbackId id : launch_calls) {
+    FLOPSTAT_CHECK(hooks.session.api(), cuptiEnableCallback, hears ? 1 : 0, hooks.subscriber,
+                   CUPTI_CB_DOMAIN_DRIVER_API, id);
+  }
+  hooks.runtime.listen(hears);
+  describe_library_calls(hears);
+  hooks.hears_launches = hears;
+}
 
 void on_launch(Session& session, CUpti_CallbackId id, const CUpti_CallbackData& call, bool runs_kernels) {
   if (call.callbackSite == CUPTI_API_ENTER) {
@@ -127,7 +142,7 @@ void on_driver_call(Hooks& hooks, CUpti_CallbackId id, const CUpti_CallbackData&
   }
   const bool runs_kernels = std::ranges::find(launch_calls, id) != launch_calls.end();
   if (runs_kernels) {
-    on_launch(hooks.session, id, call, true);
+    if (this_thread.in_launch || hooks.session.is_listening()) on_launch(hooks.session, id, call, true);
     return;
   }
   const bool builds_graph = std::ranges::find(graph_building_calls, id) != graph_building_calls.end();
@@ -148,6 +163,8 @@ void on_driver_call(Hooks& hooks, CUpti_CallbackId id, const CUpti_CallbackData&
     const ThreadStateGuard guard;
     action(hooks.session, call);
   }
+  // A capture has begun.
+  if (!hooks.hears_launches && hooks.session.is_listening()) hear_launches(hooks, true);
   // After its hooks, which may wait until no such call is under way.
   if (builds_graph && !returning) on_launch(hooks.session, id, call, false);
 }
@@ -227,24 +244,26 @@ int on_library_call(const Call& call, const std::function<int()>& make_call) {
                                                                [](OpenCall** open) { *open = nullptr; });
   const int status = make_call();
   if (status != 0) open_call.lose_track();
-  if (enabled) run_unnoticed([&] { hooked_session->end_call(open_call); });
+  if (enabled) run_unnoticed([&] { installed->session.end_call(open_call); });
   return status;
 }
 
 // With a hook missing, a count could be wrong or a launch could hang, so it is all of them or none.
-void enable_all(Hooks& hooks, CUpti_SubscriberHandle subscriber) {
+void enable_all(Hooks& hooks) {
   const Api& api = hooks.session.api();
   const auto enable = [&](CUpti_CallbackDomain domain, CUpti_CallbackId id) {
-    FLOPSTAT_CHECK(api, cuptiEnableCallback, 1, subscriber, domain, id);
+    FLOPSTAT_CHECK(api, cuptiEnableCallback, 1, hooks.subscriber, domain, id);
   };
   hooks.by_id = hooks_by_id(api, hooks.session.uses_probes());
-  for (const CUpti_CallbackId id : launch_calls) enable(CUPTI_CB_DOMAIN_DRIVER_API, id);
+  const bool may_replay = !hooks.session.settings().on_demand;
   for (CUpti_CallbackId id = 1; id < hooks.by_id.size(); ++id) {
+    hooks.by_id[id].changes_memory &= may_replay;
     if (!hooks.by_id[id].hooks.empty() || hooks.by_id[id].changes_memory)
       enable(CUPTI_CB_DOMAIN_DRIVER_API, id);
   }
   enable(CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuDriverGetVersion);
-  hooks.runtime.start(subscriber);
+  hooks.runtime.start(hooks.subscriber);
+  hear_launches(hooks, hooks.session.is_listening());
   for (const CUpti_CallbackId id : resource_events) enable(CUPTI_CB_DOMAIN_RESOURCE, id);
 }
 
@@ -253,19 +272,20 @@ void enable_all(Hooks& hooks, CUpti_SubscriberHandle subscriber) {
 void install_hooks(Session& session) {
   const Api& api = session.api();
   static auto* const hooks = new Hooks(session);
-  CUpti_SubscriberHandle subscriber = nullptr;
-  FLOPSTAT_CHECK(api, cuptiSubscribe, &subscriber, on_callback, hooks);
+  FLOPSTAT_CHECK(api, cuptiSubscribe, &hooks->subscriber, on_callback, hooks);
   try {
-    enable_all(*hooks, subscriber);
+    enable_all(*hooks);
     session.start_tracing();
   } catch (const CudaError&) {
-    api.cuptiUnsubscribe(subscriber);  // so that the program's own profiler can have it
+    api.cuptiUnsubscribe(hooks->subscriber);  // so that the program's own profiler can have it
     throw;
   }
-  hooked_session = &session;
+  installed = hooks;
   if (session.settings().count != CountMode::off) intercept_library_calls(on_library_call);
   enabled = true;
 }
+
+void hear_launches(bool hears) { hear_launches(*installed, hears); }
 
 bool hooks_have_gone_quiet(const Api& api) {
   // None is called until cuInit has ended, which can take seconds.

@@ -55,6 +55,7 @@ using calls::Routine;
 
 CallHook call_hook = nullptr;
 std::atomic<bool> intercepting = false;
+std::atomic<bool> describing = false;
 // In a routine, or in our own part of dlsym, where an allocator may call dlsym again.
 constinit thread_local bool is_inside = false;
 
@@ -73,7 +74,7 @@ int forward(const Binding& binding, const ArgumentWords& words) {
   const Routine& routine = *binding.routine;
   const calls::Arguments arguments(routine, words, binding.getters);
   std::optional<Call> call;
-  if (routine.describe != nullptr) run_unnoticed([&] { call = routine.describe(arguments); });
+  if (routine.describe != nullptr && describing.load(std::memory_order_relaxed)) run_unnoticed([&] { call = routine.describe(arguments); });
   if (call) call->set_key();
   const auto make_call = [&] { return call_target(binding, words); };
   const int status = call ? call_hook(*call, make_call) : make_call();
@@ -144,6 +145,8 @@ void intercept_library_calls(CallHook hook) {
   add_redirection({may_apply, replacement});
   intercepting = true;
 }
+
+void describe_library_calls(bool describes) { describing = describes; }
 
 void stop_intercepting_calls() { intercepting = false; }
 

@@ -28,7 +28,11 @@ void RuntimeWatch::start(CUpti_SubscriberHandle subscriber) {
   subscriber_ = subscriber;
   for (const CUpti_CallbackId id : loading_calls)
     FLOPSTAT_CHECK(api_, cuptiEnableCallback, 1, subscriber_, CUPTI_CB_DOMAIN_DRIVER_API, id);
-  set_enabled(true);
+}
+
+void RuntimeWatch::listen(bool listens) {
+  const std::scoped_lock lock(mutex_);
+  set_enabled(listens && (load_failed_ || launches_ < launches_always_watched));
 }
 
 void RuntimeWatch::launch_succeeded() {

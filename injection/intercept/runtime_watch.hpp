@@ -16,6 +16,7 @@ class RuntimeWatch {
 
   // Throws CudaError.
   void start(CUpti_SubscriberHandle subscriber);
+  void listen(bool listens);
   void launch_succeeded();
   void driver_call_failed(CUpti_CallbackId id);
 

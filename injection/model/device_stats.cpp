@@ -193,6 +193,7 @@ RangeId DeviceStats::replay_in(Graph& graph, RangeId range) {
 }
 
 void DeviceStats::add_time(LaunchGroup& launch_group, double start, double seconds) {
+  start -= origin_;
   LaunchGroup& target = launch_group.successor();
   touch(target, !target.last_seconds);
   if (target.node_sums) {
@@ -204,7 +205,7 @@ void DeviceStats::add_time(LaunchGroup& launch_group, double start, double secon
 }
 
 bool DeviceStats::add_untraced(LaunchGroup& launch_group, double launched) {
-  const double start = std::max(launched, untraced_until_);
+  const double start = std::max(launched - origin_, untraced_until_);
   LaunchGroup& target = launch_group.successor();
   const std::optional<double> seconds = target.add_between_stretches(start, launch_group.range);
   if (!seconds) return false;
@@ -219,6 +220,7 @@ bool DeviceStats::add_untraced(LaunchGroup& launch_group, double launched) {
 }
 
 void DeviceStats::end_probed(ProbedLaunch& launch, double start, double seconds) {
+  start -= origin_;
   launch = {launch.launch_group, ProbedLaunch::State::ended, start, seconds};
   add_busy(launch.launch_group->successor(), launch.launch_group->range, start, seconds);
 }
@@ -232,6 +234,7 @@ void DeviceStats::add_probed(const ProbedLaunch& launch, const std::optional<Cou
 }
 
 void DeviceStats::add_sample(LaunchGroup& launch_group, double start, Sample sample, std::uint64_t number) {
+  start -= origin_;
   LaunchGroup& target = launch_group.successor();
   touch(target, true);
   add_to_size_class(target, sample);
@@ -246,6 +249,7 @@ void DeviceStats::add_sample(LaunchGroup& launch_group, double start, Sample sam
 }
 
 void DeviceStats::add_untraced_nodes(Graph& graph, double start) {
+  start -= origin_;
   for (auto& [twin, member] : graph.members) {
     for (std::uint64_t node = 0; node < member.nodes; ++node) {
       DurationBucket& bucket = member.launch_group.add_untraced(graph.latest_range);
@@ -263,6 +267,19 @@ void DeviceStats::add_busy(LaunchGroup& launch_group, RangeId range, double star
   steps_.log().add(launch_group, range, start, seconds, true);
   gpu_seconds_ += seconds;
   if (launch_group.shape->size_class != nullptr) launch_group.shape->size_class->seconds += seconds;
+}
+
+void DeviceStats::begin_again(double origin) {
+  for (LaunchGroup& launch_group : launch_groups_) launch_group.begin_again();
+  for (Graph& graph : graphs_.all()) {
+    graph.replays.begin_again();
+    for (auto& [twin, member] : graph.members) member.launch_group.begin_again();
+  }
+  busy_ = {};
+  paused_ = {};
+  steps_ = {};
+  untraced_until_ = 0;
+  origin_ = origin;
 }
 
 void DeviceStats::touch(LaunchGroup& launch_group, bool new_evidence) {

@@ -56,9 +56,14 @@ class DeviceStats {
   // For the nodes of a replay that was counted, and so not traced.
   void add_untraced_nodes(Graph& graph, double start);
   void add_pause(double start, double seconds) {
-    paused_.add(start, seconds);
-    steps_.log().add_pause(start, seconds);
+    paused_.add(start - origin_, seconds);
+    steps_.log().add_pause(start - origin_, seconds);
   }
+  void add_copy(Route route, double start, double seconds) { steps_.log().add_copy(route, start - origin_, seconds); }
+
+  // Sets the launches so far apart, and keeps what they have shown. The times that it gives out are since
+  // `origin` from then on.
+  void begin_again(double origin);
 
   // Restores the needs of a launch group whose counted launch did not happen.
   void reconsider(LaunchGroup& launch_group) { touch(launch_group, false); }
@@ -116,6 +121,7 @@ class DeviceStats {
   BusyTime busy_;
   Timeline paused_;
   Steps steps_;
+  double origin_ = 0;
   double gpu_seconds_ = 0;
   double untraced_until_ = 0;
   std::uint64_t digests_ = 0;

@@ -44,6 +44,7 @@ class GraphBook {
   Graph* find_or_add(std::vector<LaunchGroup*> twins);
 
   [[nodiscard]] const std::deque<Graph>& all() const { return graphs_; }
+  [[nodiscard]] std::deque<Graph>& all() { return graphs_; }
 
  private:
   std::deque<Graph> graphs_;

@@ -213,6 +213,20 @@ void LaunchGroup::add_stack(const StackSample& sample, std::optional<double> sec
   if (sample.choice != StackChoice::untallied) successor().stacks[range].add(sample, seconds);
 }
 
+void LaunchGroup::begin_again() {
+  for (DurationBucket& bucket : buckets) {
+    if (bucket.launches > 0) bucket.slices = {{earlier_launches, static_cast<const Measured&>(bucket)}};
+    bucket.timeline = {};
+  }
+  const auto is_of_launches = [](const auto& each) { return each.first != captured; };
+  std::erase_if(stacks, is_of_launches);
+  CallCredit earlier;
+  for (const auto& each : shape->credits) earlier.merge(is_of_launches(each) ? each.second : CallCredit{});
+  if (std::erase_if(shape->credits, is_of_launches) > 0) shape->credits[earlier_launches] = earlier;
+  // The program may have changed the data that steers it.
+  if (probing.submitted > 0) probing.rechecks = std::max(probing.rechecks, 1U);
+}
+
 void LaunchGroup::absorb(LaunchGroup& other) {
   for (const auto& [in, tallies] : std::exchange(other.stacks, {})) stacks[in].merge(tallies);
   for (const DurationBucket& bucket : other.buckets) {

@@ -197,6 +197,8 @@ struct LaunchGroup {
   double add_sample(double start, Sample sample, RangeId in);
   // Of a part too. See StackTallies.
   void add_stack(const StackSample& sample, std::optional<double> seconds = {});
+  // Moves all its launches to `earlier_launches`.
+  void begin_again();
   // Takes over the launches of a launch group that turned out to be the same work.
   void absorb(LaunchGroup& other);
 

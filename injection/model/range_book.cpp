@@ -52,6 +52,7 @@ RangeId RangeBook::add(RangeId parent, const std::string& name) {
 }
 
 std::string RangeBook::path(RangeId range) const {
+  if (range == earlier_launches) return "(earlier)";
   std::vector<std::string> names;
   for (; range != no_range; range = nodes_[range].parent) names.push_back(nodes_[range].name);
   std::ranges::reverse(names);

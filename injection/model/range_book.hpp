@@ -13,6 +13,8 @@ namespace flopstat {
 using RangeId = std::uint32_t;
 inline constexpr RangeId no_range = 0;
 inline constexpr RangeId other_ranges = 1;
+// Stands for every range, in the launches before the Python API's latest start.
+inline constexpr RangeId earlier_launches = ~RangeId{1};
 
 // What the ranges of a series, such as "step 1234", have in common.
 std::string without_digits(std::string name);

@@ -134,6 +134,7 @@ class Exporter {
       WorkRecord& work =
           profile_.work.emplace_back(describe(launch_group, bucket, slice, pooled, overhead, chip_));
       work.range = ranges_.path(range);
+      work.is_earlier = range == earlier_launches;
       work.call = call_of(launch_group, range);
       work.in_steps = steps_.share_of(launch_group, range);
       if (bucket.slices.size() > 1) work.bucket = first;

@@ -196,9 +196,11 @@ std::optional<Profile> Session::describe(const GiveWay& give_way) {
   if (!file_credits(give_way) || !correlator_.take_launches(give_way)) return std::nullopt;
   Profile profile;
   profile.process = process_;
-  profile.process.seconds = tracer_.now();
-  profile.process.paused_seconds = budget_.paused();
-  profile.process.filtering = program_.selection.describe({profile.process.seconds, budget_.paused()});
+  const MeasuredTime::Moment present{tracer_.now(), budget_.paused()};
+  profile.process.started += started_.now;
+  profile.process.seconds = present.now - started_.now;
+  profile.process.paused_seconds = present.paused - started_.paused;
+  profile.process.filtering = program_.selection.describe(present);
   for (const auto& [ordinal, device] : devices_) {
     if (!device.wanted) continue;
     if (!export_stats(device.stats, device.record, profile, program_.ranges.book(), give_way))

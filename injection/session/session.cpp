@@ -35,6 +35,16 @@ Session::Session(const Api& api, Settings settings, ProcessRecord process)
       tracer_(api, [this] { return await_quiet(); }),
       budget_(settings_.budget, process_.ranks > 1) {}
 
+void Session::start_tracing() {
+  tracer_.start();
+  if (is_measuring_) {
+    tracer_.trace_copies(true);
+    return;
+  }
+  tracer_.pause();
+  program_.memory.assume_unseen_memory();
+}
+
 std::unique_lock<Gate> Session::lock_for_launch() {
   const std::chrono::nanoseconds for_a_flush = tracer_.give_way();
   std::unique_lock lock(gate_, std::try_to_lock);
@@ -61,7 +71,7 @@ bool Session::review_fast_path() {
   std::uint64_t digests = 0;
   for (const auto& [ordinal, device] : devices_) digests += device.stats.digests();
   if (std::exchange(digests_, digests) != digests) fast_path_.forget();
-  return !process_.complete && program_.captures.empty() &&
+  return !process_.complete && is_measuring_ && program_.captures.empty() &&
          std::ranges::none_of(
              contexts_, [](const auto& each) { return each.second.context->counters().is_in_the_way(); });
 }
@@ -94,6 +104,7 @@ void Session::begin_launch(const CUpti_CallbackData& data, const LaunchCall& cal
     if (context != nullptr) context->capture(call, *kernel, launch.open_call, launch.stack);
     context = nullptr;
   }
+  if (!is_measuring_) context = nullptr;
   // Tracing is switched for the whole process, so only this context may keep a window open.
   if (context == nullptr || contexts_.size() > 1) stop_counting(context);
   if (context != nullptr) {
@@ -120,7 +131,7 @@ void Session::begin_other(const CUpti_CallbackData& data, bool runs_kernels, con
   stop_counting();
   stretches_.trace_for_now();
   if (!runs_kernels) tracer_.trace_memsets();
-  if (runs_kernels && context != nullptr && context->is_wanted())
+  if (runs_kernels && is_measuring_ && context != nullptr && context->is_wanted())
     correlator_.expect_unhooked(launch.correlation, range_if_selected(*context));
   admit(launch, lock);
 }
@@ -128,7 +139,7 @@ void Session::begin_other(const CUpti_CallbackData& data, bool runs_kernels, con
 void Session::begin_replay(const CUpti_CallbackData& data, const GraphCall& call, OpenLaunch& launch) {
   launch.stack = stacks_.at_launch(&stacks_, StackChoice::certain);
   std::unique_lock lock = lock_for_launch();
-  Context* context = process_.complete || is_captured(call.stream) ? nullptr : context_of(data.context);
+  Context* context = process_.complete || !is_measuring_ || is_captured(call.stream) ? nullptr : context_of(data.context);
   stop_counting();
   stretches_.trace_for_now();
   for_graph_probers([&](GraphProber& prober) { prober.stop_switching(call.graph); }, context);
@@ -275,7 +286,9 @@ Context* Session::context_of(CUcontext handle) {
   const ThreadWatch::CpuTimes before = ThreadWatch::census();
   const double start = tracer_.now();
   const bool wanted = program_.selection.wants_device(ordinal);
-  Device& device = devices_.try_emplace(ordinal, api_, ordinal, settings_, wanted).first->second;
+  const auto [entry, is_new] = devices_.try_emplace(ordinal, api_, ordinal, settings_, wanted);
+  Device& device = entry->second;
+  if (is_new) device.stats.begin_again(started_.now);
   budget_.charge(tracer_.now() - start, Delay::pause);
   log_line("new context on GPU ", ordinal, ": ", device.record.name, ", ", device.record.chip);
   device.stats.add_pause(start, tracer_.now() - start);
@@ -314,7 +327,7 @@ void Session::stop_counting(const Context* except) {
 // A context's start and a window's end take long, so both come before the event.
 void Session::before_event_record(CUcontext context, CUevent event, CUstream stream) {
   const std::unique_lock lock = lock_for_launch();
-  if (process_.complete || !program_.timers.knows(event)) return;
+  if (process_.complete || !is_measuring_ || !program_.timers.knows(event)) return;
   if (is_captured(stream)) {
     program_.timers.captured(event);
     return;
@@ -333,16 +346,18 @@ void Session::begin_capture(CUstream stream) {
   const std::scoped_lock lock(gate_);
   stop_counting();
   program_.captures.insert(capture_of(stream));
+  review_listening();
 }
 
 void Session::check_capture(CUstream stream) {
   const std::scoped_lock lock(gate_);
   if (!is_capturing(stream).value_or(false)) program_.captures.erase(capture_of(stream));
+  review_listening();
 }
 
 void Session::drain_contexts(const std::function<bool(CUcontext, int)>& affected) {
   const std::scoped_lock lock(gate_);
-  if (process_.complete) return;
+  if (process_.complete || !is_measuring_) return;
   for (const auto& [handle, entry] : contexts_) {
     if (affected(handle, entry.device)) entry.context->drain();
   }

@@ -18,7 +18,15 @@ class Session {
  public:
   // Both throw CudaError.
   Session(const Api& api, Settings settings, ProcessRecord process);
-  void start_tracing() { tracer_.start(); }
+  void start_tracing();
+
+  // With Settings::on_demand, launches are measured only between these. It starts stopped.
+  void start();
+  // Nothing if kernels are still running after a short wait, unless it is `forced`. It may be called again.
+  std::optional<Profile> stop(bool forced);
+  // False while launches need not be shown to it. It needs no lock.
+  [[nodiscard]] bool is_listening() const { return is_listening_.load(std::memory_order_relaxed); }
+  [[nodiscard]] bool has_open_captures();
 
   // Each fills in `launch`, and is followed by end_launch on the same thread. While a launch is counted or
   // on trial, other threads' hooks wait between them.
@@ -111,6 +119,7 @@ class Session {
   void stop_counting(const Context* except = nullptr);
   void for_graph_probers(const std::function<void(GraphProber&)>& use, const Context* except = nullptr);
   void review_tracing();
+  void review_listening() { is_listening_ = is_measuring_ || !program_.captures.empty(); }
   // Nothing if it gave way.
   std::optional<Profile> describe(const GiveWay& give_way = never_give_way);
   std::optional<Profile> describe_ended_work();
@@ -124,12 +133,15 @@ class Session {
   StackSampler stacks_{settings_.stacks && !settings_.plan};
   BlockingLaunch blocking_;
   std::atomic<bool> has_launched_ = false;
+  std::atomic<bool> is_listening_ = !settings_.on_demand;
   Loan loan_;  // by the holder of `gate_`
 
   std::timed_mutex chores_;  // a chore lets launches through, and no other chore
   BoundedQueue<LaunchCredit, 1U << 12U> credits_;
 
   Gate gate_{[this] { return review_fast_path(); }};  // guards all below
+  bool is_measuring_ = !settings_.on_demand;
+  MeasuredTime::Moment started_;
   Program program_{settings_.filters};
   Devices devices_;
   ActivityCorrelator correlator_{tracer_, devices_, program_.selection, blocking_};

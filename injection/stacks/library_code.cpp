@@ -58,9 +58,9 @@ bool is_torch_compiler_source(std::string_view path) {
 bool is_torch_optimizer_source(std::string_view path) { return has(path, "/torch/optim/"); }
 
 bool is_runtime_library(std::string_view path) {
-  constexpr std::array files = {"libcuda",    "libcupti", "libcheckpoint", "libnv",    "libnccl",  "libflopstat",
+  constexpr std::array files = {"libcuda.", "libcudart", "libcudafor", "libcudadevice",    "libcupti", "libcheckpoint", "libnv",    "libnccl",  "libflopstat",
                                 "libc.so",    "libc-",    "libpthread",    "libstdc++", "ld-linux", "libffi",
-                                "libgomp",    "libomp",   "libiomp",       "libacc",   "libtorch", "libc10",
+                                "libgomp",    "libomp.", "libomptarget",   "libiomp",       "libacchost", "libaccdevice",   "libtorch", "libc10",
                                 "libkokkos",  "libpython", "libcublas"};
   return starts_with_any(file_of(path), files) || is_math_library(path);
 }

@@ -12,6 +12,7 @@ namespace {
 
 constexpr std::size_t most_modules = 1U << 18U;
 constexpr std::size_t most_names = 1U << 14U;
+constexpr std::size_t longest_path = 250;
 constexpr int most_askings = 4096;
 
 bool is_number(const std::string& text) {
@@ -152,7 +153,7 @@ std::vector<ModuleNames::Found> ModuleNames::tree_of(Object* root) const {
           return is_number(each.first) && class_name(each.second) == class_name(children.front().second);
         });
     for (const auto& [key, child] : children) {
-      if (!seen.insert(child).second) {
+      if (name.path.size() > longest_path || !seen.insert(child).second) {
         api_.Py_DecRef(child);
       } else if (is_wrapped(parent, key)) {
         if (parent == model) model = child;

@@ -24,7 +24,7 @@ Field field(const void* of, std::size_t offset) {
 inline const Object* type_of(const Object* object) { return field<const Object*>(object, 8); }
 std::string class_name(const Object* object);
 
-// Offsets in a 64-bit CPython with the GIL. tests/integration/test_python_layouts.py checks them.
+// Offsets in a 64-bit CPython with the GIL. tests/integration/test_callers.py runs each.
 struct Layout {
   int minor;
   std::size_t top_frame;               // in a thread's state

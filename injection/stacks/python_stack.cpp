@@ -73,12 +73,15 @@ std::uint64_t StackReader::hash_of(const void* frame, const Object* code) const 
   // A notebook compiles each statement by itself, often to the address of the one before.
   constexpr std::size_t size_of_bytes = 16;
   constexpr std::size_t data_of_bytes = 32;
-  constexpr std::size_t hash_of_string = 24;
   const auto* table = field<const char*>(code, layout.line_table);
   const std::string_view lines(table + data_of_bytes, field<std::size_t>(table, size_of_bytes));
-  const auto file = field<std::uint64_t>(field<const void*>(code, layout.file), hash_of_string);
-  return mix(mix(hash, file + field<unsigned>(code, layout.first_line)),
-             std::hash<std::string_view>{}(lines.substr(0, 16)));
+  std::uint64_t source = field<unsigned>(code, layout.first_line);
+  const auto* file = field<const Object*>(code, layout.file);
+  const std::ptrdiff_t length = api_.PyUnicode_GetLength(file);
+  // A cell's name ends in a hash of its text.
+  for (std::ptrdiff_t index = std::max<std::ptrdiff_t>(length - 10, 0); index < length; ++index)
+    source = (source * 131) + api_.PyUnicode_ReadChar(file, index);
+  return mix(mix(hash, source), std::hash<std::string_view>{}(lines.substr(0, 16)));
 }
 
 StackHash StackReader::hash(const ThreadState* thread) const {

@@ -43,7 +43,7 @@ struct StackSampler::Thread {
   std::unordered_map<std::uint64_t, std::vector<KnownStack>> native_stacks;
   std::uint64_t nodes_made = 0;
   PlaceId latest_forward = no_place;  // of the launches that followed a new node
-  Autograd::Origin latest_backward;
+  Autograd::Origin latest_backward;  // of the nodes whose forward operation had a launch
 };
 
 StackSampler::StackSampler(bool is_on) : is_on_(is_on) {
@@ -91,13 +91,14 @@ StackSample StackSampler::at_launch(const void* kernel, StackChoice choice) {
     autograd->made(std::exchange(thread.nodes_made, nodes_made), nodes_made,
                    {now.place, std::exchange(thread.latest_forward, now.place)});
   }
-  if (node && !node->only_accumulates()) thread.latest_backward = autograd->origin_of(*node);
+  Autograd::Origin origin;
+  if (node) origin = node->only_accumulates() ? thread.latest_backward : autograd->origin_of(*node);
+  if (node && origin.place == origin.earlier) thread.latest_backward = origin;
   if (!is_wanted || (!node && now.place == no_place)) return {.choice = StackChoice::skipped};
 
   StackKey key{.place = now.place, .is_backward = node.has_value()};
   // With checkpointing, a backward pass calls modules again.
-  if (node && !now.is_in_module && thread.latest_backward.place != no_place)
-    key = {thread.latest_backward.place, thread.latest_backward.earlier, 0, true};
+  if (node && !now.is_in_module && origin.place != no_place) key = {origin.place, origin.earlier, 0, 1};
   if (has_torch_.load(std::memory_order_relaxed)) {
     key.op = operator_of(thread, mix(mix(now.call, reinterpret_cast<std::uintptr_t>(kernel)),
                                      reinterpret_cast<std::uintptr_t>(node ? node->kind : nullptr)));

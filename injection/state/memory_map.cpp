@@ -1,5 +1,6 @@
 #include "state/memory_map.hpp"
 
+#include <fstream>
 #include <numeric>
 
 namespace flopstat {
@@ -19,7 +20,23 @@ void MemoryMap::add(std::uint64_t address, Region region) {
   regions_[address] = region;
   bytes_[region.type] += region.size;
   sharing_ |= region.type == MemoryType::shared;
-  const std::uint64_t last = (address + region.size - 1) >> 32U;
+  mark(address, region.size);
+}
+
+// The driver reserves device addresses in the process's own space, with no access.
+void MemoryMap::assume_unseen_memory() {
+  sharing_ = true;
+  std::ifstream maps("/proc/self/maps");
+  std::uint64_t start = 0;
+  std::uint64_t end = 0;
+  char dash = 0;
+  for (std::string rest; std::getline(maps >> std::hex >> start >> dash >> end, rest);) {
+    if (rest.starts_with(" ---p") && start >> 32U >= lowest_unmistakable) mark(start, end - start);
+  }
+}
+
+void MemoryMap::mark(std::uint64_t address, std::uint64_t size) {
+  const std::uint64_t last = (address + size - 1) >> 32U;
   for (std::uint64_t upper = address >> 32U; upper <= last && upper < beyond_any_address; ++upper) {
     upper_halves_[upper / 64] |= std::uint64_t{1} << (upper % 64);
     has_low_addresses_ |= upper < lowest_unmistakable;

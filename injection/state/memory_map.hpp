@@ -37,6 +37,8 @@ class MemoryMap {
   void map(std::uint64_t address, std::uint64_t size, std::uint64_t handle);
   // For memory shared by means that give no address.
   void note_sharing() { sharing_ = true; }
+  // For memory that was given to CUDA unseen, and may be of any type.
+  void assume_unseen_memory();
 
   [[nodiscard]] const Region* find(std::uint64_t address) const;
   [[nodiscard]] std::uint64_t bytes(MemoryType type) const { return bytes_[type]; }
@@ -56,6 +58,7 @@ class MemoryMap {
   }
 
  private:
+  void mark(std::uint64_t address, std::uint64_t size);
   [[nodiscard]] bool was_allocated(std::uint32_t upper_half) const;
 
   std::map<std::uint64_t, Region> regions_;

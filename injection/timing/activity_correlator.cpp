@@ -171,7 +171,7 @@ void ActivityCorrelator::file_copy(const Copy& copy) {
   sum.bytes += copy.bytes;
   ++sum.copies;
   if (const auto device = devices_.find(copy.device); device != devices_.end() && copy.seconds)
-    device->second.stats.steps().log().add_copy(copy.route, copy.start, *copy.seconds);
+    device->second.stats.add_copy(copy.route, copy.start, *copy.seconds);
 }
 
 std::optional<EnumArray<Route, Transfers>> ActivityCorrelator::transfers(int device) const {
@@ -216,7 +216,7 @@ bool ActivityCorrelator::collect(const GiveWay& give_way) {
     if (!give_way()) return false;
   }
   in_flight_.compact();
-  if (!devices_.empty()) file_range_events(open_ranges::take_events(tracer_.nanoseconds()), devices_);
+  if (!devices_.empty()) file_range_events(open_ranges::take_events(tracer_.nanoseconds() - origin_), devices_);
   return std::ranges::all_of(devices_, [&](auto& each) { return each.second.stats.digest(give_way); });
 }
 
@@ -225,6 +225,13 @@ bool ActivityCorrelator::is_held_up() const {
   constexpr std::size_t much_memory = std::size_t{256} << 20U;
   return in_flight_.size() + replays_.size() > several_full_queues * devices_.size() &&
          tracer_.lent_bytes() > much_memory;
+}
+
+void ActivityCorrelator::begin_again(std::int64_t origin) {
+  open_ranges::take_events(0);
+  origin_ = origin;
+  transfers_.clear();
+  gave_up_ = false;
 }
 
 void ActivityCorrelator::give_up() {

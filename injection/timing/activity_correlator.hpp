@@ -74,6 +74,8 @@ class ActivityCorrelator {
   // A kernel that still runs holds back the records of later launches, on other streams too. True if those
   // are more than a queue can hold, and take much memory.
   [[nodiscard]] bool is_held_up() const;
+  // Forgets the copies and ranges so far. `origin` is from Tracer::nanoseconds.
+  void begin_again(std::int64_t origin);
   // Files the launches still without a record as lost.
   void give_up();
   [[nodiscard]] bool has_given_up() const { return gave_up_; }
@@ -131,6 +133,7 @@ class ActivityCorrelator {
   std::set<std::uint32_t> own_streams_;
   std::map<std::size_t, std::size_t> own_copies_;  // by size; which of several is left out changes no sum
   StreamOrder stream_order_;
+  std::int64_t origin_ = 0;
   bool gave_up_ = false;
 };
 

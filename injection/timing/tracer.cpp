@@ -50,8 +50,12 @@ void Tracer::start() {
   FLOPSTAT_CHECK(api_, cuptiActivityRegisterCallbacks, lend_buffer, take_buffer);
   record_sizes_ = measure_records(api_);
   set_enabled(true);
-  traces_copies_ = api_.cuptiActivityEnable(CUPTI_ACTIVITY_KIND_MEMCPY) == CUPTI_SUCCESS &&
-                   api_.cuptiActivityEnable(CUPTI_ACTIVITY_KIND_MEMCPY2) == CUPTI_SUCCESS;
+}
+
+void Tracer::trace_copies(bool traces) {
+  const std::scoped_lock lock(control_);
+  const auto set = traces ? api_.cuptiActivityEnable : api_.cuptiActivityDisable;
+  traces_copies_ = set(CUPTI_ACTIVITY_KIND_MEMCPY) == CUPTI_SUCCESS && set(CUPTI_ACTIVITY_KIND_MEMCPY2) == CUPTI_SUCCESS;
 }
 
 std::int64_t Tracer::nanoseconds() const { return steady_nanoseconds() - steady_origin_; }

@@ -37,6 +37,7 @@ class Tracer {
   void rest(bool is_resting);
   // Call before a graph is instantiated. Unless its memset nodes are traced too, CUPTI leaks device memory.
   void trace_memsets();
+  void trace_copies(bool traces);
   // False if CUPTI refused.
   [[nodiscard]] bool traces_copies() const { return traces_copies_; }
   // Fetches and reads records.

@@ -27,6 +27,11 @@ std::vector<std::string> modules_of(const StackRecord& stack) {
   return path;
 }
 
+// The length of the folders that two paths start with.
+std::size_t shared_folders(const std::string& one, const std::string& other) {
+  return std::string_view(one.begin(), std::ranges::mismatch(one, other).in1).rfind('/') + 1;
+}
+
 void add_to_tree(TreeNode& root, const std::vector<std::string>& path, const Figures& figures) {
   TreeNode* node = &root;
   node->figures.merge(figures);
@@ -110,8 +115,10 @@ std::vector<Row> AttributionMeter::rows(Grouping grouping) const {
   std::vector<Row> all;
   for (auto& [name, namesakes] : by_name) {
     for (auto& [owner, row] : namesakes) {
-      if (namesakes.size() > 1)
-        row.name = row.frame ? fmt::format("{}:{}", owner, row.frame->line) : fmt::format("{}.{}", owner, name);
+      if (namesakes.size() > 1) {
+        const std::size_t shared = shared_folders(namesakes.begin()->first, namesakes.rbegin()->first);
+        row.name = row.frame ? fmt::format("{}:{}", owner.substr(shared), row.frame->line) : fmt::format("{}.{}", owner, name);
+      }
       row.variant.clear();
       all.push_back(std::move(row));
     }

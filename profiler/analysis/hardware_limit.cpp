@@ -76,8 +76,7 @@ Operations hardware_limits(const DeviceRecord& device) {
   return limits;
 }
 
-std::vector<WorkEstimate> possible_estimates(const Profile& profile, bool on_shared_gpu) {
-  std::vector<WorkEstimate> estimates = estimate_work(profile, on_shared_gpu);
+void withdraw_impossible(const Profile& profile, std::span<WorkEstimate> estimates) {
   const std::vector<double> busy = busy_seconds_by_device(profile);
   for (std::size_t device = 0; device < busy.size(); ++device) {
     const Operations limits = hardware_limits(profile.devices[device]);
@@ -89,7 +88,6 @@ std::vector<WorkEstimate> possible_estimates(const Profile& profile, bool on_sha
     }
     if (busy[device] > 0) check_together(own, busy[device], limits);
   }
-  return estimates;
 }
 
 }  // namespace flopstat

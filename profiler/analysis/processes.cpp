@@ -10,6 +10,17 @@
 
 namespace flopstat {
 
+Process::Process(Profile stored, bool on_shared_gpu)
+    : profile(std::move(stored)), estimates(estimate_work(profile, on_shared_gpu)) {
+  std::size_t kept = 0;
+  for (std::size_t index = 0; index < estimates.size(); ++index) {
+    if (!profile.work[index].is_earlier) estimates[kept++] = estimates[index];
+  }
+  estimates.resize(kept);
+  std::erase_if(profile.work, std::mem_fn(&WorkRecord::is_earlier));
+  withdraw_impossible(profile, estimates);
+}
+
 Profile load_process(const std::filesystem::path& file) { return read_profile(file); }
 
 std::vector<std::string> for_each_process(const Job& job, const std::function<void(const Process&)>& visit) {

@@ -9,8 +9,7 @@
 namespace flopstat {
 
 struct Process {
-  explicit Process(Profile stored, bool on_shared_gpu = false)
-      : profile(std::move(stored)), estimates(possible_estimates(profile, on_shared_gpu)) {}
+  explicit Process(Profile stored, bool on_shared_gpu = false);
 
   Profile profile;
   std::vector<WorkEstimate> estimates;

@@ -5,11 +5,7 @@ import signal
 import sys
 from pathlib import Path
 
-
-def cupti_folders() -> list[str]:
-    """NVIDIA's wheels use nvidia/cuda_cupti/lib for CUDA 12, and nvidia/cu13/lib for 13."""
-    found = (path for entry in sys.path for path in Path(entry).glob("nvidia/*/lib/libcupti.so.*"))
-    return list(dict.fromkeys(str(library.parent.absolute()) for library in found))
+from flopstat._files import COMMAND, cupti_folders
 
 
 def callers_environment() -> dict[bytes, bytes]:
@@ -26,11 +22,10 @@ def main() -> None:
     ignored = environment.pop(b"FLOPSTAT_IGNORED_SIGNALS", b"").split()
     for number in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(number, signal.SIG_IGN if b"%d" % number in ignored else signal.SIG_DFL)
-    command = Path(__file__).parent / "bin" / "flopstat"
     try:
-        os.execve(command, [str(command), *sys.argv[1:]], environment)
+        os.execve(COMMAND, [str(COMMAND), *sys.argv[1:]], environment)
     except OSError as error:
-        sys.exit(f"flopstat: cannot run {command}: {error.strerror}; install flopstat again")
+        sys.exit(f"flopstat: cannot run {COMMAND}: {error.strerror}; install flopstat again")
 
 
 if __name__ == "__main__":

@@ -150,7 +150,10 @@ def test_the_library_shows_only_its_entry_points_and_needs_only_libc(workspace):
         "InitializeInjection",
         "InitializeInjectionNvtx2",
         "InitializeInjectionNvtxExtension",
+        "flopstat_attach",
         "flopstat_fill_totals",
+        "flopstat_start",
+        "flopstat_stop",
     ]
     needed = [line.split("[")[1] for line in tool("readelf", "-d").splitlines() if "NEEDED" in line]
     assert needed

@@ -177,3 +177,26 @@ def test_the_svgs_labels_are_inside_it_and_apart(workspace, show, count):
         across = min(one["right"], other["right"]) - max(one["left"], other["left"])
         down = min(one["bottom"], other["bottom"]) - max(one["top"], other["top"])
         assert min(across, down) <= 0
+
+
+def test_the_tree_zooms_by_mouse_and_keys(workspace, show):
+    workspace.profile(workspace.bin / "fake_callers", 100)
+    page = show(workspace.folder / "out")
+
+    def widths():
+        boxes = page.each(".box", "[it.getAttribute('aria-label'), it.querySelector('rect').getBBox().width]")
+        return {name: width / boxes[0][1] for name, width in boxes}
+
+    at_first = widths()
+    assert at_first["solver::smooth"] == pytest.approx(3 * at_first["solver::restrict_to_coarse"], rel=0.01)
+    page.click('.box[aria-label="solver::restrict_to_coarse"] rect')
+    assert widths() == pytest.approx(
+        dict.fromkeys(["By caller", "main", "solver::cycle", "solver::restrict_to_coarse", "plain"], 1), rel=1e-3
+    )
+    assert page.each("#details strong") == ["solver::restrict_to_coarse"]
+    assert "100" in page.each("#details dd")
+    page.press("ArrowUp", "Enter", "ArrowDown")
+    assert widths()["solver::smooth"] == pytest.approx(0.75, rel=0.01)
+    assert page.each("#details strong") == ["solver::smooth"]
+    page.click('.box[aria-label="By caller"] rect')
+    assert widths() == pytest.approx(at_first, rel=1e-3)

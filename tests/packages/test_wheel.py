@@ -152,3 +152,15 @@ def test_a_missing_command_is_named(launcher, workspace):
     run = workspace.run(sys.executable, "-m", "flopstat", "true")
     assert run.status == 1
     assert "flopstat/bin/flopstat: No such file or directory; install flopstat again" in run.stderr
+
+
+def test_the_python_api_is_installed_with_its_annotations(launcher, workspace, fakes):
+    program = f"""
+import ctypes, flopstat
+kernels = ctypes.CDLL("{fakes}/libtorch_kernels.so")
+with flopstat.profile() as p:
+    kernels.launch_product(8, 8, 8)
+print("flop", p.flop["fp32"])
+"""
+    assert workspace.run(sys.executable, "-c", program).said == {"flop": 2 * 8**3}
+    assert (launcher.parents[1] / "flopstat" / "py.typed").exists()

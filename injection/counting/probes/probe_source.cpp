@@ -11,7 +11,7 @@ ProbeSource::ProbeSource(const Services& services, KernelTable& kernels, std::fu
               services.settings.count == CountMode::exact) {
   services.device.stats.set_has_probes();
   // A launch that is left out would still add to its nodes' sums.
-  if (!services.program.selection.may_skip_launches())
+  if (!services.program.selection.may_skip_launches() && !services.settings.on_demand)
     graphs_.emplace(services.api, services.context, services.program, services.device, kernels, prober_);
 }
 

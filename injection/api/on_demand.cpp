@@ -1,0 +1,145 @@
+// What python/flopstat calls. Each function gives null, or a sentence on why it failed.
+#include <cstdlib>
+#include <thread>
+
+#include "api/attachment.hpp"
+#include "common/output_choice.hpp"
+#include "common/profile_folder.hpp"
+#include "host/environment.hpp"
+#include "intercept/hooks.hpp"
+
+namespace flopstat {
+namespace {
+
+struct OnDemand {
+  Session* session = nullptr;
+  std::string problem;  // why it can measure no more
+  std::timed_mutex turn;
+  bool is_started = false;
+  bool is_exiting = false;
+  int stopped_ticks = 0;
+};
+
+OnDemand& state() {
+  static auto* const only = new OnDemand;
+  return *only;
+}
+
+void tick(OnDemand& all) {
+  Session& session = *all.session;
+  if (all.is_started) {
+    if (!watch_counted_launch(session) && !cupti_is_gone(session)) session.tick();
+    return;
+  }
+  // By then, a thread that had entered a launch's hook has been counted.
+  all.stopped_ticks = session.is_listening() ? 0 : std::min(all.stopped_ticks + 1, 2);
+  if (all.stopped_ticks == 2 && session.program().is_quiet()) hear_launches(false);
+}
+
+void look_after_session() {
+  OnDemand& all = state();
+  while (true) {
+    std::this_thread::sleep_for(tick_period);
+    follow_libraries(*all.session);
+    const std::scoped_lock turn(all.turn);
+    if (all.is_exiting) return;
+    tick(all);
+  }
+}
+
+// Keeps our thread out of CUDA while that ends.
+void at_exit() {
+  as_guest([] {
+    OnDemand& all = state();
+    const std::unique_lock turn(all.turn, std::chrono::seconds(10));
+    all.is_exiting = true;
+    if (turn && all.is_started && !cupti_is_gone(*all.session)) all.session->finish();
+  });
+}
+
+void attach(OnDemand& all) {
+  attached_pid = getpid();
+  Settings settings = settings_from_environment();
+  settings.on_demand = true;
+  settings.replay = ReplayMode::never;  // it needs to know all the memory and streams
+  settings.filters.from_start = true;
+  settings.filters.launch_skip = 0;
+  ProcessRecord process = describe_this_process("", {});
+  try {
+    all.session = &open_session(settings, process);
+  } catch (const CudaError& error) {
+    all.problem = error.what();
+    return;
+  }
+  if (std::atexit(at_exit) != 0) warn("cannot register an exit handler");
+  start_helper_thread([] { as_guest(look_after_session); });
+}
+
+void check_can_switch(Session& session) {
+  if (cupti_is_gone(session)) throw std::runtime_error("another profiler has shut CUPTI down");
+  // Waiting for the GPU would end the capture.
+  if (session.has_open_captures()) throw std::runtime_error("a CUDA graph is being captured");
+}
+
+void start(OnDemand& all) {
+  check_can_switch(*all.session);
+  if (all.is_started) throw std::runtime_error("another profile of this process has not been stopped");
+  all.session->start();
+  all.is_started = true;
+  all.stopped_ticks = 0;
+  hear_launches(true);
+}
+
+// False if kernels are still running.
+bool stop(OnDemand& all, const char* folder, bool forced) {
+  check_can_switch(*all.session);
+  std::optional<Profile> profile = all.session->stop(forced);
+  if (!profile) return false;
+  all.is_started = false;
+  all.session->stacks().name_stacks(*profile);
+  const HarmlessWrites harmless;
+  const Claim claim = claim_output({folder}, {}, false).value();
+  profile->process.job = claim.job;
+  replace_file(claim.folder / new_process_name(std::vector{claim.folder}), serialize(*profile));
+  return true;
+}
+
+template <class Step>
+const char* attempt(const Step& step) noexcept {
+  static thread_local std::array<char, 1024> message;
+  if (attached_pid != 0 && attached_pid != getpid()) return "CUDA cannot be used in a forked process";
+  const ThreadStateGuard guard;
+  const OwnCalls own;
+  try {
+    OnDemand& all = state();
+    // Outside the turn, since it may wait for a library's constructor.
+    if (all.session != nullptr) follow_libraries(*all.session);
+    const std::scoped_lock turn(all.turn);
+    if (attached_pid == 0) attach(all);
+    if (!all.problem.empty()) throw std::runtime_error(all.problem);
+    if (all.session == nullptr) throw std::runtime_error("this process is under the flopstat command already");
+    step(all);
+    return nullptr;
+  } catch (const std::exception& error) {
+    message.at(std::string_view(error.what()).copy(message.data(), message.size() - 1)) = 0;
+    return message.data();
+  }
+}
+
+}  // namespace
+}  // namespace flopstat
+
+extern "C" {
+
+// After cuInit.
+[[gnu::visibility("default")]] const char* flopstat_attach() {
+  return flopstat::attempt([](flopstat::OnDemand&) {});
+}
+
+[[gnu::visibility("default")]] const char* flopstat_start() { return flopstat::attempt(flopstat::start); }
+
+// Writes the profile in an empty folder. Until `has_stopped`, call it again.
+[[gnu::visibility("default")]] const char* flopstat_stop(const char* folder, bool forced, bool* has_stopped) {
+  return flopstat::attempt([&](flopstat::OnDemand& all) { *has_stopped = flopstat::stop(all, folder, forced); });
+}
+}
