@@ -1,7 +1,7 @@
 """What reading a launch's stack costs the host, beside Python's own traceback module.
 
-It launches on the fake GPU of the tests, so it needs no real one. Each figure is the CPU time of the launching
-thread, for a launch.
+It launches on the fake GPU of the tests, so it needs no real one. Each figure is the CPU time of the
+launching thread, for a launch.
 """
 
 import statistics
@@ -41,7 +41,10 @@ WAYS = {
 
 
 def microseconds(profilers: Profilers, depth: int, mode: str, options: list[str]) -> float:
-    variables = [f"FAKES={profilers.build.resolve()}/tests/fake", f"PYTHONPATH={HERE.parent}/tests/integration"]
+    variables = [
+        f"FAKES={profilers.build.resolve()}/tests/fake",
+        f"PYTHONPATH={HERE.parent}/tests/integration",
+    ]
     command: Command = ["env", *variables, sys.executable, "-c", PROGRAM, str(depth), mode]
     return float(profilers.flopstat(command, "--counters", "off", *options).output)
 
@@ -59,7 +62,10 @@ def main() -> None:
                 - microseconds(profilers, options.depth, "plain", [*settings[:2], "--stacks", "off"])
                 for _ in range(options.rounds)
             ]
-            print(f"{way:<13}{statistics.median(added):+.3f} us ({min(added):+.3f} to {max(added):+.3f})", flush=True)
+            print(
+                f"{way:<13}{statistics.median(added):+.3f} us ({min(added):+.3f} to {max(added):+.3f})",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

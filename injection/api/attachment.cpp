@@ -54,7 +54,8 @@ bool watch_counted_launch(const Session& session) {
   constexpr std::chrono::seconds stall{10};
   static const Kernel* warned_of = nullptr;
   const Kernel* blocking = session.blocking().kernel();
-  if (blocking != nullptr && session.blocking().time_so_far() > stall && std::exchange(warned_of, blocking) != blocking)
+  if (blocking != nullptr && session.blocking().time_so_far() > stall &&
+      std::exchange(warned_of, blocking) != blocking)
     warn_of_stall(*blocking);
   return blocking != nullptr;
 }

@@ -117,7 +117,8 @@ const char* attempt(const Step& step) noexcept {
     const std::scoped_lock turn(all.turn);
     if (attached_pid == 0) attach(all);
     if (!all.problem.empty()) throw std::runtime_error(all.problem);
-    if (all.session == nullptr) throw std::runtime_error("this process is under the flopstat command already");
+    if (all.session == nullptr)
+      throw std::runtime_error("this process is under the flopstat command already");
     step(all);
     return nullptr;
   } catch (const std::exception& error) {
@@ -140,6 +141,7 @@ extern "C" {
 
 // Writes the profile in an empty folder. Until `has_stopped`, call it again.
 [[gnu::visibility("default")]] const char* flopstat_stop(const char* folder, bool forced, bool* has_stopped) {
-  return flopstat::attempt([&](flopstat::OnDemand& all) { *has_stopped = flopstat::stop(all, folder, forced); });
+  return flopstat::attempt(
+      [&](flopstat::OnDemand& all) { *has_stopped = flopstat::stop(all, folder, forced); });
 }
 }

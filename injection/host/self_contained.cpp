@@ -67,7 +67,8 @@ bool is_called_by_math_library() {
   for_each_library([&](const dl_phdr_info& library) {
     if (!is_math_library(library.dlpi_name)) return true;
     for (const auto& segment : std::span(library.dlpi_phdr, library.dlpi_phnum)) {
-      if (segment.p_type == PT_LOAD) search.code.emplace_back(library.dlpi_addr + segment.p_vaddr, segment.p_memsz);
+      if (segment.p_type == PT_LOAD)
+        search.code.emplace_back(library.dlpi_addr + segment.p_vaddr, segment.p_memsz);
     }
     return true;
   });

@@ -8,8 +8,8 @@ namespace flopstat {
 // CUPTI to others.
 void install_hooks(Session& session);
 
-// Switches the hooks that cost each launch time, if Session::is_listening agrees. A launch must not be under way
-// when they go off, or its exit hook may never run. Throws CudaError.
+// Switches the hooks that cost each launch time, if Session::is_listening agrees. A launch must not be under
+// way when they go off, or its exit hook may never run. Throws CudaError.
 void hear_launches(bool hears);
 
 // True once CUPTI has been finalized, by the program or after a fatal error. No call tells of that.

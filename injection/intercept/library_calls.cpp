@@ -74,7 +74,8 @@ int forward(const Binding& binding, const ArgumentWords& words) {
   const Routine& routine = *binding.routine;
   const calls::Arguments arguments(routine, words, binding.getters);
   std::optional<Call> call;
-  if (routine.describe != nullptr && describing.load(std::memory_order_relaxed)) run_unnoticed([&] { call = routine.describe(arguments); });
+  if (routine.describe != nullptr && describing.load(std::memory_order_relaxed))
+    run_unnoticed([&] { call = routine.describe(arguments); });
   if (call) call->set_key();
   const auto make_call = [&] { return call_target(binding, words); };
   const int status = call ? call_hook(*call, make_call) : make_call();

@@ -59,7 +59,9 @@ class DeviceStats {
     paused_.add(start - origin_, seconds);
     steps_.log().add_pause(start - origin_, seconds);
   }
-  void add_copy(Route route, double start, double seconds) { steps_.log().add_copy(route, start - origin_, seconds); }
+  void add_copy(Route route, double start, double seconds) {
+    steps_.log().add_copy(route, start - origin_, seconds);
+  }
 
   // Sets the launches so far apart, and keeps what they have shown. The times that it gives out are since
   // `origin` from then on.

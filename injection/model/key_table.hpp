@@ -5,8 +5,8 @@
 
 namespace flopstat {
 
-// A cache by hashed key, for the launch path. A node-based map would miss the CPU's cache three times a lookup,
-// and take long to clear.
+// A cache by hashed key, for the launch path. A node-based map would miss the CPU's cache three times a
+// lookup, and take long to clear.
 template <class Value, std::size_t most_slots>
 class KeyTable {
  public:

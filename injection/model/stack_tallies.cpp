@@ -46,10 +46,13 @@ std::vector<StackShare> StackTallies::shares() const {
     all.timed += tally.timed;
     all.seconds += tally.seconds;
   }
-  const auto ratio = [](auto part, std::uint64_t whole) { return static_cast<double>(part) / static_cast<double>(whole); };
+  const auto ratio = [](auto part, std::uint64_t whole) {
+    return static_cast<double>(part) / static_cast<double>(whole);
+  };
   std::vector<StackShare> shares;
   for (const Tally& tally : tallies_) {
-    const double of_skipped = all.drawn > 0 ? ratio(tally.drawn, all.drawn) : ratio(tally.sampled, all.sampled);
+    const double of_skipped =
+        all.drawn > 0 ? ratio(tally.drawn, all.drawn) : ratio(tally.sampled, all.sampled);
     const double launches = static_cast<double>(tally.sampled) + (of_skipped * static_cast<double>(skipped_));
     const Tally& timed = tally.timed > 0 ? tally : all;
     shares.push_back({tally.key, launches, tally.sampled,

@@ -84,7 +84,8 @@ class Exporter {
   // After the launches, since its nodes refer to them.
   void add_graph(const Graph& graph) {
     const std::size_t id = profile_.work.size();
-    for (const auto& [key, member] : graph.members) attribute_nodes(add_nodes(member.launch_group, id), graph, member);
+    for (const auto& [key, member] : graph.members)
+      attribute_nodes(add_nodes(member.launch_group, id), graph, member);
     const SumsByPass pooled = graph.replays.pooled();
     if (pooled.empty() || graph.has_unknown_nodes) return;
     for (const DurationBucket& bucket : graph.replays.buckets) {
@@ -180,8 +181,9 @@ class Exporter {
     const auto& of_twin = member.launch_group.twin->successor().stacks;
     for (const auto& [range, of_replays] : graph.replays.stacks) {
       const auto captures = of_twin.find(captured);
-      attribute(records, range,
-                captures == of_twin.end() ? of_replays.shares() : captures->second.shares_of_nodes(member.nodes));
+      attribute(
+          records, range,
+          captures == of_twin.end() ? of_replays.shares() : captures->second.shares_of_nodes(member.nodes));
     }
   }
 

@@ -88,7 +88,8 @@ void Context::capture(const LaunchCall& call, const KernelTable::Entry& entry, O
                       const StackSample& stack) {
   const bool wanted = is_wanted() && entry.wanted;
   if (open_call != nullptr)
-    open_call->add(*entry.kernel, wanted ? kernels_.capture(entry, call, open_call->call()) : nullptr, captured);
+    open_call->add(*entry.kernel, wanted ? kernels_.capture(entry, call, open_call->call()) : nullptr,
+                   captured);
   if (!wanted || stack.choice == StackChoice::untallied) return;
   const ThreadStateGuard guard;
   kernels_.work_of_node(entry, call).launch_group->successor().stacks[captured].add(stack);

@@ -35,7 +35,8 @@ class Context {
                      Decision& decision);
   // After that, for a launch that is only traced.
   [[nodiscard]] Leeway leeway_of(LaunchGroup& filed_under) const;
-  void capture(const LaunchCall& call, const KernelTable::Entry& entry, OpenCall* open_call, const StackSample& stack);
+  void capture(const LaunchCall& call, const KernelTable::Entry& entry, OpenCall* open_call,
+               const StackSample& stack);
   // `layout` is null if the graph's nodes are not known.
   Decision before_graph(const GraphCall& call, const GraphLayout* layout, std::uint32_t correlation);
   void after_launch(const Decision& decision, std::uint32_t correlation, bool succeeded);

@@ -41,7 +41,7 @@ class DecisionCache {
     std::uint32_t launches_left = 0;
     std::uint16_t probe_one_in = 0;  // 0 for never; it never falls until the next revision
     bool adds_threads = false;       // its launch group stands for several sizes
-    bool draws_stacks = false;  // only some of its launches need theirs read
+    bool draws_stacks = false;       // only some of its launches need theirs read
   };
 
   // Forgets everything, unless the revision is that of the last call.

@@ -31,7 +31,12 @@ StackChoice stack_choice(const DecisionCache::Decided& decided) {
 
 FastPath::FastPath(const Gate& gate, Program& program, const Tracer& tracer, ActivityCorrelator& correlator,
                    const Stretches& stretches, StackSampler& stacks)
-    : gate_(gate), program_(program), tracer_(tracer), correlator_(correlator), stretches_(stretches), stacks_(stacks) {
+    : gate_(gate),
+      program_(program),
+      tracer_(tracer),
+      correlator_(correlator),
+      stretches_(stretches),
+      stacks_(stacks) {
   if (pthread_key_create(&thread_ending_, [](void*) { delete std::exchange(this_thread, nullptr); }) != 0)
     throw CudaError("the program has used up its thread-specific keys");
 }
@@ -72,7 +77,7 @@ bool FastPath::enter(const DecisionCache::Decided& decided, const LaunchCall& ca
                                  .launch_group = decided.filed_under,
                                  .left_out_seconds = decided.left_out_seconds,
                                  .untraced_at = stretches_.is_off() ? tracer_.nanoseconds() : 0,
- .stack = launch.stack},
+                                 .stack = launch.stack},
                                 decided.adds_threads ? thread_count(call.geometry) : 0)) {
     return true;
   }

@@ -87,7 +87,8 @@ LoadedKernel Session::load(CUfunction function, bool is_in_library_call) {
 
 void Session::begin_launch(const CUpti_CallbackData& data, const LaunchCall& call, OpenLaunch& launch) {
   if (fast_path_.begin_launch(data.context, call, launch)) return;
-  if (launch.stack.choice == StackChoice::untallied) launch.read_stack(stacks_, call.function, StackChoice::certain);
+  if (launch.stack.choice == StackChoice::untallied)
+    launch.read_stack(stacks_, call.function, StackChoice::certain);
   std::unique_lock lock = lock_for_launch();
   // A captured kernel is learnt too, since only its launch shows which library it is from.
   Context* context = process_.complete ? nullptr : context_of(data.context);
@@ -139,7 +140,8 @@ void Session::begin_other(const CUpti_CallbackData& data, bool runs_kernels, con
 void Session::begin_replay(const CUpti_CallbackData& data, const GraphCall& call, OpenLaunch& launch) {
   launch.stack = stacks_.at_launch(&stacks_, StackChoice::certain);
   std::unique_lock lock = lock_for_launch();
-  Context* context = process_.complete || !is_measuring_ || is_captured(call.stream) ? nullptr : context_of(data.context);
+  Context* context =
+      process_.complete || !is_measuring_ || is_captured(call.stream) ? nullptr : context_of(data.context);
   stop_counting();
   stretches_.trace_for_now();
   for_graph_probers([&](GraphProber& prober) { prober.stop_switching(call.graph); }, context);

@@ -10,9 +10,11 @@ namespace flopstat {
 namespace {
 
 // A function's name does not show its result's type, but this one's shows how nodes are held.
-constexpr auto with_shared_nodes = "_ZN5torch8autograd15AnomalyMetadata13assign_parentERKSt10shared_ptrINS0_4NodeEE";
+constexpr auto with_shared_nodes =
+    "_ZN5torch8autograd15AnomalyMetadata13assign_parentERKSt10shared_ptrINS0_4NodeEE";
 constexpr auto with_intrusive_nodes =
-    "_ZN5torch8autograd15AnomalyMetadata13assign_parentERKN3c1013intrusive_ptrINS0_4NodeENS2_6detail34intrusive_"
+    "_ZN5torch8autograd15AnomalyMetadata13assign_parentERKN3c1013intrusive_ptrINS0_4NodeENS2_"
+    "6detail34intrusive_"
     "target_default_null_typeIS4_EEEE";
 
 // `fields` is the offset of sequence_nr_, after the base class.

@@ -23,7 +23,8 @@ std::vector<Entry> read(std::ifstream& file, std::uint64_t offset, std::size_t c
   return entries;
 }
 
-void read_table(std::ifstream& file, const Elf64_Shdr& table, const Elf64_Shdr& strings, const Wanted& wanted) {
+void read_table(std::ifstream& file, const Elf64_Shdr& table, const Elf64_Shdr& strings,
+                const Wanted& wanted) {
   constexpr std::size_t chunk = 4096;
   constexpr std::size_t longest_name = 2048;
   const std::size_t count = table.sh_size / sizeof(Elf64_Sym);

@@ -26,10 +26,10 @@ std::string_view without_overload(std::string_view name) {
   const auto* const type = std::ranges::adjacent_find(
       name, [](char first, char second) { return first == '_' && std::isupper(second) != 0; });
   name = {name.begin(), type};
-  constexpr std::array overloads = {"_out",    "_grad_input", "_output", "_generator", "_dtype", "_stable",
-                                    "_values", "_correction", "_dims",   "_dim",       "_int",   "_vec",
-                                    "_src",    "_value",      "_self",   "_two",       "_step",  "_start",
-                                    "_low"};
+  constexpr std::array overloads = {"_out",    "_grad_input", "_output",     "_generator", "_dtype",
+                                    "_stable", "_values",     "_correction", "_dims",      "_dim",
+                                    "_int",    "_vec",        "_src",        "_value",     "_self",
+                                    "_two",    "_step",       "_start",      "_low"};
   for (const std::string_view overload : overloads) {
     if (name.ends_with(overload)) name.remove_suffix(overload.size());
   }
@@ -39,9 +39,10 @@ std::string_view without_overload(std::string_view name) {
 }  // namespace
 
 bool is_framework_source(std::string_view path) {
-  constexpr std::array frameworks = {"torch/",  "triton/", "cupy/",    "cupyx/", "jax/",        "jaxlib/",
-                                     "numba/",  "numpy/",  "numba_cuda/", "cuda/", "tensorflow/", "IPython/",
-                                     "ipykernel", "tornado/", "traitlets/", "_pytest/", "pluggy/", "flopstat/"};
+  constexpr std::array frameworks = {"torch/",      "triton/",  "cupy/",     "cupyx/",      "jax/",
+                                     "jaxlib/",     "numba/",   "numpy/",    "numba_cuda/", "cuda/",
+                                     "tensorflow/", "IPython/", "ipykernel", "tornado/",    "traitlets/",
+                                     "_pytest/",    "pluggy/",  "flopstat/"};
   constexpr std::array generated = {"<frozen ", "<shim>", "<eval_with_key>"};
   constexpr std::string_view installed = "-packages/";
   if (const std::size_t at = path.rfind(installed); at != std::string_view::npos)
@@ -58,24 +59,26 @@ bool is_torch_compiler_source(std::string_view path) {
 bool is_torch_optimizer_source(std::string_view path) { return has(path, "/torch/optim/"); }
 
 bool is_runtime_library(std::string_view path) {
-  constexpr std::array files = {"libcuda.", "libcudart", "libcudafor", "libcudadevice",    "libcupti", "libcheckpoint", "libnv",    "libnccl",  "libflopstat",
-                                "libc.so",    "libc-",    "libpthread",    "libstdc++", "ld-linux", "libffi",
-                                "libgomp",    "libomp.", "libomptarget",   "libiomp",       "libacchost", "libaccdevice",   "libtorch", "libc10",
-                                "libkokkos",  "libpython", "libcublas"};
+  constexpr std::array files = {
+      "libcuda.", "libcudart",   "libcudafor", "libcudadevice", "libcupti",   "libcheckpoint", "libnv",
+      "libnccl",  "libflopstat", "libc.so",    "libc-",         "libpthread", "libstdc++",     "ld-linux",
+      "libffi",   "libgomp",     "libomp.",    "libomptarget",  "libiomp",    "libacchost",    "libaccdevice",
+      "libtorch", "libc10",      "libkokkos",  "libpython",     "libcublas"};
   return starts_with_any(file_of(path), files) || is_math_library(path);
 }
 
 bool is_runtime_function(std::string_view symbol) {
-  constexpr std::array functions = {"cudaLaunch", "cudaGraphLaunch", "__cuda",  "libcudart_static", "cublas",
-                                    "cufft",      "cudnn",           "cusparse", "cusolver",        "__pgi_",
-                                    "__nv",       "__kmpc",          "__tgt",   "_start",           "_ZSt",
+  constexpr std::array functions = {"cudaLaunch", "cudaGraphLaunch", "__cuda",   "libcudart_static", "cublas",
+                                    "cufft",      "cudnn",           "cusparse", "cusolver",         "__pgi_",
+                                    "__nv",       "__kmpc",          "__tgt",    "_start",           "_ZSt",
                                     "_ZNSt",      "_ZNKSt"};
-  constexpr std::array spaces = {"6thrust", "3cub",  "6Kokkos", "4RAJA", "7cutlass",
-                                 "4cuda",   "6cudart", "2at",   "3c10",  "5torch"};
+  constexpr std::array spaces = {"6thrust", "3cub",    "6Kokkos", "4RAJA", "7cutlass",
+                                 "4cuda",   "6cudart", "2at",     "3c10",  "5torch"};
   constexpr std::array templates = {"__device_stub_", "16cudaLaunchKernel", "18cudaLaunchKernelEx"};
   return starts_with_any(symbol, functions) ||
          std::ranges::any_of(templates, [&](const char* part) { return has(symbol, part); }) ||
-         (symbol.starts_with("_ZN") && starts_with_any(symbol.substr(symbol.starts_with("_ZNK") ? 4 : 3), spaces));
+         (symbol.starts_with("_ZN") &&
+          starts_with_any(symbol.substr(symbol.starts_with("_ZNK") ? 4 : 3), spaces));
 }
 
 bool holds_torch_operators(std::string_view path) { return file_of(path) == "libtorch_cpu.so"; }

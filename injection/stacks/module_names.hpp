@@ -27,7 +27,7 @@ class ModuleNames {
   struct Known {
     Id id = 0;
     const Object* weak_reference = nullptr;  // to a module that has been named
-    const Object* type = nullptr;  // of one whose name is a stand-in
+    const Object* type = nullptr;            // of one whose name is a stand-in
 
     [[nodiscard]] bool is_still(const Object* module) const;
   };

@@ -3,8 +3,8 @@
 #include <unwind.h>
 
 #include <algorithm>
-#include <utility>
 #include <span>
+#include <utility>
 
 #include "host/libraries.hpp"
 

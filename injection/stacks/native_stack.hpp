@@ -9,7 +9,8 @@ namespace flopstat {
 // This thread's return addresses, and where on its stack each lies.
 class NativeStack {
  public:
-  // Of the frames above `base`, which is the address of a variable in one. It takes some tens of microseconds.
+  // Of the frames above `base`, which is the address of a variable in one. It takes some tens of
+  // microseconds.
   explicit NativeStack(const void* base);
 
   // For a call with the same base. It takes some nanoseconds.

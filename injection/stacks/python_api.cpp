@@ -33,8 +33,9 @@ bool has(const char* name) { return dlsym(RTLD_DEFAULT, name) != nullptr; }
 // `version` is such as "3.12.3 (main, ...". Structs still change between alphas and betas.
 const Layout& layout_for(std::string_view version) {
   const std::string number(version.substr(0, version.find(' ')));
-  const auto* const layout = std::ranges::find_if(
-      layouts, [&](const Layout& each) { return number.starts_with("3." + std::to_string(each.minor) + "."); });
+  const auto* const layout = std::ranges::find_if(layouts, [&](const Layout& each) {
+    return number.starts_with("3." + std::to_string(each.minor) + ".");
+  });
   if (layout == layouts.end() || number.find_first_of("ab") != std::string::npos)
     throw std::runtime_error("Python " + number);
   if (has("_Py_MergeZeroLocalRefcount")) throw std::runtime_error("a free-threaded Python");

@@ -17,7 +17,8 @@ struct Interpreter;
 template <class Field>
 Field field(const void* of, std::size_t offset) {
   Field value;
-  std::memcpy(static_cast<void*>(&value), static_cast<const std::byte*>(of) + offset, sizeof value);  // NOLINT
+  std::memcpy(static_cast<void*>(&value), static_cast<const std::byte*>(of) + offset,
+              sizeof value);  // NOLINT
   return value;
 }
 

@@ -3,8 +3,8 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <utility>
 #include <string_view>
+#include <utility>
 
 #include "model/hash.hpp"
 
@@ -32,7 +32,8 @@ int stop_reading_at_exit(void* argument) {
                         no_arguments, nullptr};
   // Importing it here, between any two of the program's instructions, could wait for a lock.
   if (Object* module = api.PyDict_GetItemString(api.PyImport_GetModuleDict(), "atexit"))
-    api.Py_DecRef(api.PyObject_CallMethod(module, "register", "N", api.PyCFunction_NewEx(&stop, nullptr, nullptr)));
+    api.Py_DecRef(
+        api.PyObject_CallMethod(module, "register", "N", api.PyCFunction_NewEx(&stop, nullptr, nullptr)));
   api.PyErr_Clear();
   return 0;
 }
@@ -58,7 +59,8 @@ void StackReader::walk(const ThreadState* thread, const Visit& visit) const {
   if (frame != nullptr && layout.through) frame = field<const void*>(frame, *layout.through);
   for (int depth = 0; frame != nullptr && depth < deepest; ++depth) {
     // Where C calls Python, there is a frame with no code.
-    if (const Object* code = reference(frame, layout.code); code != nullptr && type_of(code) == api_.code_type)
+    if (const Object* code = reference(frame, layout.code);
+        code != nullptr && type_of(code) == api_.code_type)
       visit(frame, code);
     frame = field<const void*>(frame, layout.previous);
   }
@@ -101,7 +103,8 @@ int StackReader::line_of(const void* frame, const Object* code) const {
   if (layout.minor <= 10)
     return api_.PyCode_Addr2Line(code, field<int>(frame, layout.instruction) * (layout.minor == 10 ? 2 : 1));
   const char* bytecode = reinterpret_cast<const char*>(code) + layout.bytecode;
-  return api_.PyCode_Addr2Line(code, static_cast<int>(field<const char*>(frame, layout.instruction) - bytecode));
+  return api_.PyCode_Addr2Line(code,
+                               static_cast<int>(field<const char*>(frame, layout.instruction) - bytecode));
 }
 
 std::vector<FrameRecord> StackReader::frames(const ThreadState* thread) {

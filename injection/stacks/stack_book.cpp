@@ -27,9 +27,10 @@ std::string common_parent(const std::string& first, const std::string& second) {
 bool StackBook::is_full() const { return places_.all().size() >= most_places; }
 
 PlaceId StackBook::add(std::vector<FrameRecord> python_frames, python::ModuleNames::Id module) {
-  Place place{.module = module,
-              .is_compiled = std::ranges::any_of(python_frames, is_torch_compiler_source, &FrameRecord::file),
-              .is_in_optimizer = std::ranges::any_of(python_frames, is_torch_optimizer_source, &FrameRecord::file)};
+  Place place{
+      .module = module,
+      .is_compiled = std::ranges::any_of(python_frames, is_torch_compiler_source, &FrameRecord::file),
+      .is_in_optimizer = std::ranges::any_of(python_frames, is_torch_optimizer_source, &FrameRecord::file)};
   std::erase_if(python_frames, [](const FrameRecord& frame) { return is_framework_source(frame.file); });
   python_frames.resize(std::min(python_frames.size(), most_frames));
   const std::scoped_lock lock(mutex_);
@@ -68,7 +69,8 @@ OperatorId StackBook::add_operator(const NativeStack& stack) {
 // It works on a copy of the book's lists, so that launches need not wait for it.
 class StackBook::Namer {
  public:
-  Namer(StackBook& book, const python::ModuleNames* modules) : functions_(book.functions_), modules_(modules) {
+  Namer(StackBook& book, const python::ModuleNames* modules)
+      : functions_(book.functions_), modules_(modules) {
     const std::scoped_lock lock(book.mutex_);
     python_frames_ = book.python_frames_.all();
     calls_ = book.calls_.all();
@@ -119,14 +121,16 @@ class StackBook::Namer {
       stack.frames = functions_at(place);
       return stack;
     }
-    for (const std::size_t frame : place.frames) stack.frames.push_back(frames_.add(*python_frames_.at(frame)));
+    for (const std::size_t frame : place.frames)
+      stack.frames.push_back(frames_.add(*python_frames_.at(frame)));
     auto [model, path] = modules_->name(place.module);
     stack.model = std::move(model);
     stack.module = std::move(path);
     return stack;
   }
 
-  // A runtime that is linked statically may have functions with no symbol, so all below its entry are left out.
+  // A runtime that is linked statically may have functions with no symbol, so all below its entry are left
+  // out.
   std::vector<std::size_t> functions_at(const Place& place) {
     std::vector<std::size_t> frames;
     bool is_in_runtime = false;
@@ -142,14 +146,16 @@ class StackBook::Namer {
       const std::size_t frame = frames_.add({.function = std::move(symbol)});
       if (frames.empty() || frames.back() != frame) frames.push_back(frame);
     }
-    frames.erase(frames.begin(), frames.end() - static_cast<std::ptrdiff_t>(std::min(frames.size(), most_frames)));
+    frames.erase(frames.begin(),
+                 frames.end() - static_cast<std::ptrdiff_t>(std::min(frames.size(), most_frames)));
     return frames;
   }
 
   [[nodiscard]] std::string operator_of(OperatorId id) const {
     if (id == 0) return "";
     for (const std::size_t call : *operators_.at(id - 1)) {
-      if (std::optional<std::string> name = torch_operator(functions_[*calls_.at(call)])) return *std::move(name);
+      if (std::optional<std::string> name = torch_operator(functions_[*calls_.at(call)]))
+        return *std::move(name);
     }
     return "";
   }

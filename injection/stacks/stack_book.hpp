@@ -56,7 +56,7 @@ class StackBook {
   std::mutex mutex_;
   Numbered<FrameRecord> python_frames_;
   Numbered<CodeAddress> calls_;
-  Numbered<Place> places_;                          // each at its id less 1
+  Numbered<Place> places_;                        // each at its id less 1
   Numbered<std::vector<std::size_t>> operators_;  // likewise; innermost first
 
   std::mutex naming_;

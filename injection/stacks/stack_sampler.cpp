@@ -3,8 +3,8 @@
 #include <dlfcn.h>
 
 #include <algorithm>
-#include <utility>
 #include <unordered_map>
+#include <utility>
 
 #include "host/libraries.hpp"
 #include "host/manners.hpp"
@@ -43,11 +43,12 @@ struct StackSampler::Thread {
   std::unordered_map<std::uint64_t, std::vector<KnownStack>> native_stacks;
   std::uint64_t nodes_made = 0;
   PlaceId latest_forward = no_place;  // of the launches that followed a new node
-  Autograd::Origin latest_backward;  // of the nodes whose forward operation had a launch
+  Autograd::Origin latest_backward;   // of the nodes whose forward operation had a launch
 };
 
 StackSampler::StackSampler(bool is_on) : is_on_(is_on) {
-  is_on_ = is_on && pthread_key_create(&thread_ending_, [](void* each) { delete static_cast<Thread*>(each); }) == 0;
+  is_on_ = is_on &&
+           pthread_key_create(&thread_ending_, [](void* each) { delete static_cast<Thread*>(each); }) == 0;
   if (!is_on_) return;
   try {
     if (const std::optional<python::Api> api = python::Api::find()) python_.emplace(*api);
@@ -150,7 +151,8 @@ python::ModuleNames::Id StackSampler::module_of(Thread& thread, const python::Mo
 PlaceId StackSampler::native_place(Thread& thread, const void* kernel) {
   constexpr std::size_t most_alike = 64;
   const void* base = __builtin_frame_address(0);
-  const std::uint64_t key = mix(reinterpret_cast<std::uintptr_t>(base), reinterpret_cast<std::uintptr_t>(kernel));
+  const std::uint64_t key =
+      mix(reinterpret_cast<std::uintptr_t>(base), reinterpret_cast<std::uintptr_t>(kernel));
   if (const auto alike = thread.native_stacks.find(key); alike != thread.native_stacks.end()) {
     for (const Thread::KnownStack& known : alike->second) {
       if (known.stack.is_current()) return known.place;
@@ -161,7 +163,8 @@ PlaceId StackSampler::native_place(Thread& thread, const void* kernel) {
   NativeStack stack(base);
   const PlaceId place = book_.add(stack);
   if (thread.stacks_read % (most_cached / 8) == 0) thread.native_stacks.clear();
-  if (auto& alike = thread.native_stacks[key]; alike.size() < most_alike) alike.push_back({std::move(stack), place});
+  if (auto& alike = thread.native_stacks[key]; alike.size() < most_alike)
+    alike.push_back({std::move(stack), place});
   return place;
 }
 
@@ -178,7 +181,8 @@ void StackSampler::name_stacks(Profile& profile) {
   book_.name_stacks(profile, python_ ? &python_->modules : nullptr);
   if (profile.attributions.empty()) return;
   if (!unknown_python_.empty())
-    profile.notes.push_back("No lines or modules: flopstat cannot read the frames of " + unknown_python_ + ".");
+    profile.notes.push_back("No lines or modules: flopstat cannot read the frames of " + unknown_python_ +
+                            ".");
   if (has_torch_ && autograd_ == nullptr)
     profile.notes.emplace_back("Backward work has no module: flopstat cannot read this PyTorch's autograd.");
 }

@@ -20,8 +20,8 @@ class StackSampler {
   // Call it now and then from one thread, since it calls the loader.
   void look_for_torch();
 
-  // Call it once for each launch, whatever the choice. For a stack that it knows, it takes no lock and does no
-  // floating-point arithmetic.
+  // Call it once for each launch, whatever the choice. For a stack that it knows, it takes no lock and does
+  // no floating-point arithmetic.
   StackSample at_launch(const void* kernel, StackChoice choice);
 
   // See StackBook.

@@ -216,7 +216,8 @@ bool ActivityCorrelator::collect(const GiveWay& give_way) {
     if (!give_way()) return false;
   }
   in_flight_.compact();
-  if (!devices_.empty()) file_range_events(open_ranges::take_events(tracer_.nanoseconds() - origin_), devices_);
+  if (!devices_.empty())
+    file_range_events(open_ranges::take_events(tracer_.nanoseconds() - origin_), devices_);
   return std::ranges::all_of(devices_, [&](auto& each) { return each.second.stats.digest(give_way); });
 }
 

@@ -55,7 +55,8 @@ void Tracer::start() {
 void Tracer::trace_copies(bool traces) {
   const std::scoped_lock lock(control_);
   const auto set = traces ? api_.cuptiActivityEnable : api_.cuptiActivityDisable;
-  traces_copies_ = set(CUPTI_ACTIVITY_KIND_MEMCPY) == CUPTI_SUCCESS && set(CUPTI_ACTIVITY_KIND_MEMCPY2) == CUPTI_SUCCESS;
+  traces_copies_ =
+      set(CUPTI_ACTIVITY_KIND_MEMCPY) == CUPTI_SUCCESS && set(CUPTI_ACTIVITY_KIND_MEMCPY2) == CUPTI_SUCCESS;
 }
 
 std::int64_t Tracer::nanoseconds() const { return steady_nanoseconds() - steady_origin_; }

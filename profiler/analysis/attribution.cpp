@@ -44,7 +44,8 @@ void add_to_tree(TreeNode& root, const std::vector<std::string>& path, const Fig
 
 // NOLINTNEXTLINE(misc-no-recursion): a path has a few dozen steps at most
 void sort_by_time(TreeNode& node) {
-  std::ranges::stable_sort(node.children, std::greater{}, [](const TreeNode& each) { return each.figures.seconds; });
+  std::ranges::stable_sort(node.children, std::greater{},
+                           [](const TreeNode& each) { return each.figures.seconds; });
   for (TreeNode& child : node.children) sort_by_time(child);
 }
 
@@ -84,8 +85,10 @@ std::vector<AttributionMeter::Leaf> AttributionMeter::leaves() const {
   std::vector<Leaf> all;
   auto name = names.begin();
   for (const auto& [symbol, by_stack] : by_symbol_) {
-    std::vector<const StackRecord*> stacks(std::views::keys(by_stack).begin(), std::views::keys(by_stack).end());
-    std::ranges::sort(stacks, [](auto* one, auto* other) { return other != nullptr && (one == nullptr || *one < *other); });
+    std::vector<const StackRecord*> stacks(std::views::keys(by_stack).begin(),
+                                           std::views::keys(by_stack).end());
+    std::ranges::sort(
+        stacks, [](auto* one, auto* other) { return other != nullptr && (one == nullptr || *one < *other); });
     for (const StackRecord* stack : stacks) all.push_back({stack, symbol, *name, by_stack.at(stack)});
     ++name;
   }
@@ -117,7 +120,8 @@ std::vector<Row> AttributionMeter::rows(Grouping grouping) const {
     for (auto& [owner, row] : namesakes) {
       if (namesakes.size() > 1) {
         const std::size_t shared = shared_folders(namesakes.begin()->first, namesakes.rbegin()->first);
-        row.name = row.frame ? fmt::format("{}:{}", owner.substr(shared), row.frame->line) : fmt::format("{}.{}", owner, name);
+        row.name = row.frame ? fmt::format("{}:{}", owner.substr(shared), row.frame->line)
+                             : fmt::format("{}.{}", owner, name);
       }
       row.variant.clear();
       all.push_back(std::move(row));
@@ -131,6 +135,8 @@ std::vector<std::string> AttributionMeter::callers_of(const Leaf& leaf) const {
   std::vector<std::string> path;
   for (const std::size_t index : leaf.stack->frames) {
     const FrameRecord& frame = frames_[index];
+    // A package's decorators can outnumber the functions that they wrap.
+    if (is_installed(frame.file) && frame.function.find(".<locals>") != std::string::npos) continue;
     if (!frame.file.empty()) {
       path.push_back(label(frame) + (frame.function == "<module>" ? "" : " " + frame.function));
     } else if (frame.function != leaf.symbol) {

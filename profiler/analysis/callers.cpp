@@ -8,7 +8,6 @@
 #include "common/symbols.hpp"
 
 namespace flopstat {
-namespace {
 
 // A command such as vllm is a script of a few lines, which pip puts in bin.
 bool is_installed(const std::string& file) {
@@ -16,8 +15,6 @@ bool is_installed(const std::string& file) {
   return file.find("-packages/") != std::string::npos ||
          (path.parent_path().filename() == "bin" && !path.has_extension());
 }
-
-}  // namespace
 
 const FrameRecord* users_frame(const StackRecord& stack, std::span<const FrameRecord> frames,
                                const std::string& kernel) {
@@ -36,7 +33,8 @@ std::string label(const FrameRecord& frame) {
     return fmt::format("{}:{}", std::filesystem::path(frame.file).filename().string(), frame.line);
   // The compiler names the copies and parts that it makes of a function so: solve.isra.0, main._omp_fn.1.
   const bool is_symbol = !frame.function.starts_with('(');
-  return is_symbol ? without_parameters(demangle(frame.function.substr(0, frame.function.find('.')))) : frame.function;
+  return is_symbol ? without_parameters(demangle(frame.function.substr(0, frame.function.find('.'))))
+                   : frame.function;
 }
 
 std::string module_label(const StackRecord& stack) {

@@ -8,6 +8,9 @@
 
 namespace flopstat {
 
+// In a package, and not among the user's own files.
+bool is_installed(const std::string& file);
+
 // The innermost in the user's own files, or if there is none, in a package that they run. `frames` are the
 // stack's profile's. A kernel has a host function of its name, which is no caller.
 const FrameRecord* users_frame(const StackRecord& stack, std::span<const FrameRecord> frames,

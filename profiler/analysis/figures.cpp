@@ -49,10 +49,10 @@ void Figures::merge(const Figures& other) {
 
 Figures Figures::part(double of_seconds, double of_work) const {
   Figures share = *this;
-  for (double* each : {&share.seconds_variance, &share.seconds, &share.counted_seconds, &share.tensor_seconds,
-                       &share.memory_seconds, &share.given_seconds, &share.communication_seconds,
-                       &share.overhead_possible, &share.seconds_from_calls, &share.seconds_with_probes,
-                       &share.judgement.cached_seconds})
+  for (double* each :
+       {&share.seconds_variance, &share.seconds, &share.counted_seconds, &share.tensor_seconds,
+        &share.memory_seconds, &share.given_seconds, &share.communication_seconds, &share.overhead_possible,
+        &share.seconds_from_calls, &share.seconds_with_probes, &share.judgement.cached_seconds})
     *each *= of_seconds;
   for (auto& [skip_reason, uncounted] : share.uncounted_seconds) uncounted *= of_seconds;
   const auto scale = [](auto& array, double factor) {
@@ -63,7 +63,8 @@ Figures Figures::part(double of_seconds, double of_work) const {
   scale(share.judgement.seconds_at_roof, of_work);
   scale(share.counts, of_work);
   scale(share.error, of_work);
-  for (Operations* each : {&share.given, &share.useful, &share.model, &share.seconds_at_peak}) scale(*each, of_work);
+  for (Operations* each : {&share.given, &share.useful, &share.model, &share.seconds_at_peak})
+    scale(*each, of_work);
   share.sharing_error *= of_work;
   return share;
 }

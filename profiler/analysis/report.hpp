@@ -32,8 +32,8 @@ struct Row {
   Figures figures;
   std::optional<std::int64_t> rank;  // with Grouping::rank
   std::string range;  // with Grouping::range: the open NVTX ranges, outermost first; empty for none
-  std::optional<CallShape> call;  // with Grouping::size, for launches in a library call
-  std::string variant;            // which ends its name: see variant_labels
+  std::optional<CallShape> call;     // with Grouping::size, for launches in a library call
+  std::string variant;               // which ends its name: see variant_labels
   std::optional<FrameRecord> frame;  // with Grouping::line
 };
 
@@ -92,11 +92,11 @@ struct Report {
   std::vector<double> counting_runs;  // see Job
   std::vector<Row> rows;              // by time, longest first
   std::vector<Row> kernel_rows;       // what `rows` would be, if they sum kernels
-  std::vector<Row> module_rows;  // with any grouping; empty without modules
-  std::vector<TreeNode> trees;  // by module and by caller, where those are known
+  std::vector<Row> module_rows;       // with any grouping; empty without modules
+  std::vector<TreeNode> trees;        // by module and by caller, where those are known
   bool has_lines = false;
-  std::vector<Row> rank_rows;         // in the order of the ranks, with any grouping; empty without ranks
-  std::vector<RangeRow> range_rows;   // with Grouping::range: the sums of each range, longest first
+  std::vector<Row> rank_rows;        // in the order of the ranks, with any grouping; empty without ranks
+  std::vector<RangeRow> range_rows;  // with Grouping::range: the sums of each range, longest first
   std::optional<RankSummary> ranks;
   std::optional<Steady> steady;
   std::vector<Bottleneck> findings;  // the largest first

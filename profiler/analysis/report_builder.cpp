@@ -200,7 +200,8 @@ std::vector<Figures> ReportBuilder::add_work(const Process& process,
     const std::optional<StepsRecord>& steps = profile.devices[index].steps;
     const double launches = steps ? in_steps[index].launches / steps->seconds.size()
                                   : static_cast<double>(by_device[index].launches);
-    findings_.add_sequence(profile.devices[index], {busy[index], launches, is_mostly_graphs(profile)}, whereabouts);
+    findings_.add_sequence(profile.devices[index], {busy[index], launches, is_mostly_graphs(profile)},
+                           whereabouts);
   }
   return by_device;
 }
@@ -288,7 +289,8 @@ void ReportBuilder::add_stack_rows() {
   if (!sums_kernels(grouping) || grouping == Grouping::rank || rows_.empty()) return;
   report_.kernel_rows = std::exchange(report_.rows, attribution_.rows(grouping));
   if (!attribution_.has_stacks()) {
-    report_.notes.emplace_back("The profile has no stacks: it was made with --stacks off, or by an earlier flopstat.");
+    report_.notes.emplace_back(
+        "The profile has no stacks: it was made with --stacks off, or by an earlier flopstat.");
   } else if (grouping == Grouping::module && !attribution_.has_modules()) {
     report_.notes.emplace_back("No kernel was launched in a PyTorch module. Try --by line.");
   }

@@ -33,7 +33,8 @@ void add_doubt(Figures& part, const Figures& whole, double share_in_doubt) {
   if (!(share_in_doubt > 0)) return;
   for (Basis& basis : part.basis.values) basis = std::min(basis, Basis::sampled);
   part.sampled = true;
-  part.sharing_error += share_in_doubt * (amount(whole.counts, Group::vector) + amount(whole.counts, Group::tensor));
+  part.sharing_error +=
+      share_in_doubt * (amount(whole.counts, Group::vector) + amount(whole.counts, Group::tensor));
   part.seconds_variance += std::pow(share_in_doubt * whole.seconds / 2, 2);
 }
 
@@ -77,7 +78,8 @@ std::vector<StackWork> share_among_stacks(const Process& process, std::span<cons
     group.figures.merge(figures[index]);
     group.is_overflow = work.is_overflow;
     const Counts& counts = figures[index].counts;
-    const double flop = (amount(counts, Group::vector) + amount(counts, Group::tensor)) / static_cast<double>(work.launches);
+    const double flop =
+        (amount(counts, Group::vector) + amount(counts, Group::tensor)) / static_cast<double>(work.launches);
     const auto& estimates = process.estimates[index].groups;
     const bool varies = !work.call && estimates[Group::vector].basis != Basis::uncounted &&
                         !estimates[Group::vector].same_each_launch;

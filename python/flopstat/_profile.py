@@ -111,7 +111,12 @@ class Profile:
         return seconds
 
     def report(
-        self, by: Grouping = "kernel", *, format: Format = "text", details: bool = False, top: int | None = None
+        self,
+        by: Grouping = "kernel",
+        *,
+        format: Format = "text",
+        details: bool = False,
+        top: int | None = None,
     ) -> str:
         """As flopstat report prints it. The first on a GPU measures its peaks, which takes some seconds."""
         options = [f"--by={by}", f"--format={format}", "--measure-peaks"]
@@ -136,7 +141,10 @@ class Profile:
 
     def _run(self, *options: str) -> str:
         result = subprocess.run(
-            [COMMAND, "report", self._stored(), *options], capture_output=True, encoding="utf-8", errors="replace"
+            [COMMAND, "report", self._stored(), *options],
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
         )
         if result.returncode != 0:
             raise ProfileError(result.stderr.strip().removeprefix("flopstat: "))
@@ -152,7 +160,8 @@ class Profile:
         if self._folder is None:
             return None
         page = html.escape(self.report(format="html"))
-        return f'<iframe sandbox="allow-scripts" style="width:100%;height:720px;border:0" srcdoc="{page}"></iframe>'
+        style = "width:100%;height:720px;border:0"
+        return f'<iframe sandbox="allow-scripts" style="{style}" srcdoc="{page}"></iframe>'
 
 
 class _Owner:

@@ -25,7 +25,8 @@ struct Gpu {
   CUfunction function(const char* name) {
     const std::scoped_lock lock(mutex);
     CUfunction& handle = functions[name];
-    const char* cubin = std::string(name) == "steady" ? CUBIN_FOLDER "/probed.90a.cubin" : CUBIN_FOLDER "/code_samples.90a.cubin";
+    const char* cubin = std::string(name) == "steady" ? CUBIN_FOLDER "/probed.90a.cubin"
+                                                      : CUBIN_FOLDER "/code_samples.90a.cubin";
     if (handle == nullptr) handle = fake_load_function(fake_open_library(cubin), name);
     return handle;
   }
@@ -78,11 +79,12 @@ int is_watched() {
   const auto is_hooked = [&](CUpti_CallbackDomain domain, CUpti_CallbackId id) {
     return state.enabled_callbacks.contains({domain, id});
   };
-  return static_cast<int>(state.tracing || state.tracing_copies ||
-                          is_hooked(CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel) ||
-                          is_hooked(CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch) ||
-                          is_hooked(CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuMemcpyHtoD_v2) ||
-                          is_hooked(CUPTI_CB_DOMAIN_RUNTIME_API, CUPTI_RUNTIME_TRACE_CBID_cudaLaunchKernel_v7000));
+  return static_cast<int>(
+      state.tracing || state.tracing_copies ||
+      is_hooked(CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel) ||
+      is_hooked(CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch) ||
+      is_hooked(CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuMemcpyHtoD_v2) ||
+      is_hooked(CUPTI_CB_DOMAIN_RUNTIME_API, CUPTI_RUNTIME_TRACE_CBID_cudaLaunchKernel_v7000));
 }
 
 void begin_capture() { cuStreamBeginCapture(gpu().stream, CU_STREAM_CAPTURE_MODE_GLOBAL); }

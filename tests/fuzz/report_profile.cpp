@@ -28,7 +28,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t siz
     pace.add(std::move(gpu));
   }
   const Job job;
-  for (const Grouping grouping : {Grouping::kernel, Grouping::size, Grouping::rank, Grouping::range, Grouping::op, Grouping::module, Grouping::line}) {
+  for (const Grouping grouping : {Grouping::kernel, Grouping::size, Grouping::rank, Grouping::range,
+                                  Grouping::op, Grouping::module, Grouping::line}) {
     ReportBuilder builder(job, grouping);
     builder.add(process);
     builder.add(process);

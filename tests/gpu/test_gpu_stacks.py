@@ -16,7 +16,9 @@ def test_the_head_of_a_llama_has_its_share_of_the_products(workspace):
     useful = {row["name"]: row["useful_flop"]["tensor_bf16"] or 0 for row in rows}
     products = sum(flop for name, flop in useful.items() if name.endswith(("_proj", "lm_head")))
     assert useful["lm_head"] / products == pytest.approx(HEAD / (HEAD + BODY), rel=0.01)
-    assert ("misaligned", "lm_head") in [(each["cause"], each["where"]) for each in run.report["findings"][:3]]
+    assert ("misaligned", "lm_head") in [
+        (each["cause"], each["where"]) for each in run.report["findings"][:3]
+    ]
 
 
 def test_cupys_kernels_have_their_lines(workspace):

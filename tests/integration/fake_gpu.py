@@ -1,4 +1,4 @@
-"""The functions of tests/fake_cuda/kernels.hpp, for the programs that the tests run. FAKES is their folder."""
+"""The functions of tests/fake_cuda/kernels.hpp, for the tests' programs. FAKES is the fakes' folder."""
 
 import ctypes
 import functools

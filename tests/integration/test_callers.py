@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 from made_up import RECORDED
-from scripts import PYTHONS, Script, launches_by, rows_by
+from python_scripts import PYTHONS, Script, launches_by, rows_by
 
 
 @pytest.mark.parametrize("python", PYTHONS.values(), ids=PYTHONS)
@@ -63,7 +63,9 @@ def test_a_notebooks_statements_are_told_apart(workspace, python):
 
 def test_the_line_is_the_users_and_not_a_packages(workspace):
     for package in ("cupy", "models"):
-        Script(workspace, "from fake_gpu import launch\ndef run(): launch(9, 1)", f"site-packages/{package}/a.py")
+        Script(
+            workspace, "from fake_gpu import launch\ndef run(): launch(9, 1)", f"site-packages/{package}/a.py"
+        )
     text = """
         import sys
         sys.path.append("site-packages")

@@ -3,7 +3,7 @@
 import textwrap
 
 import pytest
-from scripts import WITH_TORCH, Script, launches_by, rows_by
+from python_scripts import WITH_TORCH, Script, launches_by, rows_by
 
 pytestmark = pytest.mark.parametrize("python", WITH_TORCH.values(), ids=WITH_TORCH)
 

@@ -191,7 +191,8 @@ def test_the_tree_zooms_by_mouse_and_keys(workspace, show):
     assert at_first["solver::smooth"] == pytest.approx(3 * at_first["solver::restrict_to_coarse"], rel=0.01)
     page.click('.box[aria-label="solver::restrict_to_coarse"] rect')
     assert widths() == pytest.approx(
-        dict.fromkeys(["By caller", "main", "solver::cycle", "solver::restrict_to_coarse", "plain"], 1), rel=1e-3
+        dict.fromkeys(["By caller", "main", "solver::cycle", "solver::restrict_to_coarse", "plain"], 1),
+        rel=1e-3,
     )
     assert page.each("#details strong") == ["solver::restrict_to_coarse"]
     assert "100" in page.each("#details dd")

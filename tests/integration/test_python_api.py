@@ -5,7 +5,7 @@ import sys
 import textwrap
 
 import pytest
-from scripts import WITH_TORCH, Script
+from python_scripts import WITH_TORCH, Script
 
 PRELUDE = """
 import ctypes, json, os, sys, threading, time
@@ -39,12 +39,16 @@ def api(workspace, script):
         result = workspace.run(*script(text).command(python), env=env)
         assert (result.status, result.stderr) == (0, "")
         assert not any((workspace.folder / "temp").iterdir())
-        return {name: value for line in result.stdout.splitlines() for name, value in json.loads(line).items()}
+        return {
+            name: value for line in result.stdout.splitlines() for name, value in json.loads(line).items()
+        }
 
     return run
 
 
-@pytest.mark.parametrize("before", ["", "product(128, 128, 128)", "flopstat.attach(); product(128, 128, 128)"])
+@pytest.mark.parametrize(
+    "before", ["", "product(128, 128, 128)", "flopstat.attach(); product(128, 128, 128)"]
+)
 def test_one_product_is_exact_whenever_cuda_started(api, before):
     said = api(f"""
         {before}
@@ -145,7 +149,8 @@ def test_while_stopped_launches_are_neither_hooked_nor_traced(api):
 
 def test_other_threads_may_launch_through_starts_and_stops(api):
     """The fake's counters start so soon that a launch from before the start may still be under way."""
-    said = api("""
+    said = api(
+        """
         flopstat.attach()
         done = False
         def busy():
@@ -159,7 +164,9 @@ def test_other_threads_may_launch_through_starts_and_stops(api):
             time.sleep(0.7 * (number == 10))
             say(**{str(number): [p.useful_flop["fp32"], p.totals["untimed_launches"]]})
         done = True
-        """, FLOPSTAT_COUNTERS="off")
+        """,
+        FLOPSTAT_COUNTERS="off",
+    )
     assert list(said.values()) == [[2 * 16**3, 0]] * 20
 
 

@@ -32,7 +32,7 @@ struct Bottleneck {
   std::string symbol;                  // of the kernel with most at stake, if there is one
   std::string evidence;                // a sentence
   std::string advice;                  // a few words, with no capital or full stop
-  std::string line;  // in the user's Python code, if it is known
+  std::string line;                    // in the user's Python code, if it is known
 };
 
 }  // namespace flopstat

@@ -25,8 +25,10 @@ std::string place_of(const Site& site) {
 // `factor` takes the stake's seconds to those of one GPU.
 Bottleneck finding_of(Cause cause, const Stake& stake, double factor, const Report& report) {
   const Site& site = stake.worst();
-  Bottleneck finding{
-      cause, factor * stake.seconds(), std::nullopt, place_of(site), site.symbol, site.evidence, site.advice, site.code.line};
+  Bottleneck finding{cause,        factor * stake.seconds(),
+                     std::nullopt, place_of(site),
+                     site.symbol,  site.evidence,
+                     site.advice,  site.code.line};
   if (report.steady && report.steady->steps.steps > 0 && stake.in_steps() > stake.seconds() / 2)
     finding.step_seconds = factor * stake.in_steps() / static_cast<double>(report.steady->steps.steps);
   return finding;
@@ -63,8 +65,8 @@ void FindingsMeter::add(const JudgedWork& work, const DeviceRecord& device, cons
   if (!loss) return;
   const std::optional<CallRecord>& call = work.record.call;
   const std::string routine = call ? call->shape.routine : "";
-  const Site site{work.record.range, work.symbol, loss->subject == "optimizer" ? "the optimizer" : routine,
-                  loss->evidence, loss->advice, code};
+  const Site site{work.record.range, work.symbol,  loss->subject == "optimizer" ? "the optimizer" : routine,
+                  loss->evidence,    loss->advice, code};
   const double in_steps = loss->seconds * share_in_steps(work.record) * all_steps_for_each_measured(device);
   in_kernels_[{loss->cause, loss->subject}].add(loss->seconds, in_steps, site);
   if (loss->cause != Cause::misaligned || !call) return;
@@ -74,7 +76,8 @@ void FindingsMeter::add(const JudgedWork& work, const DeviceRecord& device, cons
   }
 }
 
-void FindingsMeter::add_sequence(const DeviceRecord& device, const GpuLoad& load, const Whereabouts& whereabouts) {
+void FindingsMeter::add_sequence(const DeviceRecord& device, const GpuLoad& load,
+                                 const Whereabouts& whereabouts) {
   for (auto& [cause, seconds, in_steps, site] : losses_in_sequence(device, load)) {
     if (seconds > 0 && cause != Cause::transfer) site.code.line = whereabouts.line_of(site.symbol);
     in_sequence_[cause].add(seconds, in_steps, site);

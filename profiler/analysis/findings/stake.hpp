@@ -30,7 +30,8 @@ class Stake {
     if (!(seconds > 0)) return;
     seconds_ += seconds;
     in_steps_ += std::min(in_steps, seconds);
-    Sum& sum = by_place_[site.code.module.empty() ? std::pair(site.range, site.symbol) : std::pair(site.code.module, "")];
+    Sum& sum = by_place_[site.code.module.empty() ? std::pair(site.range, site.symbol)
+                                                  : std::pair(site.code.module, "")];
     sum.seconds += seconds;
     if (seconds > sum.largest) sum = {sum.seconds, seconds, site};
   }

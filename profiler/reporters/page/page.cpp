@@ -96,8 +96,9 @@ Markup notes_section(const Report& report) {
 
 Markup sections(const Report& report) {
   if (report.rows.empty()) return {};
-  return markup("{}{}{}{}{}{}{}", roofline_section(report), rows_section(report), tree_section(report), ranges_section(report),
-                timeline_section(report), ranks_section(report), notes_section(report));
+  return markup("{}{}{}{}{}{}{}", roofline_section(report), rows_section(report), tree_section(report),
+                ranges_section(report), timeline_section(report), ranks_section(report),
+                notes_section(report));
 }
 
 // The policy admits only our own style and script, by their hashes, and no request at all.

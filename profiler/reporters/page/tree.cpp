@@ -1,4 +1,5 @@
 // An icicle chart: each box lies under its caller's, and is as wide as its time.
+#include <numeric>
 #include <utility>
 
 #include "analysis/kernel_names.hpp"
@@ -16,17 +17,28 @@ constexpr std::size_t shades = 5;
 constexpr double least_share = 1e-4;
 constexpr std::size_t most_boxes = 4000;
 
+// Library calls often have no bytes, and so no verdict, but their share of the peak still tells slow from
+// fast.
 std::string shade_of(const Figures& figures) {
+  constexpr double nearly_all = 0.8;
   const std::optional<Verdict> verdict = figures.verdict();
-  if (!verdict || !(verdict->percent_of_roof >= 0)) return "unjudged";
-  return fmt::format("shade-{:.0f}", std::min(std::floor(verdict->percent_of_roof * shades / 100), shades - 1.0));
+  std::optional<double> percent;
+  if (verdict) {
+    percent = verdict->percent_of_roof;
+  } else if (figures.seconds_from_calls >= nearly_all * figures.seconds && !figures.peak_unknown) {
+    const auto& at_peak = figures.seconds_at_peak.values;
+    percent = 100 * std::reduce(at_peak.begin(), at_peak.end()) / figures.seconds;
+  }
+  if (!(percent >= 0)) return "unjudged";
+  return fmt::format("shade-{:.0f}", std::min(std::floor(percent.value_or(0) * shades / 100), shades - 1.0));
 }
 
 std::string figures_text(const Report& report, const Figures& figures) {
   const std::vector<Cell> cells = figure_cells(report, figures, sums);
   std::string text;
   for (std::size_t index = 0; index < cells.size(); ++index)
-    text += fmt::format("{}{}: {}", index == 0 ? "" : "; ", figure_columns()[index].heading, cells[index].text);
+    text +=
+        fmt::format("{}{}: {}", index == 0 ? "" : "; ", figure_columns()[index].heading, cells[index].text);
   return text;
 }
 
@@ -55,15 +67,18 @@ Markup chart(const Report& report, const TreeNode& root) {
       boxes.push_back({&child, std::exchange(next, next + share_of(child)), depth + 1});
     }
   }
-  return markup("<svg class=\"tree\" role=\"group\" aria-label=\"{}\" width=\"100%\" height=\"{}\">\n{}</svg>\n",
-                root.name, row_height * static_cast<double>(boxes.back().depth + 1), drawn);
+  return markup(
+      "<svg class=\"tree\" role=\"group\" aria-label=\"{}\" width=\"100%\" height=\"{}\">\n{}</svg>\n",
+      root.name, row_height * static_cast<double>(boxes.back().depth + 1), drawn);
 }
 
 Markup legend() {
   Markup keys;
   for (std::size_t shade = 0; shade < shades; ++shade)
-    keys += markup(R"(<li class="shade-{}">{} to {}%</li>)", shade, 100 * shade / shades, 100 * (shade + 1) / shades);
-  return markup(R"(<ul class="shades" aria-label="Share of the roof">{}<li class="unjudged">unknown</li></ul>)", keys);
+    keys += markup(R"(<li class="shade-{}">{} to {}%</li>)", shade, 100 * shade / shades,
+                   100 * (shade + 1) / shades);
+  return markup(
+      R"(<ul class="shades" aria-label="Share of the roof">{}<li class="unjudged">unknown</li></ul>)", keys);
 }
 
 }  // namespace
@@ -73,8 +88,10 @@ Markup tree_section(const Report& report) {
   Markup charts;
   for (const TreeNode& root : report.trees) charts += chart(report, root);
   return markup(
-      "<section id=\"tree\"><div class=\"heading\"><h2>Whose work it is</h2>{}</div>\n{}<p class=\"note\">Width is "
-      "GPU time, and colour the share of the roof. Click a box to zoom in, and one above it to zoom out.</p>"
+      "<section id=\"tree\"><div class=\"heading\"><h2>Whose work it is</h2>{}</div>\n{}<p "
+      "class=\"note\">Width is "
+      "GPU time, and colour the share of the roof, or of the peak for library calls with no bound. Click a "
+      "box to zoom in, and one above it to zoom out.</p>"
       "</section>\n",
       legend(), charts);
 }

@@ -66,7 +66,8 @@ std::string bandwidth_cell(const Figures& figures, Grouping grouping) {
 
 }  // namespace
 
-std::string figures_table(const Report& report, std::span<const Row> rows, Grouping grouping, std::size_t width) {
+std::string figures_table(const Report& report, std::span<const Row> rows, Grouping grouping,
+                          std::size_t width) {
   const std::string heading(grouping == Grouping::range ? "range: kernel" : row_noun(grouping));
   const double all_seconds = report.totals.seconds;
   Table table({{"share"},

@@ -9,7 +9,8 @@
 namespace flopstat {
 
 // A line for each of `rows`.
-std::string figures_table(const Report& report, std::span<const Row> rows, Grouping grouping, std::size_t width);
+std::string figures_table(const Report& report, std::span<const Row> rows, Grouping grouping,
+                          std::size_t width);
 
 // "88% of the DRAM roof"
 std::string share_of_roof(const Verdict& verdict);

@@ -72,7 +72,8 @@ std::string next_commands(const Report& report, const TextOptions& options, bool
   const std::string command = shell_words(words);
   std::string page = fmt::format("Roofline: {} --format html > report.html\n", command);
   if (report.has_lines && report.grouping == Grouping::kernel)
-    page += fmt::format("Whose work: {} --by {}\n", command, report.module_rows.empty() ? "line" : "module (or op, or line)");
+    page += fmt::format("Whose work: {} --by {}\n", command,
+                        report.module_rows.empty() ? "line" : "module (or op, or line)");
   if (options.details) return fmt::format("For scripts: {} --format json\n{}", command, page);
   return fmt::format("Every count: {} --details{}\n{}", command, rows_hidden ? " --top 0" : "", page);
 }
@@ -91,7 +92,8 @@ std::string report_as_text(const Report& report, const TextOptions& options) {
     text += '\n' + findings;
   text += ranges(report, options) + modules(report, width);
   const std::span<const Row> shown = first_rows(report.rows, options);
-  text += '\n' + figures_table(report, shown, report.grouping, width) + rest_of(report.rows, shown.size(), report.totals);
+  text += '\n' + figures_table(report, shown, report.grouping, width) +
+          rest_of(report.rows, shown.size(), report.totals);
   if (options.details) text += kernel_details(report, shown, width);
   text += '\n';
   if (const std::vector<std::string> run = whole_run(report, length); !run.empty())

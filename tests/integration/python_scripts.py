@@ -9,7 +9,9 @@ HERE = Path(__file__).resolve().parent
 FETCHED = sorted(HERE.parents[1].glob(".tools/pythons/*/bin/python"))
 PYTHONS = {python.parents[1].name: python for python in FETCHED} | {"own": Path(sys.executable)}
 WITH_TORCH = {
-    name: python for name, python in PYTHONS.items() if any(python.parents[1].glob("lib/*/site-packages/torch"))
+    name: python
+    for name, python in PYTHONS.items()
+    if any(python.parents[1].glob("lib/*/site-packages/torch"))
 }
 
 
