@@ -329,7 +329,7 @@ void Session::stop_counting(const Context* except) {
 // A context's start and a window's end take long, so both come before the event.
 void Session::before_event_record(CUcontext context, CUevent event, CUstream stream) {
   const std::unique_lock lock = lock_for_launch();
-  if (process_.complete || !is_measuring_ || !program_.timers.knows(event)) return;
+  if (process_.complete || !program_.timers.knows(event)) return;
   if (is_captured(stream)) {
     program_.timers.captured(event);
     return;
