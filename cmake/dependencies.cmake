@@ -1,7 +1,6 @@
 find_package(CUDAToolkit 12.6 REQUIRED)
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
-find_package(nlohmann_json 3.10 REQUIRED)
 set(Boost_USE_STATIC_LIBS ON)
 find_package(Boost CONFIG REQUIRED COMPONENTS program_options)
 if(NOT FLOPSTAT_QUICK_BUILD)

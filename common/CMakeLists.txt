@@ -19,6 +19,7 @@ add_library(flopstat_common STATIC
   field_reader.cpp
   folder_claim.cpp
   gpu_monitor.cpp
+  json.cpp
   json_parser.cpp
   kernel_roles.cpp
   launcher.cpp
@@ -41,4 +42,4 @@ add_library(flopstat_common STATIC
   counter_sums.cpp
   typed_text.cpp)
 target_include_directories(flopstat_common PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
-target_link_libraries(flopstat_common PUBLIC nlohmann_json::nlohmann_json rapidjson_headers ${CMAKE_DL_LIBS} PRIVATE nvml_headers)
+target_link_libraries(flopstat_common PUBLIC rapidjson_headers ${CMAKE_DL_LIBS} PRIVATE nvml_headers)

@@ -1,7 +1,6 @@
 #include "common/exact_plan.hpp"
 
-#include <fstream>
-
+#include "common/field_reader.hpp"
 #include "common/json.hpp"
 #include "common/profile_folder.hpp"
 
@@ -12,8 +11,9 @@ void store_plan(const std::filesystem::path& file, const ExactPlan& plan) {
 }
 
 ExactPlan load_plan(const std::filesystem::path& file) {
-  const Json stored = Json::parse(std::ifstream(file));
-  return {stored.at("pass").get<std::size_t>()};
+  ExactPlan plan;
+  read_json(file, [&](FieldReader& stored) { stored.field("pass", plan.pass); });
+  return plan;
 }
 
 }  // namespace flopstat

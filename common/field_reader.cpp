@@ -1,5 +1,6 @@
 #include "common/field_reader.hpp"
 
+#include <fstream>
 #include <stdexcept>
 
 namespace flopstat {
@@ -42,6 +43,16 @@ std::size_t FieldReader::position(std::string_view text, std::span<const std::st
   const auto found = std::ranges::find(names, text);
   if (found == names.end()) throw std::runtime_error("unknown name '" + std::string(text) + '\'');
   return static_cast<std::size_t>(found - names.begin());
+}
+
+void read_json(const std::filesystem::path& file, const std::function<void(FieldReader&)>& read) {
+  constexpr std::uintmax_t largest = 64 << 20;
+  if (std::filesystem::file_size(file) > largest) throw std::runtime_error("it is over 64 MiB");
+  std::ifstream input(file);
+  std::string text(std::istreambuf_iterator<char>(input), {});
+  JsonParser parser;
+  FieldReader reader(parser.parse(text, text.size()));  // the peaks of a large job have millions of values
+  read(reader);
 }
 
 }  // namespace flopstat

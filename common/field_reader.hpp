@@ -3,6 +3,8 @@
 #pragma once
 
 #include <algorithm>
+#include <filesystem>
+#include <functional>
 #include <limits>
 #include <span>
 #include <string>
@@ -176,5 +178,8 @@ class FieldReader {
   Members members_;
   std::size_t next_ = 0;
 };
+
+// For a small file that holds one object. A pipe or a device has no size, and is refused.
+void read_json(const std::filesystem::path& file, const std::function<void(FieldReader&)>& read);
 
 }  // namespace flopstat

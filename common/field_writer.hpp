@@ -27,7 +27,7 @@ class FieldWriter {
       if (member) field(key, member, describe);
     } else if constexpr (std::ranges::range<T>) {
       if (!member.empty()) field(key, member, describe);
-    } else if (Json value = encode(member, describe); !value.empty()) {
+    } else if (Json value = encode(member, describe); !value.is_empty_object()) {
       object_[key] = std::move(value);
     }
   }
@@ -78,7 +78,7 @@ class FieldWriter {
   static void check(bool /*met*/, std::string_view /*complaint*/) {}
   static bool is_negative(std::string_view /*key*/) { return false; }
 
-  [[nodiscard]] std::string text(int indent = -1) const { return to_text(object_, indent); }
+  [[nodiscard]] std::string text(unsigned indent = 0) const { return to_text(object_, indent); }
 
  private:
   template <class T, class Describe = OwnFields>

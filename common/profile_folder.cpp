@@ -8,11 +8,14 @@
 #include <cerrno>
 #include <chrono>
 #include <cstdio>
+#include <fstream>
 #include <functional>
 #include <system_error>
 
+#include "common/field_reader.hpp"
 #include "common/json.hpp"
 #include "common/lines.hpp"
+#include "common/profile_schema.hpp"
 
 namespace flopstat {
 namespace {
@@ -117,7 +120,9 @@ bool create_job_file(const fs::path& folder, const std::string& job) {
 
 std::string job_of(const fs::path& folder) {
   try {
-    return read_json(folder / job_file).at("job");
+    std::string job;
+    read_json(folder / job_file, [&](FieldReader& stored) { stored.field("job", job); });
+    return job;
   } catch (const std::exception&) {
     return "";
   }
@@ -162,9 +167,11 @@ std::optional<ProcessHeading> heading_of(const fs::path& file) {
     std::ifstream input(file);
     std::string text;
     read_line(input, text, longest_mib);
-    const Json line = Json::parse(text);
-    return ProcessHeading{line.at("job"), line.at("host"), line.at("state") == "running",
-                          line.at("started").get<double>() + line.at("seconds").get<double>()};
+    JsonParser parser;
+    FieldReader line(parser.parse(text));
+    ProcessRecord process;
+    heading_fields(line, process);
+    return ProcessHeading{process.job, process.host, !process.complete, process.started + process.seconds};
   } catch (const std::exception&) {
     return std::nullopt;
   }

@@ -125,7 +125,7 @@ find_cuobjdump() {
 }
 
 prepare_to_build() {
-  install_packages cmake g++ ninja-build libboost-program-options-dev libfmt-dev nlohmann-json3-dev rapidjson-dev
+  install_packages cmake g++ ninja-build libboost-program-options-dev libfmt-dev rapidjson-dev
   install_packages libxxhash-dev
   install_packages prometheus-cpp-dev || say "This system has no prometheus-cpp, so flopstat export is left out."
   find_toolkit

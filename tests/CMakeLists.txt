@@ -59,6 +59,7 @@ add_executable(unit_tests
   unit/estimate_test.cpp
   unit/gpt2_log_test.cpp
   unit/history_test.cpp
+  unit/json_test.cpp
   unit/kernel_names_test.cpp
   unit/device_stats_test.cpp
   unit/machine_code_test.cpp

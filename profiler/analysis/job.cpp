@@ -6,7 +6,8 @@
 #include <stdexcept>
 
 #include "analysis/process_files.hpp"
-#include "common/json.hpp"
+#include "common/field_reader.hpp"
+#include "common/field_writer.hpp"
 #include "common/profile_folder.hpp"
 #include "common/secrets.hpp"
 #include "peaks/peaks_file.hpp"
@@ -16,13 +17,21 @@ namespace {
 
 namespace fs = std::filesystem;
 
-void read_ending(Job& job, const fs::path& file) {
-  const Json stored = read_json(file);
-  if (!stored.contains("command")) return;
-  job.command = without_secrets(stored["command"].get<std::vector<std::string>>());
-  if (!stored.at("exit_status").is_null()) job.ending.exit_status = stored["exit_status"].get<int>();
-  if (!stored.at("signal").is_null()) job.ending.signal = stored["signal"].get<int>();
-  job.counting_runs = stored.value("counting_runs", std::vector<double>());
+// What `flopstat run` adds to the job's file.
+void ending_fields(auto& io, auto& command, auto& ending, auto& counting_runs) {
+  io.field("command", command);
+  io.field("exit_status", ending.exit_status);
+  io.field("signal", ending.signal);
+  io.added("counting_runs", counting_runs);
+}
+
+// False if the job has not ended.
+bool read_ending(Job& job, const fs::path& file) {
+  std::optional<std::vector<std::string>> command;
+  read_json(file,
+            [&](FieldReader& stored) { ending_fields(stored, command, job.ending, job.counting_runs); });
+  if (command) job.command = without_secrets(*command);
+  return command.has_value();
 }
 
 void read_more_peaks(Job& job, const fs::path& file) {
@@ -54,7 +63,7 @@ Job load_job(const fs::path& path, Hosts hosts) {
   job.files = std::move(files.distinct);
   job.on_shared_gpus = std::move(files.on_shared_gpus);
 
-  const auto read_if_present = [&](const fs::path& file, void (*read)(Job&, const fs::path&)) {
+  const auto read_if_present = [&](const fs::path& file, const auto& read) {
     try {
       if (fs::exists(file)) read(job, file);
     } catch (const std::exception&) {
@@ -67,15 +76,18 @@ Job load_job(const fs::path& path, Hosts hosts) {
   return job;
 }
 
-bool has_ending(const fs::path& folder) { return read_json(folder / job_file).contains("command"); }
+std::optional<Ending> stored_ending(const fs::path& folder) {
+  Job job;
+  return read_ending(job, folder / job_file) ? std::optional(job.ending) : std::nullopt;
+}
 
 void store_ending(const fs::path& folder, const std::string& job, const std::vector<std::string>& command,
                   Ending ending, const std::vector<double>& counting_runs) {
-  replace_file(folder / job_file, to_text({{"job", job},
-                                           {"command", without_secrets(command)},
-                                           {"exit_status", or_null(ending.exit_status)},
-                                           {"signal", or_null(ending.signal)},
-                                           {"counting_runs", counting_runs}}));
+  FieldWriter stored;
+  stored.field("job", job);
+  const std::vector<std::string> masked = without_secrets(command);
+  ending_fields(stored, masked, ending, counting_runs);
+  replace_file(folder / job_file, stored.text());
 }
 
 }  // namespace flopstat

@@ -49,7 +49,7 @@ std::filesystem::path folder_of_profile(const std::filesystem::path& path);
 // is no process's file.
 Job load_job(const std::filesystem::path& path, Hosts hosts = Hosts::all);
 
-bool has_ending(const std::filesystem::path& folder);
+std::optional<Ending> stored_ending(const std::filesystem::path& folder);
 
 void store_ending(const std::filesystem::path& folder, const std::string& job,
                   const std::vector<std::string>& command, Ending ending,

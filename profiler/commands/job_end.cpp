@@ -4,7 +4,6 @@
 
 #include "analysis/processes.hpp"
 #include "commands/peak_source.hpp"
-#include "common/json.hpp"
 #include "common/profile_folder.hpp"
 #include "common/roster.hpp"
 #include "common/settings.hpp"
@@ -25,8 +24,8 @@ void report_on(const fs::path& folder, const View& view, const std::optional<std
 bool settle_replacement(const fs::path& folder, Ending ending) {
   if (!has_replaced_profile(folder)) return false;
   // The stored status may be another rank's.
-  const bool failed =
-      ending.exit_status != 0 || ending.interrupted || read_json(folder / job_file)["exit_status"] != 0;
+  const bool failed = ending.exit_status != 0 || ending.interrupted ||
+                      stored_ending(folder).value_or(Ending{}).exit_status != 0;
   const auto has_launches = [](const fs::path& file) { return !load_process(file).work.empty(); };
   if (!failed || std::ranges::any_of(process_files(folder), has_launches)) {
     drop_replaced_profile(folder);

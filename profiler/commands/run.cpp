@@ -178,7 +178,7 @@ Conclusion conclude(const Claim& claim, const Arguments& command, Ending ending,
   if (!failed) store_peaks_of_idle_gpus(claim.folder, view);
   const bool last = roster.leave();
   if (first_to_fail && !last) say_who_reports(claim.folder);
-  if (last && !has_ending(claim.folder)) note = record_ending(claim, command, ending);
+  if (last && !stored_ending(claim.folder)) note = record_ending(claim, command, ending);
   return {last, note};
 }
 

@@ -3,8 +3,9 @@
 // With `all`, the copies count integer and special-function instructions too.
 #include <filesystem>
 #include <iostream>
-#include <nlohmann/json.hpp>
+#include <map>
 
+#include "common/json.hpp"
 #include "sass/code_survey.hpp"
 #include "sass/flop_counts.hpp"
 #include "sass/probed_kernel.hpp"
@@ -15,36 +16,38 @@ namespace {
 
 using namespace flopstat;
 using namespace flopstat::sass;
-using nlohmann::json;
 
-void add_decoding(json& view, Bytes text, const Architecture& architecture) {
+void add_decoding(Json& view, Bytes text, const Architecture& architecture) {
   const std::vector<Instruction> code = decode(text);
-  view["increments"] = json::array();
+  Json increments = Json::array();
   for (const Instruction& instruction : code) {
     const std::optional<Increment> increment = increment_of(instruction, architecture.number);
-    view["increments"].push_back(increment ? json{name(increment->counter), increment->amount} : json());
+    increments.push_back(increment ? Json(std::array<Json, 2>{name(increment->counter), increment->amount})
+                                   : Json());
   }
+  view["increments"] = increments;
   const CodeSurvey found = survey(code, architecture);
   view["written_uniform_pairs"] = found.written_uniform_pairs.to_ulong();
   view["constant_banks"] = found.constant_banks.to_ulong();
 }
 
-void add_copy(json& view, const ProbedKernel& probed, const std::filesystem::path& path) {
-  view["counters"] = json::array();
-  for (const Counter counter : probed.counters) view["counters"].push_back(name(counter));
+void add_copy(Json& view, const ProbedKernel& probed, const std::filesystem::path& path) {
+  Json counters = Json::array();
+  for (const Counter counter : probed.counters) counters.push_back(name(counter));
+  view["counters"] = counters;
   view["takes_registers"] = probed.takes_registers;
   view["argument_bytes"] = probed.argument_bytes;
   if (probed.cubin.empty()) return;
   std::ofstream(path, std::ios::binary)
       .write(reinterpret_cast<const char*>(probed.cubin.data()), std::ssize(probed.cubin));
-  view["copy"] = path;
+  view["copy"] = path.string();
 }
 
-json probe_all(const ElfFile& module, const std::filesystem::path& folder, ProbeOptions options) {
-  json views = json::object();
+Json probe_all(const ElfFile& module, const std::filesystem::path& folder, ProbeOptions options) {
+  std::map<std::string, Json> views;
   for (const Symbol& symbol : module.symbols) {
     if (!symbol.is_kernel()) continue;
-    json& view = views[std::string(symbol.name)];
+    Json& view = views[std::string(symbol.name)];
     try {
       add_decoding(view, module.sections.at(symbol.entry.st_shndx).contents,
                    Architecture::of(module.architecture()));
@@ -62,8 +65,8 @@ json probe_all(const ElfFile& module, const std::filesystem::path& folder, Probe
 int main(int count, char** words) try {
   if (count != 3 && count != 4) throw std::invalid_argument("usage: probe_cubin CUBIN FOLDER [all]");
   const std::vector<std::byte> image = read_file(words[1]);
-  std::cout << probe_all(ElfFile::read_from(image), words[2], {.with_other_instructions = count == 4})
-            << '\n';
+  std::cout << to_text(
+      probe_all(ElfFile::read_from(image), words[2], {.with_other_instructions = count == 4}));
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
   return 1;

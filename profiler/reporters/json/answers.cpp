@@ -1,5 +1,7 @@
 #include "reporters/json/answers.hpp"
 
+#include <cmath>
+
 #include "analysis/run_figures.hpp"
 #include "reporters/finding_words.hpp"
 

@@ -1,4 +1,7 @@
 #include "reporters/diff.hpp"
+
+#include <cmath>
+
 #include "common/json.hpp"
 
 namespace flopstat {
@@ -40,7 +43,7 @@ Json describe(const RowChange& row, Grouping grouping) {
 }
 
 Json describe(const Report& run) {
-  return {{"folder", run.folder},
+  return {{"folder", std::string(run.folder)},
           {"command", run.command},
           {"filters", run.coverage.filters_recorded ? Json(run.coverage.filters) : Json()},
           {"notes", run.notes}};
@@ -76,8 +79,9 @@ std::string diff_as_json(const Comparison& comparison, const std::optional<Gate>
   const bool judged = gate && !gate->rows.empty();
   Json kernels = Json::array();
   for (std::size_t index = 0; index < comparison.rows.size(); ++index) {
-    kernels.push_back(describe(comparison.rows[index], comparison.after.grouping));
-    kernels.back()["standing"] = judged ? Json(name(gate->rows[index])) : Json();
+    Json row = describe(comparison.rows[index], comparison.after.grouping);
+    row["standing"] = judged ? Json(name(gate->rows[index])) : Json();
+    kernels.push_back(std::move(row));
   }
   Json replacement;
   if (comparison.replacement) {

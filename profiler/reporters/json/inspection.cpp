@@ -25,9 +25,10 @@ std::string inspection_as_json(const std::string& file, const Inspection& inspec
   Json kernels = Json::array();
   for (const auto& [target, members] : inspection) {
     for (const StaticKernel& kernel : members) {
-      kernels.push_back(describe(kernel));
-      kernels.back()["architecture"] = target.architecture;
-      kernels.back()["code"] = target.language == Language::ptx ? "ptx" : "sass";
+      Json entry = describe(kernel);
+      entry["architecture"] = target.architecture;
+      entry["code"] = target.language == Language::ptx ? "ptx" : "sass";
+      kernels.push_back(std::move(entry));
     }
   }
   return to_text({{"schema", 1}, {"file", file}, {"note", static_count_caveat}, {"kernels", kernels}}, 2);

@@ -29,17 +29,18 @@ Json describe(const LiveRates& rates) {
                  {"counting_fraction", rates.counting_share},
                  {"watts", or_null(rates.watts())},
                  {"estimate", estimate_as_json(rates.estimate())},
-                 {"peaks", Json::object()},
-                 {"kernels", Json::array()}});
+                 {"peaks", Json::object()}});
   for (const Precision precision : rates.precisions()) {
     if (const std::optional<Roof>& peak = rates.roofs[precision])
       object["peaks"][name(precision)] = {{"per_second", peak->rate}, {"is_ceiling", !peak->measured}};
   }
+  Json kernels = Json::array();
   for (const LiveKernel& kernel : rates.kernels) {
-    Json& entry = object["kernels"].emplace_back(
-        Json{{"name", kernel.name}, {"seconds_per_second", kernel.per_second.seconds}});
+    Json entry = {{"name", kernel.name}, {"seconds_per_second", kernel.per_second.seconds}};
     entry.update(describe(kernel.per_second));
+    kernels.push_back(std::move(entry));
   }
+  object["kernels"] = kernels;
   return object;
 }
 

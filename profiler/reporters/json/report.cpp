@@ -44,9 +44,7 @@ Json useful_counts(const Figures& figures, Scope scope, bool integer) {
 
 Json describe(const std::optional<CallShape>& call) {
   if (!call) return {};
-  Json sizes = Json::object();
-  for (const auto& [label, value] : call->sizes) sizes[label] = value;
-  return {{"routine", call->routine}, {"type", call->type}, {"sizes", sizes}};
+  return {{"routine", call->routine}, {"type", call->type}, {"sizes", call->sizes}};
 }
 
 Json rates(const Figures& figures, const Operations& per_second) {
@@ -142,11 +140,12 @@ Json describe(const Row& row, Grouping grouping, Scope scope) {
   object.update(describe(figures.verdict()));
   object["hint"] =
       figures.executed_no_flops() ? Json("No FLOPs were executed. " + std::string(no_flops_hint)) : Json();
-  object["remarks"] = Json::array();
+  Json remarks = Json::array();
   for (const Hint hint : all_of<Hint>) {
     if (scope == Scope::row && applies(hint, figures))
-      object["remarks"].push_back(std::string(subject(hint)) + ". " + std::string(explain(hint)));
+      remarks.push_back(std::string(subject(hint)) + ". " + std::string(explain(hint)));
   }
+  object["remarks"] = remarks;
   return object;
 }
 
@@ -159,13 +158,15 @@ Json describe(std::span<const Row> rows, Grouping grouping, Scope scope) {
 Json describe(std::span<const RangeRow> rows) {
   Json list = Json::array();
   for (const RangeRow& row : rows) {
-    Json& object = list.emplace_back(describe(row, Grouping::range, Scope::total));
+    Json object = describe(row, Grouping::range, Scope::total);
     object["entries"] = or_null(row.entries);
     object["wall_seconds"] = or_null(row.wall_seconds);
     object["idle_seconds"] = or_null(row.idle_seconds);
     const Figures& all = row.inclusive;
-    object["inclusive"] = {{"launches", all.launches}, {"seconds", all.untimed ? Json() : Json(all.seconds)}};
-    object["inclusive"].update(work(all, Scope::total));
+    Json inclusive = {{"launches", all.launches}, {"seconds", all.untimed ? Json() : Json(all.seconds)}};
+    inclusive.update(work(all, Scope::total));
+    object["inclusive"] = inclusive;
+    list.push_back(std::move(object));
   }
   return list;
 }
