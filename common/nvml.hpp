@@ -25,8 +25,10 @@ class NvmlFunction<nvmlReturn_t(Parameters...)> {
   nvmlReturn_t (*function_)(Parameters...);
 };
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `member` is a name
 #define FLOPSTAT_NVML(member, function) \
   NvmlFunction<decltype(function)> member { library, #function }
+// NOLINTEND(bugprone-macro-parentheses)
 // Two are deprecated in CUDA 13. One has no successor, and old drivers lack the other's.
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"

@@ -88,7 +88,8 @@ nvmlReturn_t nvmlDeviceGetClockInfo(nvmlDevice_t /*device*/, nvmlClockType_t /*c
 }
 
 nvmlReturn_t nvmlDeviceGetCurrentClocksThrottleReasons(nvmlDevice_t /*device*/, unsigned long long* reasons) {
-  return answer(reasons, mode() == "power" ? nvmlClocksEventReasonSwPowerCap : nvmlClocksEventReasonGpuIdle);
+  const auto reason = mode() == "power" ? nvmlClocksEventReasonSwPowerCap : nvmlClocksEventReasonGpuIdle;
+  return answer(reasons, static_cast<unsigned long long>(reason));
 }
 
 nvmlReturn_t nvmlDeviceGetEnforcedPowerLimit(nvmlDevice_t /*device*/, unsigned* milliwatts) {
