@@ -1,6 +1,7 @@
 find_package(CUDAToolkit 12.6 REQUIRED)
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
+include(${CMAKE_CURRENT_LIST_DIR}/rapidjson.cmake)
 set(Boost_USE_STATIC_LIBS ON)
 find_package(Boost CONFIG REQUIRED COMPONENTS program_options)
 if(NOT FLOPSTAT_QUICK_BUILD)
@@ -11,17 +12,6 @@ endif()
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 add_library(xxhash_headers INTERFACE)
 target_include_directories(xxhash_headers SYSTEM INTERFACE ${XXHASH_INCLUDE_DIR})
-
-# Reads profiles four times as fast as nlohmann/json can check them.
-find_path(RAPIDJSON_INCLUDE_DIR rapidjson/document.h REQUIRED)
-# Release 1.1.0 has an unused operator that GCC 14 and Clang 19 refuse, so we build with a copy that lacks it.
-set(mended ${PROJECT_BINARY_DIR}/mended)
-file(COPY ${RAPIDJSON_INCLUDE_DIR}/rapidjson DESTINATION ${mended} NO_SOURCE_PERMISSIONS PATTERN document.h EXCLUDE)
-file(READ ${RAPIDJSON_INCLUDE_DIR}/rapidjson/document.h document)
-string(REPLACE "{ s = rhs.s; length = rhs.length; }" "= delete;" document "${document}")
-file(CONFIGURE OUTPUT ${mended}/rapidjson/document.h CONTENT "@document@" @ONLY)
-add_library(rapidjson_headers INTERFACE)
-target_include_directories(rapidjson_headers SYSTEM INTERFACE ${mended})
 
 # Toolkits keep CUPTI beside their other files or under extras/.
 set(cupti_roots ${CUDAToolkit_LIBRARY_DIR}/.. ${CUDAToolkit_BIN_DIR}/.. ${CUDAToolkit_BIN_DIR}/../extras/CUPTI)

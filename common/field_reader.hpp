@@ -77,6 +77,11 @@ class FieldReader {
     }
   }
 
+  template <class T>
+  T derived(std::string_view key, T /*written*/) {
+    return get<T>(key);
+  }
+
   void index(std::string_view key, std::size_t& member, std::size_t size);
 
   static void set(auto& member, const auto& value) { member = value; }

@@ -70,6 +70,13 @@ class FieldWriter {
     object_[key] = std::move(list);
   }
 
+  // For what is no member. It gives back what is stored.
+  template <class T>
+  T derived(std::string_view key, T written) {
+    field(key, written);
+    return written;
+  }
+
   // An index into a list of that size.
   void index(std::string_view key, std::size_t member, std::size_t /*size*/) { field(key, member); }
 

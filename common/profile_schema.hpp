@@ -39,8 +39,7 @@ void fields(auto& io, Of<Filtering> auto& filtering) {
 void heading_fields(auto& io, Of<ProcessRecord> auto& process) {
   io.field("job", process.job);
   io.field("host", process.host);
-  std::string state = process.complete ? "complete" : "running";
-  io.field("state", state);
+  const auto state = io.derived("state", std::string_view(process.complete ? "complete" : "running"));
   io.set(process.complete, state == "complete");
   io.field("started", process.started);
   io.field("seconds", process.seconds);
@@ -48,8 +47,7 @@ void heading_fields(auto& io, Of<ProcessRecord> auto& process) {
 
 // The first line. `records` is how many follow.
 void header_fields(auto& io, Of<ProcessRecord> auto& process, std::size_t& records) {
-  int format = profile_format;
-  io.field("format", format);
+  const int format = io.derived("format", profile_format);
   io.check(format <= profile_format, "the profile has format " + std::to_string(format) +
                                          ", and this flopstat reads up to " + std::to_string(profile_format) +
                                          "; upgrade it");
