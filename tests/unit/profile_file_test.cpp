@@ -89,8 +89,8 @@ TEST(ProfileFile, ErrorsNameTheLineAndTheCause) {
   EXPECT_EQ(error_of(""), "file is empty");
   EXPECT_EQ(error_of("{\"a\": 1}"), "file, line 1: this is not a flopstat profile");
   EXPECT_EQ(error_of(std::string(100'000, '[')), "file, line 1: values are nested over 16 deep");
-  EXPECT_EQ(error_of(changed("\"format\":1", "\"format\":2")),
-            "file, line 1: the profile has format 2, and this flopstat reads up to 1; upgrade it");
+  EXPECT_EQ(error_of(changed("\"format\":2", "\"format\":3")),
+            "file, line 1: the profile has format 3, and this flopstat reads up to 2; upgrade it");
   EXPECT_EQ(error_of(changed("\"kernel\":0", "\"kernel\":5")), "file, line 4: kernel 5 has not been defined");
   EXPECT_EQ(error_of(changed("\"launches\":9", "\"launches\":-9")),
             "file, line 4: 'launches' must be a whole number, 0 or more");

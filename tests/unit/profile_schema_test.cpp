@@ -12,10 +12,10 @@
 namespace flopstat {
 namespace {
 
-// Format 1, with each type of record and each optional part. "#" stands for any whole number, "~" for any
+// A profile with each type of record and each optional part. "#" stands for any whole number, "~" for any
 // number, and "$" for any text. Line breaks that spaces follow are not part of it.
 constexpr std::string_view every_key =
-    R"({"type":"process","format":1,"flopstat":$,"records":10,"job":$,"host":$,
+    R"({"type":"process","format":2,"flopstat":$,"records":13,"job":$,"host":$,
   "state":"complete","started":~,"seconds":~,"paused_seconds":~,"pid":#,"rank":#,"ranks":null,
   "command":["./app"],"cupti":$,"filters":{"options":{"launch-skip":$},"left_out":#,
   "window":{"start":~,"seconds":~,"paused_seconds":~}}}
@@ -32,7 +32,8 @@ constexpr std::string_view every_key =
   "ranges":[{"range":$,"entries":#,"seconds":~,"idle_seconds":~}]}
 {"type":"kernel","id":0,"symbol":$,"half":"mixed"}
 {"type":"kernel","id":1,"symbol":$,"half":"no_arithmetic","sums_in_fp16":true,"not_probed":$}
-{"type":"work","device":0,"kernel":1,"kind":#,"range":$,"band":0,"graph":#,"twin":#,"grid":[#,#,#],
+{"type":"work","device":0,"kernel":1,"kind":#,"range":$,"band":0,"earlier":true,
+  "graph":#,"twin":#,"grid":[#,#,#],
   "block":[#,#,#],"shared_bytes":#,"multiprocessors":#,"mean_threads":~,
   "call":{"routine":$,"operands":$,"sizes":{"n":#,"k":#},"precision":"tensor_bf16","flop":~,"read_bytes":~,
   "written_bytes":~,"shared":true},"folded":true,"in_steps":[0.25,1],"launches":#,"lost":#,"untraced":#,
@@ -51,6 +52,9 @@ constexpr std::string_view every_key =
 {"type":"kind","kind":#,"key":#,"bins":[~,~],"tally":{"operations":@,"counts":{"ffma":~,"dram_read":null},
   "explained_activity":~,"seconds":~,"search":{"by_call":#,"by_code":#,"all":#},"l2_bytes":@},
   "by_range":[{"operations":@,"counts":{},"explained_activity":~,"seconds":~,"l2_bytes":@,"range":$}]}
+{"type":"frame","function":$,"file":$,"line":#}
+{"type":"stack","frames":[0,0],"model":$,"module":$,"op":$,"backward":true,"compiled":true,"optimizer":true}
+{"type":"attribution","kind":#,"range":$,"shares":[{"stack":0,"launches":#,"sampled":#,"seconds":~,"flop":~}]}
 {"type":"failure","symbol":$,"error":$,"launches":#}
 {"type":"note","text":$}
 {"type":"series","device":0,"bin_seconds":~,"busy":[~,~],"paused":[],"uncounted":[~,0],
