@@ -125,6 +125,7 @@ enum Opcode : std::uint16_t {
   redas = 0x1be,
   s2ur = 0x1c3,
   redux = 0x1c4,
+  warpgroup = 0x1c5,
   cluster_barrier = 0x1c7,
   usetmaxreg = 0x1c8,
   ulepc = 0x1ce,
@@ -157,6 +158,9 @@ struct Instruction {
   [[nodiscard]] unsigned guard() const { return low >> 12U & 0xfU; }
   [[nodiscard]] bool is_guarded() const { return guard() != always; }
   [[nodiscard]] bool is_call() const { return opcode() == call_abs || opcode() == call_rel; }
+  [[nodiscard]] bool may_move_control() const {
+    return opcode() >= first_control && opcode() <= last_control && opcode() != bssy && opcode() != yield;
+  }
   // Of an integer instruction.
   [[nodiscard]] bool sets_predicate() const { return (high >> 17U & 7U) != always; }
   // After Hopper, these have 64-bit forms.

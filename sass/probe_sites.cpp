@@ -9,11 +9,6 @@
 namespace flopstat::sass {
 namespace {
 
-bool may_move_control(const Instruction& instruction) {
-  const unsigned opcode = instruction.opcode();
-  return opcode >= first_control && opcode <= last_control && opcode != bssy && opcode != yield;
-}
-
 bool is_indirect_jump(const Instruction& instruction) {
   return instruction.opcode() == brx || instruction.opcode() == brxu;
 }
@@ -26,6 +21,7 @@ class SiteFinder {
 
   void add_block(std::size_t begin, std::size_t end) {
     Increments unguarded;
+    Places always_counted;
     std::map<unsigned, std::size_t> by_guard;  // sites since a predicate could last change
     for (std::size_t at = begin; at < end; ++at) {
       const Instruction& instruction = code_[at];
@@ -37,17 +33,21 @@ class SiteFinder {
       if (is_counted(instruction) && instruction.is_guarded()) {
         if (!by_guard.contains(guard)) by_guard[guard] = best_place(at, at + 1);
         add(instruction, sites[by_guard[guard]][guard]);
+        members[{by_guard[guard], guard}].insert(at);
       } else {
         add(instruction, unguarded);
+        if (is_counted(instruction)) always_counted.insert(at);
       }
       if (!keeps_predicates) by_guard.clear();
     }
     if (unguarded.empty()) return;
+    members[{begin, Instruction::always}] = std::move(always_counted);
     const auto shared = sites.lower_bound(begin);
     sites[shared != sites.end() ? shared->first : best_place(begin, end)][Instruction::always] = unguarded;
   }
 
   std::map<std::size_t, Site> sites;
+  std::map<std::pair<std::size_t, unsigned>, Places> members;  // by a place in their block, and predicate
 
  private:
   using Increments = Site::mapped_type;
@@ -128,7 +128,7 @@ ProbeSites find_sites(const SiteRequest& request) {
   Places starts = request.jump_targets;
   starts.insert(0);
   for (std::size_t at = 0; at < code.size(); ++at) {
-    if (!may_move_control(code[at])) continue;
+    if (!code[at].may_move_control()) continue;
     starts.insert({at + 1, std::min(target_of(request, at), code.size())});
     if ((code[at].opcode() == bra || code[at].opcode() == call_rel) && target_of(request, at) == 0)
       throw Refusal("jumps back to its start");
@@ -140,7 +140,8 @@ ProbeSites find_sites(const SiteRequest& request) {
   for (auto start = starts.begin(); *start < code.size(); ++start)
     finder.add_block(*start, *std::next(start));
 
-  ProbeSites found{std::move(finder.sites), {}};
+  ProbeSites found{.counting = std::move(finder.sites)};
+  for (auto& [key, places] : finder.members) found.counted_together.push_back(std::move(places));
   if (found.counting.empty()) return found;
   for (std::size_t at = earliest_after_counting(request, found.counting.begin()->first); at < code.size();
        ++at) {

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 #include <span>
+#include <vector>
 
 #include "common/counters.hpp"
 #include "sass/architecture.hpp"
@@ -19,6 +20,7 @@ using Site = std::map<unsigned, std::map<Counter, std::uint32_t>>;
 struct ProbeSites {
   std::map<std::size_t, Site> counting;  // one for each basic block, and more for predicated arithmetic
   Places exits;                          // that a thread can reach after it has counted
+  std::vector<Places> counted_together;  // the instructions of each site and predicate
 };
 
 struct SiteRequest {

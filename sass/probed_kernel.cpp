@@ -7,6 +7,7 @@
 #include "sass/kernel_info.hpp"
 #include "sass/patcher.hpp"
 #include "sass/refusal.hpp"
+#include "sass/source_mapping.hpp"
 
 namespace flopstat::sass {
 namespace {
@@ -152,6 +153,16 @@ std::vector<std::string> keep_constants(CubinExtract& extract) {
   return names;
 }
 
+// A table that cannot be read costs the kernel its lines, and not its probes.
+std::shared_ptr<const SourceMap> source_of(const ElfFile& module, const Section& text,
+                                           std::span<const Instruction> code, const ProbeSites& sites) try {
+  const LineTable table = LineTable::read_from(module, index_of(module, text));
+  if (table.rows.empty()) return nullptr;
+  return std::make_shared<SourceMap>(map_to_source(code, module.architecture(), sites, table));
+} catch (const std::out_of_range&) {
+  return nullptr;
+}
+
 ProbedKernel probe(const ElfFile& module, std::string_view symbol, const AddressOf& address_of,
                    ProbeOptions options) {
   const Architecture& architecture = Architecture::of(module.architecture());
@@ -204,6 +215,7 @@ ProbedKernel probe(const ElfFile& module, std::string_view symbol, const Address
   probed.cubin = extract.write();
   probed.counters = patched.counters;
   probed.takes_registers = patched.takes_registers;
+  probed.source = source_of(module, text, code, sites);
   return probed;
 }
 

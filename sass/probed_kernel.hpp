@@ -1,11 +1,13 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "common/counters.hpp"
+#include "common/source_map.hpp"
 #include "sass/elf_file.hpp"
 
 namespace flopstat::sass {
@@ -24,6 +26,7 @@ struct ProbedKernel {
   bool takes_registers = false;       // see PatchedCode
   bool is_steered_by_memory = false;  // see CodeSurvey
   bool counts_other_instructions = false;
+  std::shared_ptr<const SourceMap> source;  // null without a line table
 };
 
 // The address of a __device__ variable in the original's module.

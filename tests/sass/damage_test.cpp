@@ -85,7 +85,8 @@ TEST_P(Damage, InTheSections) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Corpus, Damage,
-                         testing::Values("control.90a", "crowded.90a", "unlinked", "control.75"));
+                         testing::Values("control.90a", "crowded.90a", "unlinked", "control.75",
+                                         "inlined_lines_90a"));
 
 // Each of these headers is valid alone.
 TEST(OverlappingSections, AreNotCopiedOverAndOver) {

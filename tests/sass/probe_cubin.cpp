@@ -8,6 +8,7 @@
 #include "common/json.hpp"
 #include "sass/code_survey.hpp"
 #include "sass/flop_counts.hpp"
+#include "sass/line_table.hpp"
 #include "sass/probed_kernel.hpp"
 #include "sass/refusal.hpp"
 #include "tests/sass/cubin_file.hpp"
@@ -31,12 +32,38 @@ void add_decoding(Json& view, Bytes text, const Architecture& architecture) {
   view["constant_banks"] = found.constant_banks.to_ulong();
 }
 
+// For each instruction, its file and line and then those of its callers.
+Json lines_of(const LineTable& table) {
+  Json lines = Json::array();
+  for (std::size_t row : table.row_of) {
+    Json frames = Json::array();
+    for (; row != LineTable::none; row = table.rows[row].inlined_at)
+      frames.push_back(std::array<Json, 2>{table.files[table.rows[row].file].path, table.rows[row].line});
+    lines.push_back(frames);
+  }
+  return lines;
+}
+
+Json blocks_of(const SourceMap& map) {
+  Json blocks = Json::array();
+  for (const SourceMap::Block& block : map.blocks) {
+    Json terms = Json::array();
+    for (const SourceTerm& term : block) {
+      terms.push_back(std::array<Json, 4>{term.line == 0 ? "" : map.files[term.file].path, term.line,
+                                          name(term.counter), term.amount});
+    }
+    blocks.push_back(terms);
+  }
+  return blocks;
+}
+
 void add_copy(Json& view, const ProbedKernel& probed, const std::filesystem::path& path) {
   Json counters = Json::array();
   for (const Counter counter : probed.counters) counters.push_back(name(counter));
   view["counters"] = counters;
   view["takes_registers"] = probed.takes_registers;
   view["argument_bytes"] = probed.argument_bytes;
+  if (probed.source) view["blocks"] = blocks_of(*probed.source);
   if (probed.cubin.empty()) return;
   std::ofstream(path, std::ios::binary)
       .write(reinterpret_cast<const char*>(probed.cubin.data()), std::ssize(probed.cubin));
@@ -48,6 +75,7 @@ Json probe_all(const ElfFile& module, const std::filesystem::path& folder, Probe
   for (const Symbol& symbol : module.symbols) {
     if (!symbol.is_kernel()) continue;
     Json& view = views[std::string(symbol.name)];
+    view["lines"] = lines_of(LineTable::read_from(module, symbol.entry.st_shndx));
     try {
       add_decoding(view, module.sections.at(symbol.entry.st_shndx).contents,
                    Architecture::of(module.architecture()));
