@@ -37,9 +37,10 @@ add_library(flopstat_common STATIC
   series.cpp
   settings.cpp
   size_sample.cpp
+  source_text.cpp
   steps.cpp
   symbols.cpp
   counter_sums.cpp
   typed_text.cpp)
 target_include_directories(flopstat_common PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
-target_link_libraries(flopstat_common PUBLIC rapidjson_headers ${CMAKE_DL_LIBS} PRIVATE nvml_headers)
+target_link_libraries(flopstat_common PUBLIC rapidjson_headers ${CMAKE_DL_LIBS} PRIVATE nvml_headers xxhash_headers)

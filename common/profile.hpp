@@ -11,6 +11,7 @@
 
 #include "common/attribution.hpp"
 #include "common/counter_sums.hpp"
+#include "common/source_map.hpp"
 #include "common/steps.hpp"
 
 namespace flopstat {
@@ -150,6 +151,12 @@ struct KernelRecord {
   bool sums_in_fp16 = false;  // see CodeTraits
 };
 
+// Only a kernel with probes and a line table has one.
+struct SourceRecord {
+  std::size_t kernel = 0;  // index into Profile::kernels
+  SourceMap map;
+};
+
 // Equal bins from the start of the process. All vectors have one length, or are empty for all zeros.
 struct Series {
   double bin_seconds = 0;
@@ -269,6 +276,7 @@ struct Profile {
   std::vector<AttributionRecord> attributions;
   std::vector<FailureRecord> failures;
   std::vector<std::string> notes;  // sentences for the user
+  std::vector<SourceRecord> sources;
 };
 
 // The profile as JSON Lines.

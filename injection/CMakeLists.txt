@@ -33,7 +33,7 @@ add_folder(model
           needs probing random_sample range_book range_clock size_needs stack_tallies steady_state step_finder steps
           timeline tracing_overhead)
 add_folder(output MAY_INCLUDE host model
-  SOURCES bucket_record stats_export steps_export output)
+  SOURCES bucket_record source_export stats_export steps_export output)
 add_folder(stacks MAY_INCLUDE host model
   SOURCES autograd function_names library_code module_names native_stack python_api python_stack stack_book
           stack_sampler)

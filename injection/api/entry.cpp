@@ -9,6 +9,7 @@
 #include "host/immediate_exit.hpp"
 #include "host/imports.hpp"
 #include "output/output.hpp"
+#include "output/source_export.hpp"
 #include "telemetry/telemetry.hpp"
 
 namespace flopstat {
@@ -29,6 +30,7 @@ struct Attachment {
   std::timed_mutex helper_turn{};
   std::timed_mutex writer_turn{};
   std::atomic<bool> finished = false;
+  SourceDigests source_digests{};
 };
 
 Attachment* attachment = nullptr;
@@ -43,6 +45,7 @@ void look_at_gpus() {
 void write(Profile profile, std::chrono::milliseconds patience_with_nvml) {
   if (attachment->telemetry != nullptr) attachment->telemetry->fill_in(profile, patience_with_nvml);
   attachment->session->stacks().name_stacks(profile);
+  attachment->source_digests.fill_in(profile);
   attachment->output.write(profile);
 }
 

@@ -4,11 +4,13 @@
 #include <cstdint>
 #include <deque>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "common/counters.hpp"
+#include "common/source_map.hpp"
 #include "common/stats.hpp"
 #include "model/random.hpp"
 
@@ -33,8 +35,9 @@ struct KernelProbing {
   std::uint32_t repeats = 0;    // launches that did the same as the one before in their launch group
   Stats per_thread;             // the operations of each probed launch
   bool is_proportional = false;
-  bool counts_integers = false;  // and special-function instructions
-  bool samples_sizes = false;    // its new geometries get no launch groups of their own
+  bool counts_integers = false;             // and special-function instructions
+  bool samples_sizes = false;               // its new geometries get no launch groups of their own
+  std::shared_ptr<const SourceMap> source;  // null without a line table
 
   [[nodiscard]] bool gives_flops() const { return state != State::left_alone; }
   // Its work is in proportion to its threads, at every size so far. It does no floating-point arithmetic.

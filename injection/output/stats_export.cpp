@@ -6,6 +6,7 @@
 #include "common/symbols.hpp"
 #include "model/tracing_overhead.hpp"
 #include "output/bucket_record.hpp"
+#include "output/source_export.hpp"
 #include "output/steps_export.hpp"
 
 namespace flopstat {
@@ -96,6 +97,8 @@ class Exporter {
     }
   }
 
+  void add_sources() { sources_.describe(profile_); }
+
  private:
   // Of a launch group's records in the profile.
   struct Place {
@@ -110,6 +113,7 @@ class Exporter {
     if (added)
       profile_.kernels.push_back(
           {kernel.symbol, half_code(kernel.code), why_not_probed(kernel.probing), kernel.code.sums_in_fp16});
+    sources_.add(launch_group, entry->second);
     const SumsByPass pooled = launch_group.pooled();
     const std::size_t first = profile_.work.size();
     for (const DurationBucket& bucket : launch_group.buckets) add_bucket(launch_group, bucket, pooled);
@@ -195,6 +199,7 @@ class Exporter {
   Series& series_;
   std::unordered_map<const Kernel*, std::size_t> kernel_ids_;
   std::unordered_map<const LaunchGroup*, Place> places_;
+  SourceExport sources_;
 };
 
 }  // namespace
@@ -215,6 +220,7 @@ bool export_stats(const DeviceStats& stats, DeviceRecord device, Profile& profil
     if (!give_way()) return false;
   }
   for (const Graph& graph : stats.graphs().all()) exporter.add_graph(graph);
+  exporter.add_sources();
   for (const Kernel& kernel : stats.kernels()) {
     if (kernel.probing.is_disproved) {
       profile.notes.push_back("Probes were dropped for " + without_parameters(demangle(kernel.symbol)) +

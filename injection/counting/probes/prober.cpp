@@ -58,6 +58,7 @@ void Prober::load(Kernel& kernel, KernelCopy& copy) {
   }
   copy.load();
   kernel.probing.state = State::has_copy;
+  kernel.probing.source = copy.code().source;
   log_line("probed", copy.code().takes_registers ? ", with more registers" : "",
            kernel.probing.is_steered ? ", steered by memory" : "", ": ", kernel.symbol);
 }
