@@ -163,6 +163,25 @@ void fields(auto& io, Of<KernelRecord> auto& kernel) {
   io.optional("not_probed", kernel.not_probed);
 }
 
+void fields(auto& io, Of<SourceFile> auto& file) {
+  io.field("path", file.path);
+  io.optional("digest", file.digest);
+}
+
+void fields(auto& io, Of<SourceTerm> auto& term) {
+  io.optional("file", term.file);
+  io.field("line", term.line);
+  io.field("counter", term.counter);
+  io.field("amount", term.amount);
+}
+
+void source_fields(auto& io, Of<SourceRecord> auto& source, const Profile& profile) {
+  io.index("kernel", source.kernel, profile.kernels.size());
+  io.field("files", source.map.files);
+  io.field("blocks", source.map.blocks);
+  io.check(source.map.is_valid(), "'blocks' must be few, and name only the files that are listed");
+}
+
 void fields(auto& io, Of<Geometry> auto& geometry) {
   io.tuple("grid", "three sizes", geometry.grid[0], geometry.grid[1], geometry.grid[2]);
   io.tuple("block", "three sizes", geometry.block[0], geometry.block[1], geometry.block[2]);
@@ -318,6 +337,7 @@ void fields(auto& io, Of<LaunchGroupRecord> auto& group) {
 void records(auto& lines, Of<Profile> auto& profile) {
   lines.numbered("device", profile.devices);
   lines.numbered("kernel", profile.kernels);
+  lines.list("source", profile.sources, [&](auto& io, auto& source) { source_fields(io, source, profile); });
   lines.list("work", profile.work, [&](auto& io, auto& work) { work_fields(io, work, profile); });
   lines.list("graph", profile.graphs, [](auto& io, auto& replays) {
     io.field("graph", replays.launch_group);

@@ -15,7 +15,7 @@ namespace {
 // A profile with each type of record and each optional part. "#" stands for any whole number, "~" for any
 // number, and "$" for any text. Line breaks that spaces follow are not part of it.
 constexpr std::string_view every_key =
-    R"({"type":"process","format":2,"flopstat":$,"records":13,"job":$,"host":$,
+    R"({"type":"process","format":2,"flopstat":$,"records":14,"job":$,"host":$,
   "state":"complete","started":~,"seconds":~,"paused_seconds":~,"pid":#,"rank":#,"ranks":null,
   "command":["./app"],"cupti":$,"filters":{"options":{"launch-skip":$},"left_out":#,
   "window":{"start":~,"seconds":~,"paused_seconds":~}}}
@@ -32,6 +32,8 @@ constexpr std::string_view every_key =
   "ranges":[{"range":$,"entries":#,"seconds":~,"idle_seconds":~}]}
 {"type":"kernel","id":0,"symbol":$,"half":"mixed"}
 {"type":"kernel","id":1,"symbol":$,"half":"no_arithmetic","sums_in_fp16":true,"not_probed":$}
+{"type":"source","kernel":0,"files":[{"path":$},{"path":$,"digest":18446744073709551615}],
+  "blocks":[[{"file":1,"line":#,"counter":"ffma","amount":#},{"line":0,"counter":"dadd","amount":#}]]}
 {"type":"work","device":0,"kernel":1,"kind":#,"range":$,"band":0,"earlier":true,
   "graph":#,"twin":#,"grid":[#,#,#],
   "block":[#,#,#],"shared_bytes":#,"multiprocessors":#,"mean_threads":~,
