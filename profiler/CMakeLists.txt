@@ -19,6 +19,8 @@ add_library(flopstat_profiler STATIC
   analysis/job_time.cpp
   analysis/judge.cpp
   analysis/kernel_names.cpp
+  analysis/line_flops.cpp
+  analysis/linear_bounds.cpp
   analysis/pipe_estimate.cpp
   analysis/process_files.cpp
   analysis/processes.cpp
@@ -27,6 +29,7 @@ add_library(flopstat_profiler STATIC
   analysis/ranks.cpp
   analysis/report_builder.cpp
   analysis/run_figures.cpp
+  analysis/source_rows.cpp
   analysis/stack_shares.cpp
   analysis/steady.cpp
   analysis/sweeps.cpp
@@ -74,6 +77,7 @@ add_library(flopstat_profiler STATIC
   reporters/json/answers.cpp
   reporters/json/report.cpp
   reporters/json/run.cpp
+  reporters/json/source.cpp
   reporters/json/live.cpp
   reporters/text/live_line.cpp
   reporters/text/live_screen.cpp
@@ -85,6 +89,7 @@ add_library(flopstat_profiler STATIC
   reporters/page/drawing.cpp
   reporters/page/labels.cpp
   reporters/page/lanes.cpp
+  reporters/page/listing.cpp
   reporters/page/markup.cpp
   reporters/page/page.cpp
   reporters/page/ranks.cpp
@@ -97,12 +102,14 @@ add_library(flopstat_profiler STATIC
   reporters/perfetto.cpp
   reporters/plain_text.cpp
   reporters/shared_title.cpp
+  reporters/source_cells.cpp
   reporters/text/table.cpp
   reporters/text/report.cpp
   reporters/text/details.cpp
   reporters/text/findings.cpp
   reporters/text/kernels.cpp
   reporters/text/ranges.cpp
+  reporters/text/source.cpp
   reporters/text/sweeps.cpp
   reporters/text/ranks.cpp
   reporters/text/validation.cpp

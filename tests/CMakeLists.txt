@@ -22,10 +22,11 @@ foreach(sample code_samples linked_samples tensor_samples)
     list(APPEND generated_data ${cubin})
   endforeach()
 endforeach()
-foreach(sample probed namesake)
+set(lined_flags -lineinfo)
+foreach(sample lined probed namesake)
   set(cubin ${CMAKE_CURRENT_BINARY_DIR}/${sample}.90a.cubin)
   add_custom_command(OUTPUT ${cubin} DEPENDS data/${sample}.cu fake_cuda/work.hpp
-    COMMAND ${CMAKE_CUDA_COMPILER} ${host_compiler} -cubin -arch=sm_90a -o ${cubin}
+    COMMAND ${CMAKE_CUDA_COMPILER} ${host_compiler} -cubin -arch=sm_90a ${${sample}_flags} -o ${cubin}
             ${CMAKE_CURRENT_SOURCE_DIR}/data/${sample}.cu)
   list(APPEND generated_data ${cubin})
 endforeach()
@@ -62,6 +63,7 @@ add_executable(unit_tests
   unit/json_test.cpp
   unit/kernel_names_test.cpp
   unit/device_stats_test.cpp
+  unit/line_flops_test.cpp
   unit/machine_code_test.cpp
   unit/measured_time_test.cpp
   unit/memory_map_test.cpp

@@ -11,13 +11,14 @@
 #include "analysis/history.hpp"
 #include "analysis/job.hpp"
 #include "analysis/ranks.hpp"
+#include "analysis/source_rows.hpp"
 #include "analysis/steady.hpp"
 #include "analysis/sweeps.hpp"
 #include "analysis/work_figures.hpp"
 
 namespace flopstat {
 
-enum class Grouping : std::uint8_t { kernel, size, rank, range, op, module, line };
+enum class Grouping : std::uint8_t { kernel, size, rank, range, op, module, line, source };
 
 // Its rows each sum many kernels, and show the part that is known.
 inline bool sums_kernels(Grouping grouping) {
@@ -97,6 +98,7 @@ struct Report {
   bool has_lines = false;
   std::vector<Row> rank_rows;        // in the order of the ranks, with any grouping; empty without ranks
   std::vector<RangeRow> range_rows;  // with Grouping::range: the sums of each range, longest first
+  SourceView source;                 // with Grouping::source, whose `rows` are kernels
   std::optional<RankSummary> ranks;
   std::optional<Steady> steady;
   std::vector<Bottleneck> findings;  // the largest first

@@ -173,6 +173,7 @@ std::vector<Figures> ReportBuilder::add_work(const Process& process,
 
   attribution_.add(profile, share_among_stacks(process, all));
   const Whereabouts whereabouts(profile);
+  if (report_.grouping == Grouping::source) source_.add(profile, variants, all);
 
   std::vector<Figures> by_device(devices.size());
   std::vector<StepWork> in_steps(devices.size());
@@ -333,6 +334,7 @@ Report ReportBuilder::finish(std::span<const std::string> damage) && {
   add_rank_rows();
   if (report_.grouping == Grouping::range) add_range_rows();
   add_stack_rows();
+  if (report_.grouping == Grouping::source) report_.source = source_.view(report_.rows);
   add_history();
   report_.use = use_.total();
   if (!rows_.empty()) report_.steady = steady_.total();

@@ -62,6 +62,7 @@ class ReportBuilder {
   FindingsMeter findings_;
   RangeMeter ranges_;
   AttributionMeter attribution_;
+  SourceMeter source_;
   Sizes sizes_;
 };
 

@@ -116,9 +116,9 @@ double interval_from(const CommandLine& line) {
 
 void add_view_options(po::options_description& options) {
   auto add = options.add_options();
-  add("by", text_value("kernel|size|range|rank|op|module|line")->default_value("kernel"),
+  add("by", text_value("kernel|size|range|rank|op|module|line|source")->default_value("kernel"),
       "one row for each kernel, launch size, NVTX range, rank, PyTorch operator or module, or line of "
-      "Python; compiled code has functions for lines");
+      "Python; compiled code has functions for lines; source is for the lines inside a kernel");
   add("sort", text_value("time|win")->default_value("time"), "win is the time that a row's roof would save");
   add("top", text_value("N")->default_value(std::to_string(TextOptions{}.top)), "rows of text; 0 for all");
   add("details", "add the findings' evidence, every remark, and each row's instructions, FLOPs and bytes");
@@ -130,9 +130,9 @@ void add_view_options(po::options_description& options) {
 
 View view_from(const CommandLine& line, std::FILE* destination) {
   const std::map<std::string, Grouping> groupings = {
-      {"kernel", Grouping::kernel}, {"size", Grouping::size}, {"range", Grouping::range},
-      {"rank", Grouping::rank},     {"op", Grouping::op},     {"module", Grouping::module},
-      {"line", Grouping::line}};
+      {"kernel", Grouping::kernel}, {"size", Grouping::size},    {"range", Grouping::range},
+      {"rank", Grouping::rank},     {"op", Grouping::op},        {"module", Grouping::module},
+      {"line", Grouping::line},     {"source", Grouping::source}};
   View view{groupings.at(line.choice("by")),
             {.width = terminal_size(fileno(destination)).columns, .details = line.has("details")}};
   view.by_time_to_win = line.choice("sort") == "win";

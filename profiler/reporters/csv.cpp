@@ -125,10 +125,37 @@ std::string line_for(const Row& row, Grouping grouping, Line::Shows shows) {
   return line.text();
 }
 
+std::string line_for(const SourceKernel& kernel, const SourceRow& row, Line::Shows shows) {
+  Line line(shows);
+  line.word("name", text_cell(kernel.name_of(row)));
+  line.word("kernel", text_cell(kernel.name));
+  line.word("symbol", text_cell(kernel.symbol));
+  line.word("file", text_cell(row.file));
+  line.count("line", row.line);
+  line.word("no_line", row.reason ? name(*row.reason) : "");
+  line.word("basis", name(kernel.figures.flop_basis()));
+  for (const auto& [suffix, counts] : {std::pair("", &row.flop), std::pair("_at_most", &row.at_most)}) {
+    for (const Precision precision : all_of<Precision>) {
+      line.count(fmt::format("{}{}_{}", is_integer(precision) ? "op" : "flop", suffix, name(precision)),
+                 (*counts)[precision], kernel.figures.known(group_of(precision)));
+    }
+  }
+  return line.text();
+}
+
+std::string source_lines(const SourceView& view) {
+  std::string text = line_for(SourceKernel{}, {}, Line::Shows::headings);
+  for (const SourceKernel& kernel : view.kernels) {
+    for (const SourceRow& row : kernel.rows) text += line_for(kernel, row, Line::Shows::cells);
+  }
+  return text;
+}
+
 }  // namespace
 
 std::string report_as_csv(const Report& report) {
-  std::string text = line_for({}, report.grouping, Line::Shows::headings);
+  if (report.grouping == Grouping::source) return source_lines(report.source);
+  std::string text = line_for(Row{}, report.grouping, Line::Shows::headings);
   for (const Row& row : report.rows) text += line_for(row, report.grouping, Line::Shows::cells);
   return text;
 }

@@ -4,11 +4,13 @@
 #include <cctype>
 #include <sstream>
 
+#include "analysis/kernel_names.hpp"
 #include "reporters/cells.hpp"
 #include "reporters/finding_words.hpp"
 #include "reporters/formats.hpp"
 #include "reporters/plain_text.hpp"
 #include "reporters/shared_title.hpp"
+#include "reporters/source_cells.hpp"
 #include "reporters/summary.hpp"
 #include "reporters/text/ranks.hpp"
 #include "reporters/words.hpp"
@@ -88,6 +90,24 @@ std::string table(const Report& report, std::span<const Row> rows, Grouping grou
   return text + '\n';
 }
 
+std::string source_table(const SourceView& view, std::size_t top) {
+  constexpr std::size_t name_width = 48;
+  constexpr std::size_t text_width = 100;
+  const auto [tables, remarks] = source_tables(view, top);
+  std::string text;
+  for (const auto& [kernel, shown] : tables) {
+    const std::string name = code_in_table(shortened_names({&kernel->name, 1}, name_width).front());
+    for (const SourceCells& cells : shown) {
+      text += fmt::format("| {} | {} | {} | {} | {} | {} | {} |\n", name, code_in_table(cells.row->label()),
+                          escaped(cells.share), cells.type, escaped(cells.flops), cells.at_most,
+                          code_in_table(view.text_of(*cells.row).value_or("").substr(0, text_width)));
+    }
+  }
+  constexpr const char* head =
+      "\n| kernel | line | share | type | FLOPs | at most | text |\n|:--|:--|--:|:--|--:|--:|:--|\n";
+  return (text.empty() ? text : head + text) + list(remarks);
+}
+
 std::string findings(const Report& report) {
   if (report.findings.empty()) return "";
   const bool by_step = are_all_in_steps(report.findings);
@@ -117,6 +137,7 @@ std::string report_as_markdown(const Report& report, std::size_t top) {
     text += "\n**Warnings**\n" + list(lines);
   if (shown.empty()) return text;
   text += findings(report);
+  if (report.grouping == Grouping::source) text += source_table(report.source, top);
   if (!report.range_rows.empty())
     text += table(report, first_of(inclusive_range_rows(report)), sums, "range");
   text += table(report, shown, report.grouping, row_noun(report.grouping));

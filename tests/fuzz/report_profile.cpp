@@ -29,7 +29,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t siz
   }
   const Job job;
   for (const Grouping grouping : {Grouping::kernel, Grouping::size, Grouping::rank, Grouping::range,
-                                  Grouping::op, Grouping::module, Grouping::line}) {
+                                  Grouping::op, Grouping::module, Grouping::line, Grouping::source}) {
     ReportBuilder builder(job, grouping);
     builder.add(process);
     builder.add(process);

@@ -4,6 +4,7 @@ from itertools import combinations
 
 import pytest
 from browser import PROGRAM, Browser
+from lined import LINES, MARKUP, ONE_BLOCK, THREE_LOOPS, line_of, point_at
 from made_up import HOSTILE, RECORDED, kernel, many_kernels, write_hostile, write_profile, write_ranks
 
 pytestmark = pytest.mark.skipif(PROGRAM is None, reason="needs chromium-headless-shell or chromium")
@@ -201,3 +202,33 @@ def test_the_tree_zooms_by_mouse_and_keys(workspace, show):
     assert page.each("#details strong") == ["solver::smooth"]
     page.click('.box[aria-label="By caller"] rect')
     assert widths() == pytest.approx(at_first, rel=1e-3)
+
+
+def listed(page):
+    return page.each("#source .counted", "[...it.cells].map(cell => cell.textContent)")
+
+
+@pytest.mark.parametrize("scripts", [True, False])
+def test_a_listing_has_each_lines_flops_beside_its_text(probed, show, scripts):
+    probed(ONE_BLOCK, f"{THREE_LOOPS} us=50")
+    page = show("out", options=["--by", "source"], scripts=scripts, width=400)
+    once, thrice, double, floats = map(line_of, ["once", "thrice", MARKUP, "floats"])
+    assert listed(page)[:3] == [
+        ["25%", "FP32", "200", "", str(once), LINES[once - 1]],
+        ["75%", "FP32", "600", "", str(thrice), LINES[thrice - 1]],
+        ["100%", "FP64", "200", "", str(double), LINES[double - 1]],
+    ]
+    assert [">97%", "FP32", ">1.94 k", "2.00 k", str(floats), LINES[floats - 1]] in listed(page)
+    assert page.each("#source .code")[:9] == LINES[once - 4 : double + 2]
+    assert (page.each("#source img, #source b"), page.value("document.title") == "run") == ([], False)
+    quarter, _, whole = (box["width"] for box in page.boxes("#source rect")[:3])
+    assert whole == pytest.approx(4 * quarter) != 0
+    assert page.value("document.documentElement.scrollWidth") <= 400
+
+
+def test_a_listing_without_its_file_keeps_the_figures(workspace, probed, show):
+    probed(ONE_BLOCK)
+    point_at(workspace.folder / "out", HOSTILE[1])
+    page = show("out", options=["--by", "source"])
+    assert listed(page)[0] == ["25%", "FP32", "200", "", str(line_of("once")), ""]
+    assert page.each("#source .file") == [f"{HOSTILE[1]} is missing or has changed, so its text is not shown"]

@@ -7,6 +7,7 @@
 #include "common/json.hpp"
 #include "reporters/json/answers.hpp"
 #include "reporters/json/run.hpp"
+#include "reporters/json/source.hpp"
 
 namespace flopstat {
 namespace {
@@ -243,7 +244,8 @@ std::string report_as_json(const Report& report) {
        {"sweeps", sweeps_as_json(report)},
        {"ranks", report.ranks ? describe(*report.ranks) : Json()},
        {"ranges", report.grouping == Grouping::range ? describe(std::span(report.range_rows)) : Json()},
-       {"kernels", describe(report.rows, report.grouping, of_a_row)},
+       {"kernels", report.grouping == Grouping::source ? source_as_json(report.source)
+                                                       : describe(report.rows, report.grouping, of_a_row)},
        {"failed_launches", failures},
        {"notes", report.notes}},
       2);

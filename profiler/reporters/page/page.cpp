@@ -96,8 +96,8 @@ Markup notes_section(const Report& report) {
 
 Markup sections(const Report& report) {
   if (report.rows.empty()) return {};
-  return markup("{}{}{}{}{}{}{}", roofline_section(report), rows_section(report), tree_section(report),
-                ranges_section(report), timeline_section(report), ranks_section(report),
+  return markup("{}{}{}{}{}{}{}{}", source_section(report), roofline_section(report), rows_section(report),
+                tree_section(report), ranges_section(report), timeline_section(report), ranks_section(report),
                 notes_section(report));
 }
 

@@ -11,6 +11,7 @@ namespace flopstat {
 Markup timeline_section(const Report& report);
 Markup tree_section(const Report& report);
 Markup ranks_section(const Report& report);
+Markup source_section(const Report& report);
 
 // Ranks wait for the slowest in their communication kernels, which would hide it.
 inline double work_seconds(const Figures& figures) { return figures.seconds - figures.communication_seconds; }

@@ -9,6 +9,7 @@
 #include "reporters/text/kernels.hpp"
 #include "reporters/text/ranges.hpp"
 #include "reporters/text/ranks.hpp"
+#include "reporters/text/source.hpp"
 #include "reporters/text/sweeps.hpp"
 #include "reporters/words.hpp"
 
@@ -91,6 +92,7 @@ std::string report_as_text(const Report& report, const TextOptions& options) {
   if (const std::string findings = findings_table(report, width, options.details); !findings.empty())
     text += '\n' + findings;
   text += ranges(report, options) + modules(report, width);
+  text += source_table(report, options);
   const std::span<const Row> shown = first_rows(report.rows, options);
   text += '\n' + figures_table(report, shown, report.grouping, width) +
           rest_of(report.rows, shown.size(), report.totals);
