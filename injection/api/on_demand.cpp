@@ -26,14 +26,15 @@ OnDemand& state() {
 }
 
 void tick(OnDemand& all) {
+  // Counters that a busy GPU kept are given back meanwhile.
+  constexpr int ticks_after_a_stop = 25;
   Session& session = *all.session;
-  if (all.is_started) {
-    if (!watch_counted_launch(session) && !cupti_is_gone(session)) session.tick();
+  all.stopped_ticks = session.is_listening() ? 0 : std::min(all.stopped_ticks + 1, ticks_after_a_stop);
+  if (watch_counted_launch(session) || all.stopped_ticks == ticks_after_a_stop || cupti_is_gone(session))
     return;
-  }
+  session.tick();
   // By then, a thread that had entered a launch's hook has been counted.
-  all.stopped_ticks = session.is_listening() ? 0 : std::min(all.stopped_ticks + 1, 2);
-  if (all.stopped_ticks == 2 && session.program().is_quiet()) hear_launches(false);
+  if (all.stopped_ticks >= 2 && session.program().is_quiet()) hear_launches(false);
 }
 
 void look_after_session() {
@@ -91,9 +92,9 @@ void start(OnDemand& all) {
 }
 
 // False if kernels are still running.
-bool stop(OnDemand& all, const char* folder, bool forced) {
+bool stop(OnDemand& all, const char* folder, double patience, bool forced) {
   check_can_switch(*all.session);
-  std::optional<Profile> profile = all.session->stop(forced);
+  std::optional<Profile> profile = all.session->stop(patience, forced);
   if (!profile) return false;
   all.is_started = false;
   all.session->stacks().name_stacks(*profile);
@@ -140,8 +141,9 @@ extern "C" {
 [[gnu::visibility("default")]] const char* flopstat_start() { return flopstat::attempt(flopstat::start); }
 
 // Writes the profile in an empty folder. Until `has_stopped`, call it again.
-[[gnu::visibility("default")]] const char* flopstat_stop(const char* folder, bool forced, bool* has_stopped) {
+[[gnu::visibility("default")]] const char* flopstat_stop(const char* folder, double patience, bool forced,
+                                                         bool* has_stopped) {
   return flopstat::attempt(
-      [&](flopstat::OnDemand& all) { *has_stopped = flopstat::stop(all, folder, forced); });
+      [&](flopstat::OnDemand& all) { *has_stopped = flopstat::stop(all, folder, patience, forced); });
 }
 }

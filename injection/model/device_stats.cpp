@@ -279,6 +279,7 @@ void DeviceStats::begin_again(double origin) {
   paused_ = {};
   steps_ = {};
   untraced_until_ = 0;
+  is_host_bound_ = false;
   origin_ = origin;
 }
 

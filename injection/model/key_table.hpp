@@ -27,6 +27,16 @@ class KeyTable {
 
   [[nodiscard]] bool is_full() const { return 2 * size_ >= slots_.size(); }
 
+  // Grows if it is full, or at its largest, forgets all.
+  void make_room() {
+    if (!is_full()) return;
+    const std::vector<Slot> before = slots_.size() < most_slots ? slots_ : std::vector<Slot>();
+    clear();
+    for (const Slot& slot : before) {
+      if (slot.filled_at == clearings_ - 1) add(slot.key) = slot.value;
+    }
+  }
+
   // A full one grows too.
   void clear() {
     if (is_full() && slots_.size() < most_slots) slots_.resize(4 * slots_.size());

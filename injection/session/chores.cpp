@@ -94,9 +94,7 @@ void Session::tick() {
   if (chore.rest({})) correlator_.collect(give_way);
 }
 
-// With an older CUPTI, each switch risks a deadlock.
-void Session::review_tracing() {
-  if (settings_.traces_all || settings_.count == CountMode::exact || api_.has_racy_tracing()) return;
+Stretches::Progress Session::progress() const {
   Stretches::Progress progress{.now = now() - budget_.paused(), .launches = program_.calls_entered};
   if (devices_.size() == 1) {
     const DeviceStats& stats = devices_.begin()->second.stats;
@@ -104,7 +102,15 @@ void Session::review_tracing() {
     progress.busy_seconds = std::reduce(busy.begin(), busy.end());
     progress.kernel_seconds = stats.gpu_seconds();
   }
-  stretches_.review(progress);
+  return progress;
+}
+
+// With an older CUPTI, each switch risks a deadlock.
+void Session::review_tracing() {
+  if (settings_.traces_all || settings_.count == CountMode::exact || api_.has_racy_tracing() ||
+      !is_measuring_)
+    return;
+  stretches_.review(progress());
   for (auto& [ordinal, device] : devices_) device.stats.set_host_bound(stretches_.is_host_bound());
 }
 

@@ -55,6 +55,7 @@ class Context {
   [[nodiscard]] bool can_read_graphs() const {
     return is_wanted() && services_.api.missing_for_reading.empty();
   }
+  [[nodiscard]] const GpuQueue& queue() const { return queue_; }
   [[nodiscard]] KernelTable& kernels() { return kernels_; }
   [[nodiscard]] GraphTable& graphs() { return graphs_; }
   [[nodiscard]] DeviceStats& stats() { return services_.device.stats; }

@@ -8,35 +8,54 @@ bool Session::has_open_captures() {
   return !program_.captures.empty();
 }
 
+void Session::review_listening() {
+  const bool listens = is_measuring_ || !program_.captures.empty();
+  if (listens && !is_listening_) stacks_.resume();
+  is_listening_ = listens;
+}
+
 void Session::start() {
   const std::scoped_lock lock(gate_);
-  tracer_.resume();
+  tracer_.rest(false);
   tracer_.trace_copies(true);
   started_ = {tracer_.now(), budget_.paused()};
   correlator_.begin_again(tracer_.nanoseconds());
   for (auto& [ordinal, device] : devices_) device.stats.begin_again(started_.now);
+  stretches_.begin_again(progress());
   failures_.clear();
   fast_path_.forget();
   is_measuring_ = true;
   review_listening();
 }
 
-std::optional<Profile> Session::stop(bool forced) {
-  constexpr double patience = 0.25;
+// Other threads may keep the GPU busy for ever, and a launch's record shows its end too.
+bool Session::has_work_left(double patience) {
+  bool is_left = false;
+  for (const auto& [handle, entry] : contexts_) {
+    Context& context = *entry.context;
+    if (context.drain(patience) || context.queue().has_failed()) continue;
+    is_left |= correlator_.traced_until(context.stats()).has_value() ||
+               (correlator_.has_had_unhooked() && context.queue().was_busy());
+  }
+  return is_left;
+}
+
+std::optional<Profile> Session::stop(double patience, bool forced) {
   const std::scoped_lock lock(gate_);
-  is_measuring_ = false;
-  review_listening();
-  await_quiet();
-  bool all_ended = true;
-  for (const auto& [handle, entry] : contexts_) all_ended &= entry.context->drain(patience);
-  if (!all_ended && !forced) return std::nullopt;
+  if (std::exchange(is_measuring_, false)) {
+    review_listening();
+    await_quiet();
+    stretches_.begin_again(progress());
+    tracer_.rest(true);
+    tracer_.trace_copies(false);
+  }
+  const bool is_cut_short = has_work_left(patience);
+  if (is_cut_short && !forced) return std::nullopt;
   correlator_.catch_up(Flush::all);
   correlator_.give_up();
   for (const auto& [handle, entry] : contexts_) entry.context->file_results(1);
   std::optional<Profile> profile = describe();
-  if (profile) profile->process.complete = all_ended;
-  tracer_.trace_copies(false);
-  tracer_.pause();
+  if (profile) profile->process.complete = !is_cut_short;
   return profile;
 }
 

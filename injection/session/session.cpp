@@ -41,7 +41,7 @@ void Session::start_tracing() {
     tracer_.trace_copies(true);
     return;
   }
-  tracer_.pause();
+  tracer_.rest(true);
   program_.memory.assume_unseen_memory();
 }
 
@@ -315,7 +315,12 @@ std::optional<bool> Session::is_capturing(CUstream stream) const {
   return status != CU_STREAM_CAPTURE_STATUS_NONE;
 }
 
-bool Session::is_captured(CUstream stream) const {
+bool Session::is_captured(CUstream stream) {
+  // It may have begun before we attached.
+  if (settings_.on_demand && program_.captures.empty() && is_capturing(stream).value_or(false)) {
+    program_.captures.insert(capture_of(stream));
+    review_listening();
+  }
   return !program_.captures.empty() &&
          is_capturing(stream).value_or(program_.captures.contains(capture_of(stream)));
 }

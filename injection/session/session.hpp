@@ -22,8 +22,8 @@ class Session {
 
   // With Settings::on_demand, launches are measured only between these. It starts stopped.
   void start();
-  // Nothing if kernels are still running after a short wait, unless it is `forced`. It may be called again.
-  std::optional<Profile> stop(bool forced);
+  // Nothing if kernels are still running after that wait, unless it is `forced`. It may be called again.
+  std::optional<Profile> stop(double patience, bool forced);
   // False while launches need not be shown to it. It needs no lock.
   [[nodiscard]] bool is_listening() const { return is_listening_.load(std::memory_order_relaxed); }
   [[nodiscard]] bool has_open_captures();
@@ -113,13 +113,16 @@ class Session {
   void follow_window(std::uint32_t correlation);
   Context* context_of(CUcontext handle);
   // A launch on the stream would run nothing.
-  bool is_captured(CUstream stream) const;
+  bool is_captured(CUstream stream);
   // Nothing if the driver does not say.
   std::optional<bool> is_capturing(CUstream stream) const;
   void stop_counting(const Context* except = nullptr);
   void for_graph_probers(const std::function<void(GraphProber&)>& use, const Context* except = nullptr);
   void review_tracing();
-  void review_listening() { is_listening_ = is_measuring_ || !program_.captures.empty(); }
+  [[nodiscard]] Stretches::Progress progress() const;
+  void review_listening();
+  // Waits at most that long. True if a kernel that was launched before the stop may still run.
+  bool has_work_left(double patience);
   // Nothing if it gave way.
   std::optional<Profile> describe(const GiveWay& give_way = never_give_way);
   std::optional<Profile> describe_ended_work();

@@ -21,6 +21,10 @@ std::string_view file_of(std::string_view path) { return path.substr(path.rfind(
 
 // The struct is named for the operator and its overload, with an underscore between.
 std::string_view without_overload(std::string_view name) {
+  if (name.starts_with("__")) return name.substr(0, name.find("__", 2) + 2);
+  for (const std::string_view whole : {"unique_dim", "affine_grid_generator"}) {
+    if (name == whole) return name;
+  }
   if (const std::size_t in_place = name.find("__", 1); in_place != std::string_view::npos)
     return name.substr(0, in_place + 1);
   const auto* const type = std::ranges::adjacent_find(
@@ -29,7 +33,7 @@ std::string_view without_overload(std::string_view name) {
   constexpr std::array overloads = {"_out",    "_grad_input", "_output",     "_generator", "_dtype",
                                     "_stable", "_values",     "_correction", "_dims",      "_dim",
                                     "_int",    "_vec",        "_src",        "_value",     "_self",
-                                    "_two",    "_step",       "_start",      "_low"};
+                                    "_two",    "_step",       "_start",      "_low",       "_tensor_lr"};
   for (const std::string_view overload : overloads) {
     if (name.ends_with(overload)) name.remove_suffix(overload.size());
   }
@@ -74,11 +78,14 @@ bool is_runtime_function(std::string_view symbol) {
                                     "_ZNSt",      "_ZNKSt"};
   constexpr std::array spaces = {"6thrust", "3cub",    "6Kokkos", "4RAJA", "7cutlass",
                                  "4cuda",   "6cudart", "2at",     "3c10",  "5torch"};
-  constexpr std::array templates = {"__device_stub_", "16cudaLaunchKernel", "18cudaLaunchKernelEx"};
   return starts_with_any(symbol, functions) ||
-         std::ranges::any_of(templates, [&](const char* part) { return has(symbol, part); }) ||
          (symbol.starts_with("_ZN") &&
           starts_with_any(symbol.substr(symbol.starts_with("_ZNK") ? 4 : 3), spaces));
+}
+
+bool is_launch_stub(std::string_view symbol) {
+  return has(symbol, "__device_stub_") || has(symbol, "cudaLaunchKernel") ||
+         has(symbol, "cudaLaunchCooperativeKernel");
 }
 
 bool holds_torch_operators(std::string_view path) { return file_of(path) == "libtorch_cpu.so"; }

@@ -16,6 +16,8 @@ bool is_torch_optimizer_source(std::string_view path);
 bool is_runtime_library(std::string_view path);
 // Those of their functions that are linked into their users, and the templates of Thrust and its like.
 bool is_runtime_function(std::string_view symbol);
+// What nvcc puts between a kernel's host function and the runtime.
+bool is_launch_stub(std::string_view symbol);
 
 bool holds_torch_operators(std::string_view path);
 // "aten::add_" for the symbol of at::_ops::add__Tensor::call.

@@ -39,19 +39,24 @@ ModuleNames::ModuleNames(const Api& api, const StackReader& reader)
 ModuleNames::Known ModuleNames::find(const ModuleCalls& calls) {
   const std::scoped_lock lock(mutex_);
   const Object* innermost = calls.all().front();
-  for (const Object* module : calls.all()) {
-    // One that was made in a forward method is no child of anything.
-    if (const Known* known = named(module)) return module == innermost ? *known : Known{known->id};
-  }
+  if (const Known* known = named(innermost)) return *known;
   const auto earlier = stand_ins_.find(innermost);
   if (earlier != stand_ins_.end() && earlier->second.known.is_still(innermost)) return earlier->second.known;
-  // A loss that is made anew at each step must not use up the names.
-  constexpr int few = 64;
-  const ModuleName by_class{class_name(calls.all().back()),
-                            calls.all().size() > 1 ? "(" + class_name(innermost) + ")" : ""};
-  if (times_asked_ >= (calls.all().size() > 1 ? most_askings : few) || names_.size() >= most_names / 2)
-    return {id_of(by_class)};
-  names_.push_back(by_class);
+  const auto parent =
+      std::ranges::find_if(calls.all(), [&](const Object* one) { return named(one) != nullptr; });
+  const ModuleName meanwhile =
+      parent != calls.all().end()
+          ? names_.at(named(*parent)->id)
+          : ModuleName{class_name(calls.all().back()),
+                       calls.all().size() > 1 ? "(" + class_name(innermost) + ")" : ""};
+  // A loss or an activation that is made anew at each step must not use up the names.
+  constexpr int few = 32;
+  const bool may_be_temporary = parent != calls.all().end() || calls.all().size() == 1;
+  if (times_asked_ >= most_askings || names_.size() >= most_names / 2 ||
+      (may_be_temporary && tries_by_class_[class_name(innermost)] >= few))
+    return {id_of(meanwhile)};
+  ++tries_by_class_[class_name(innermost)];
+  names_.push_back(meanwhile);
   const Known known{static_cast<Id>(names_.size() - 1), nullptr, type_of(innermost)};
   stand_ins_[innermost] = {known, calls};
   return known;
@@ -62,13 +67,15 @@ const ModuleNames::Known* ModuleNames::named(const Object* module) const {
   return found != known_.end() && found->second.is_still(module) ? &found->second : nullptr;
 }
 
-void ModuleNames::replace_stand_ins(const Object* root) {
+void ModuleNames::replace_stand_ins(const Object* top) {
   const std::scoped_lock lock(mutex_);
   std::erase_if(stand_ins_, [&](const auto& each) {
     const auto& [known, calls] = each.second;
-    const auto module = std::ranges::find_if(calls.all(), [&](const Object* one) { return named(one); });
-    if (calls.all().back() != root || module == calls.all().end()) return false;
+    const auto module =
+        std::ranges::find_if(calls.all(), [&](const Object* one) { return named(one) != nullptr; });
+    if (std::ranges::count(calls.all(), top) == 0 || module == calls.all().end()) return false;
     names_.at(known.id) = names_.at(named(*module)->id);
+    if (*module == each.first && calls.all().size() > 1) --tries_by_class_[class_name(*module)];
     return true;
   });
   ++revision_;
@@ -89,12 +96,12 @@ int ModuleNames::answer(void* self) {
   ModuleNames& names = *static_cast<ModuleNames*>(self);
   if (getpid() != names.pid_) return 0;
   run_unnoticed([&] {
-    for (Object* root : names.unnamed_roots()) {
-      for (const Found& found : names.tree_of(root)) {
+    for (const Found& top : names.tops_to_name()) {
+      for (const Found& found : names.tree_of(top)) {
         names.remember(found);
         names.api_.Py_DecRef(found.module);
       }
-      names.replace_stand_ins(root);
+      names.replace_stand_ins(top.module);
     }
   });
   names.api_.PyErr_Clear();
@@ -103,17 +110,24 @@ int ModuleNames::answer(void* self) {
 }
 
 // With a reference to each. It allocates no object, so no other thread gets to run meanwhile.
-std::vector<Object*> ModuleNames::unnamed_roots() const {
-  std::vector<Object*> roots;
+std::vector<ModuleNames::Found> ModuleNames::tops_to_name() const {
+  const std::scoped_lock lock(mutex_);
+  std::map<Object*, ModuleName> tops;
   for (ThreadState* thread = api_.PyInterpreterState_ThreadHead(api_.PyInterpreterState_Main());
        thread != nullptr; thread = api_.PyThreadState_Next(thread)) {
     const StackHash stack = reader_.hash(thread);
-    if (stack.modules.all().empty()) continue;
-    Object* root = stack.modules.all().back();
-    const std::scoped_lock lock(mutex_);
-    if (named(root) == nullptr) api_.Py_IncRef(roots.emplace_back(root));
+    if (!stack.modules.all().empty() && named(stack.modules.all().back()) == nullptr)
+      tops[stack.modules.all().back()] = {};
   }
-  return roots;
+  // These may have been given new children.
+  for (const auto& [module, stand_in] : stand_ins_) {
+    const auto calls = stand_in.calls.all();
+    const auto parent = std::ranges::find_if(calls, [&](const Object* one) { return named(one) != nullptr; });
+    if (parent != calls.end()) tops[*parent] = names_.at(named(*parent)->id);
+  }
+  std::vector<Found> found;
+  for (const auto& [module, name] : tops) api_.Py_IncRef(found.emplace_back(module, name).module);
+  return found;
 }
 
 // With a reference to each.
@@ -134,16 +148,16 @@ std::vector<std::pair<std::string, Object*>> ModuleNames::children_of(Object* mo
   return children;
 }
 
-// It takes the reference to the root, and gives one to each.
-std::vector<ModuleNames::Found> ModuleNames::tree_of(Object* root) const {
+// It takes the reference to the top, and gives one to each. A top with no name is a model.
+std::vector<ModuleNames::Found> ModuleNames::tree_of(const Found& top) const {
   const auto has_children = [&](Object* module) {
     const auto children = children_of(module);
     for (const auto& [key, child] : children) api_.Py_DecRef(child);
     return !children.empty();
   };
-  std::vector<Found> tree = {{root}};
-  std::set<const Object*> seen = {root};
-  const Object* model = root;
+  std::vector<Found> tree = {top};
+  std::set<const Object*> seen = {top.module};
+  const Object* model = top.module;
   for (std::size_t index = 0; index < tree.size(); ++index) {
     const auto [parent, name] = tree[index];
     const auto children = children_of(parent);
@@ -163,7 +177,7 @@ std::vector<ModuleNames::Found> ModuleNames::tree_of(Object* root) const {
       }
     }
   }
-  for (Found& found : tree) found.name.model = class_name(model);
+  for (Found& found : tree) found.name.model = top.name.model.empty() ? class_name(model) : top.name.model;
   return tree;
 }
 
@@ -172,8 +186,8 @@ void ModuleNames::remember(const Found& found) {
       weak_references_ < most_modules ? api_.PyWeakref_NewRef(found.module, nullptr) : nullptr;
   api_.PyErr_Clear();
   if (weak_reference == nullptr) return;
-  ++weak_references_;
   const std::scoped_lock lock(mutex_);
+  if (named(found.module) == nullptr) ++weak_references_;
   known_[found.module] = {id_of(found.name), weak_reference};
 }
 

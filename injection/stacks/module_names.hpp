@@ -53,11 +53,11 @@ class ModuleNames {
   };
 
   static int answer(void* self);
-  [[nodiscard]] std::vector<Object*> unnamed_roots() const;
+  [[nodiscard]] std::vector<Found> tops_to_name() const;
   [[nodiscard]] std::vector<std::pair<std::string, Object*>> children_of(Object* module) const;
-  [[nodiscard]] std::vector<Found> tree_of(Object* root) const;
+  [[nodiscard]] std::vector<Found> tree_of(const Found& top) const;
   void remember(const Found& found);
-  void replace_stand_ins(const Object* root);
+  void replace_stand_ins(const Object* top);
   // These two need the lock.
   [[nodiscard]] const Known* named(const Object* module) const;
   Id id_of(const ModuleName& name);
@@ -74,7 +74,8 @@ class ModuleNames {
   std::unordered_map<const Object*, StandIn> stand_ins_;
   std::vector<ModuleName> names_{1};
   std::map<ModuleName, Id> ids_;
-  std::size_t weak_references_ = 0;  // they are never freed, so that any thread may read them
+  std::map<std::string, int> tries_by_class_;  // that found no parent, or are under way
+  std::size_t weak_references_ = 0;            // they are never freed, so that any thread may read them
 };
 
 }  // namespace flopstat::python

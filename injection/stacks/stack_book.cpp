@@ -31,6 +31,10 @@ PlaceId StackBook::add(std::vector<FrameRecord> python_frames, python::ModuleNam
       .module = module,
       .is_compiled = std::ranges::any_of(python_frames, is_torch_compiler_source, &FrameRecord::file),
       .is_in_optimizer = std::ranges::any_of(python_frames, is_torch_optimizer_source, &FrameRecord::file)};
+  // What is inside is generated, wherever its cache may be.
+  const auto outermost =
+      std::ranges::find_if(std::views::reverse(python_frames), is_torch_compiler_source, &FrameRecord::file);
+  python_frames.erase(python_frames.begin(), outermost.base());
   std::erase_if(python_frames, [](const FrameRecord& frame) { return is_framework_source(frame.file); });
   python_frames.resize(std::min(python_frames.size(), most_frames));
   const std::scoped_lock lock(mutex_);
@@ -106,7 +110,8 @@ class StackBook::Namer {
       auto [end, other] = std::ranges::mismatch(stack.frames, earlier.frames);
       if (end != stack.frames.end()) ++end;
       stack.frames.erase(end, stack.frames.end());
-      if (stack.model == earlier.model) stack.module = common_parent(stack.module, earlier.module);
+      stack.module = stack.model == earlier.model ? common_parent(stack.module, earlier.module) : "";
+      if (stack.model != earlier.model) stack.model.clear();
     }
     stack.op = operator_of(key.op);
     stack.is_backward = key.is_backward;
@@ -137,6 +142,7 @@ class StackBook::Namer {
     for (const std::size_t number : place.frames) {
       const CodeAddress& call = *calls_.at(number);
       std::string symbol = functions_[call];
+      if (is_launch_stub(symbol)) break;
       if (!symbol.empty()) is_in_runtime = is_runtime_function(symbol);
       if (is_in_runtime) continue;
       if (symbol.empty()) {

@@ -1,6 +1,7 @@
 #include "stacks/stack_sampler.hpp"
 
 #include <dlfcn.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <unordered_map>
@@ -34,6 +35,16 @@ struct StackSampler::Thread {
     return may;
   }
 
+  // Of the thread that has it now.
+  struct Nodes {
+    std::uint64_t made = 0;
+    std::uint32_t resumptions = 0;
+    PlaceId latest_forward = no_place;  // of the launches that followed a new node
+    Autograd::Origin latest_backward;   // of the nodes whose forward operation had a launch
+  };
+
+  StackSampler* owner;
+  Nodes nodes;
   std::uint64_t launches = 0;
   std::uint64_t stacks_read = 0;
   KeyTable<PlaceId, most_cached> python_places;
@@ -41,14 +52,17 @@ struct StackSampler::Thread {
   KeyTable<python::ModuleNames::Known, most_cached> modules;
   std::uint32_t modules_revision = 0;
   std::unordered_map<std::uint64_t, std::vector<KnownStack>> native_stacks;
-  std::uint64_t nodes_made = 0;
-  PlaceId latest_forward = no_place;  // of the launches that followed a new node
-  Autograd::Origin latest_backward;   // of the nodes whose forward operation had a launch
 };
 
-StackSampler::StackSampler(bool is_on) : is_on_(is_on) {
-  is_on_ = is_on &&
-           pthread_key_create(&thread_ending_, [](void* each) { delete static_cast<Thread*>(each); }) == 0;
+StackSampler::StackSampler(bool is_on) : is_on_(is_on), pid_(getpid()) {
+  // Some programs start a thread for each step, which would read every stack anew.
+  const auto keep_for_the_next = [](void* each) {
+    auto* const thread = static_cast<Thread*>(each);
+    if (getpid() != thread->owner->pid_) return;
+    const std::scoped_lock lock(thread->owner->spare_mutex_);
+    thread->owner->spare_.push_back(thread);
+  };
+  is_on_ = is_on && pthread_key_create(&thread_ending_, keep_for_the_next) == 0;
   if (!is_on_) return;
   try {
     if (const std::optional<python::Api> api = python::Api::find()) python_.emplace(*api);
@@ -72,8 +86,46 @@ void StackSampler::look_for_torch() {
 
 StackSampler::Thread& StackSampler::this_thread() {
   auto* thread = static_cast<Thread*>(pthread_getspecific(thread_ending_));
-  if (thread == nullptr) pthread_setspecific(thread_ending_, thread = new Thread);
+  if (thread != nullptr) return *thread;
+  const std::scoped_lock lock(spare_mutex_);
+  if (spare_.empty()) spare_.push_back(new Thread{this});
+  thread = spare_.back();
+  spare_.pop_back();
+  thread->nodes = {};
+  pthread_setspecific(thread_ending_, thread);
   return *thread;
+}
+
+void StackSampler::resume() {
+  const std::uint32_t resumptions = ++resumptions_;
+  if (const Autograd* autograd = autograd_) this_thread().nodes = {autograd->nodes_made(), resumptions};
+}
+
+// Any backward launch may be sampled, so every node's origin is kept.
+StackSampler::Here StackSampler::follow_autograd(Autograd& autograd, Thread& thread, const void* kernel,
+                                                 bool is_wanted) {
+  Thread::Nodes& nodes = thread.nodes;
+  const std::uint64_t made = autograd.nodes_made();
+  // Only the latest can be of this launch.
+  if (const std::uint32_t resumptions = resumptions_.load(std::memory_order_relaxed);
+      nodes.resumptions != resumptions)
+    nodes = {std::max(nodes.made + 1, made) - 1, resumptions};
+  const std::optional<Autograd::Node> node = autograd.current_node();
+  Here now = is_wanted || made != nodes.made ? here(thread, node ? nullptr : kernel) : Here{};
+  if (node) {
+    const Autograd::Origin origin =
+        node->only_accumulates() ? nodes.latest_backward : autograd.origin_of(*node);
+    if (origin.place == origin.earlier) nodes.latest_backward = origin;
+    // With checkpointing, a backward pass calls modules again.
+    if (!now.is_in_module) now.key = {origin.place, origin.earlier};
+    now.key.is_backward = 1;
+    now.call = mix(now.call, reinterpret_cast<std::uintptr_t>(node->kind));
+  }
+  if (made != nodes.made) {
+    autograd.made(std::exchange(nodes.made, made), made,
+                  {now.key.place, std::exchange(nodes.latest_forward, now.key.place)});
+  }
+  return now;
 }
 
 StackSample StackSampler::at_launch(const void* kernel, StackChoice choice) {
@@ -83,28 +135,11 @@ StackSample StackSampler::at_launch(const void* kernel, StackChoice choice) {
   if (!is_wanted && autograd == nullptr) return {.choice = choice};
   Thread& thread = this_thread();
   ++thread.launches;
-  const std::uint64_t nodes_made = autograd != nullptr ? autograd->nodes_made() : 0;
-  const std::optional<Autograd::Node> node = autograd != nullptr ? autograd->current_node() : std::nullopt;
-  // Any backward launch may be sampled, so every node's origin is kept.
-  const bool follows_a_node = nodes_made != thread.nodes_made;
-  const Here now = is_wanted || follows_a_node ? here(thread, node ? nullptr : kernel) : Here{};
-  if (follows_a_node) {
-    autograd->made(std::exchange(thread.nodes_made, nodes_made), nodes_made,
-                   {now.place, std::exchange(thread.latest_forward, now.place)});
-  }
-  Autograd::Origin origin;
-  if (node) origin = node->only_accumulates() ? thread.latest_backward : autograd->origin_of(*node);
-  if (node && origin.place == origin.earlier) thread.latest_backward = origin;
-  if (!is_wanted || (!node && now.place == no_place)) return {.choice = StackChoice::skipped};
-
-  StackKey key{.place = now.place, .is_backward = node.has_value()};
-  // With checkpointing, a backward pass calls modules again.
-  if (node && !now.is_in_module && origin.place != no_place) key = {origin.place, origin.earlier, 0, 1};
-  if (has_torch_.load(std::memory_order_relaxed)) {
-    key.op = operator_of(thread, mix(mix(now.call, reinterpret_cast<std::uintptr_t>(kernel)),
-                                     reinterpret_cast<std::uintptr_t>(node ? node->kind : nullptr)));
-  }
-  return {key, choice};
+  Here now =
+      autograd != nullptr ? follow_autograd(*autograd, thread, kernel, is_wanted) : here(thread, kernel);
+  if (is_wanted && has_torch_.load(std::memory_order_relaxed))
+    now.key.op = operator_of(thread, mix(now.call, reinterpret_cast<std::uintptr_t>(kernel)));
+  return {now.key, choice};
 }
 
 // With no kernel, only Python's frames are of use.
@@ -115,29 +150,30 @@ StackSampler::Here StackSampler::here(Thread& thread, const void* kernel) {
       return python_place(thread, state, stack);
   }
   const PlaceId place = kernel != nullptr ? native_place(thread, kernel) : no_place;
-  return {place, place};
+  return {{place}, place};
 }
 
 StackSampler::Here StackSampler::python_place(Thread& thread, const python::ThreadState* state,
                                               const python::StackHash& stack) {
   python::ModuleNames::Id module = module_of(thread, stack.modules);
   if (const PlaceId* known = thread.python_places.find(mix(stack.all, module)))
-    return {*known, stack.innermost, module != 0};
-  if (!thread.may_read_a_stack()) return {};
+    return {{*known}, mix(stack.innermost, module), module != 0};
+  if (!thread.may_read_a_stack()) return {{}, mix(stack.innermost, module), module != 0};
   const ThreadStateGuard guard;
   std::vector<FrameRecord> frames = python_->reader.frames(state);
   module = module_of(thread, python_->reader.hash(state).modules);
   const PlaceId place = book_.add(std::move(frames), module);
-  if (thread.python_places.is_full()) thread.python_places.clear();
-  return {thread.python_places.add(mix(stack.all, module)) = place, stack.innermost, module != 0};
+  thread.python_places.make_room();
+  thread.python_places.add(mix(stack.all, module)) = place;
+  return {{place}, mix(stack.innermost, module), module != 0};
 }
 
 python::ModuleNames::Id StackSampler::module_of(Thread& thread, const python::ModuleCalls& calls) {
   if (calls.all().empty()) return 0;
   python::ModuleNames& names = python_->modules;
-  if (std::exchange(thread.modules_revision, names.revision()) != thread.modules_revision ||
-      thread.modules.is_full())
-    thread.modules.clear();
+  const std::uint32_t revision = names.revision();
+  if (std::exchange(thread.modules_revision, revision) != revision) thread.modules.clear();
+  thread.modules.make_room();
   const python::Object* innermost = calls.all().front();
   python::ModuleNames::Known& known = thread.modules.add(mix(0, reinterpret_cast<std::uintptr_t>(innermost)));
   if (!known.is_still(innermost)) {
@@ -168,12 +204,12 @@ PlaceId StackSampler::native_place(Thread& thread, const void* kernel) {
   return place;
 }
 
-// One call in the program, or one kind of node, launches a given kernel through the same operator each time.
+// One call in one module, or one kind of node, launches a given kernel through the same operator each time.
 OperatorId StackSampler::operator_of(Thread& thread, std::uint64_t key) {
   if (const OperatorId* known = thread.operators.find(key)) return *known;
   if (!thread.may_read_a_stack()) return 0;
   const ThreadStateGuard guard;
-  if (thread.operators.is_full()) thread.operators.clear();
+  thread.operators.make_room();
   return thread.operators.add(key) = book_.add_operator(NativeStack(__builtin_frame_address(0)));
 }
 

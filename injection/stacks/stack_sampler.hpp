@@ -24,6 +24,9 @@ class StackSampler {
   // no floating-point arithmetic.
   StackSample at_launch(const void* kernel, StackChoice choice);
 
+  // Call it when launches are shown to it again, after some were not.
+  void resume();
+
   // See StackBook.
   void name_stacks(Profile& profile);
 
@@ -38,12 +41,13 @@ class StackSampler {
   };
   // Of this thread, now.
   struct Here {
-    PlaceId place = no_place;
+    StackKey key;
     std::uint64_t call = 0;  // tells its innermost call from others
     bool is_in_module = false;
   };
 
   Thread& this_thread();
+  Here follow_autograd(Autograd& autograd, Thread& thread, const void* kernel, bool is_wanted);
   Here here(Thread& thread, const void* kernel);
   Here python_place(Thread& thread, const python::ThreadState* state, const python::StackHash& stack);
   python::ModuleNames::Id module_of(Thread& thread, const python::ModuleCalls& calls);
@@ -51,7 +55,11 @@ class StackSampler {
   OperatorId operator_of(Thread& thread, std::uint64_t key);
 
   bool is_on_;
+  pid_t pid_;
   pthread_key_t thread_ending_{};
+  std::mutex spare_mutex_;
+  std::vector<Thread*> spare_;  // of threads that have ended
+  std::atomic<std::uint32_t> resumptions_ = 0;
   std::optional<Python> python_;
   std::atomic<bool> has_torch_ = false;
   std::atomic<Autograd*> autograd_ = nullptr;  // never freed

@@ -77,6 +77,7 @@ void ActivityCorrelator::expect_replay(std::uint32_t correlation, DeviceStats& s
 }
 
 void ActivityCorrelator::expect_unhooked(std::uint32_t correlation, std::optional<RangeId> range) {
+  has_had_unhooked_ = true;
   if (range == no_range) return;
   constexpr std::size_t deeper_than_any_queue = 1U << 16U;
   if (unhooked_.size() == deeper_than_any_queue) unhooked_.erase(unhooked_.begin());
@@ -232,7 +233,7 @@ void ActivityCorrelator::begin_again(std::int64_t origin) {
   open_ranges::take_events(0);
   origin_ = origin;
   transfers_.clear();
-  gave_up_ = false;
+  gave_up_ = has_had_unhooked_ = false;
 }
 
 void ActivityCorrelator::give_up() {

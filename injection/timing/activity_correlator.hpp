@@ -48,6 +48,8 @@ class ActivityCorrelator {
                      std::shared_ptr<const GraphLayout> layout);
   // For a graph's launch, or another whose kernels show only in the trace. With no range, they are left out.
   void expect_unhooked(std::uint32_t correlation, std::optional<RangeId> range);
+  // Nothing tells when all the records of such a launch have come.
+  [[nodiscard]] bool has_had_unhooked() const { return has_had_unhooked_; }
   void cancel(std::uint32_t correlation) {
     take_launches();
     in_flight_.take(correlation);
@@ -135,6 +137,7 @@ class ActivityCorrelator {
   StreamOrder stream_order_;
   std::int64_t origin_ = 0;
   bool gave_up_ = false;
+  bool has_had_unhooked_ = false;
 };
 
 }  // namespace flopstat

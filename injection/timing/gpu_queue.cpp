@@ -22,14 +22,13 @@ void pause_after(double waited) {
 
 bool GpuQueue::wait_until_idle(double timeout, bool may_lend) {
   if (!program_.captures.empty() || api_.cuCtxRecordEvent == nullptr) return false;
-  const CUresult result = wait_for_work(timeout, may_lend);
+  latest_ = wait_for_work(timeout, may_lend);
   // These errors stay with the context, so they are the program's and not ours.
-  if (result >= CUDA_ERROR_ILLEGAL_ADDRESS && result <= CUDA_ERROR_LAUNCH_FAILED &&
-      result != CUDA_ERROR_CONTEXT_IS_DESTROYED) {
-    program_.note("A kernel failed on the GPU with " + api_.error_name(result) +
+  if (has_failed() && latest_ != CUDA_ERROR_CONTEXT_IS_DESTROYED) {
+    program_.note("A kernel failed on the GPU with " + api_.error_name(latest_) +
                   ". Nothing ran in its context after that.");
   }
-  return result == CUDA_SUCCESS;
+  return latest_ == CUDA_SUCCESS;
 }
 
 CUresult GpuQueue::wait_for_work(double timeout, bool may_lend) {

@@ -21,6 +21,11 @@ class GpuQueue {
 
   // Waits at most `timeout` seconds. Unless `may_lend` is false, the profile can be written meanwhile.
   bool wait_until_idle(double timeout, bool may_lend = true);
+  // What the latest wait found. Nothing is known with an old driver.
+  [[nodiscard]] bool was_busy() const { return latest_ == CUDA_ERROR_NOT_READY; }
+  [[nodiscard]] bool has_failed() const {
+    return latest_ >= CUDA_ERROR_ILLEGAL_ADDRESS && latest_ <= CUDA_ERROR_LAUNCH_FAILED;
+  }
   // The seconds that it may still take, as far as its durations are known.
   double backlog();
 
@@ -36,6 +41,7 @@ class GpuQueue {
   Loan& loan_;
   CUcontext context_;
   const DeviceStats& stats_;
+  CUresult latest_ = CUDA_ERROR_NOT_SUPPORTED;
 };
 
 }  // namespace flopstat

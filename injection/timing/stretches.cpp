@@ -44,6 +44,14 @@ void Stretches::trace_for_now() {
   tracer_.rest(false);
 }
 
+void Stretches::begin_again(const Progress& progress) {
+  trace_for_now();
+  is_host_bound_ = false;
+  next_switch_ = never;
+  reviewed_ = progress;
+  first_launch_ = progress.launches;
+}
+
 void Stretches::review(const Progress& progress) {
   constexpr double shortest_review = 0.35;
   constexpr std::uint64_t of_a_short_run = 20'000;
@@ -54,8 +62,8 @@ void Stretches::review(const Progress& progress) {
   const double busy = progress.busy_seconds - reviewed_.busy_seconds;
   // Untraced kernels are taken to run one after the other.
   const bool overlap = progress.kernel_seconds - reviewed_.kernel_seconds > 1.02 * busy;
-  const bool is_host_bound = progress.launches >= of_a_short_run && launches >= dense * seconds && busy > 0 &&
-                             busy < 0.9 * seconds && !overlap;
+  const bool is_host_bound = progress.launches - first_launch_ >= of_a_short_run &&
+                             launches >= dense * seconds && busy > 0 && busy < 0.9 * seconds && !overlap;
   if (is_host_bound != is_host_bound_)
     log_line(is_host_bound ? "tracing only stretches" : "tracing every launch");
   is_host_bound_ = is_host_bound;

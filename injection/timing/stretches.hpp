@@ -37,6 +37,8 @@ class Stretches {
   // Call now and then.
   void review(const Progress& progress);
   void trace_for_now();
+  // Traces every launch again, as at the start of a run.
+  void begin_again(const Progress& progress);
   [[nodiscard]] bool is_host_bound() const { return is_host_bound_; }
 
  private:
@@ -45,6 +47,7 @@ class Stretches {
   Tracer& tracer_;
   std::function<bool()> await_quiet_;
   Progress reviewed_;
+  std::uint64_t first_launch_ = 0;
   bool is_host_bound_ = false;
   std::atomic<bool> is_off_ = false;
   std::atomic<std::uint64_t> next_switch_ = never;

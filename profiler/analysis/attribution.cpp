@@ -13,6 +13,7 @@ namespace {
 constexpr const char* unknown = "(unknown)";
 
 std::string outside_modules(const StackRecord& stack) {
+  if (stack.frames.empty() && !stack.is_in_optimizer) return unknown;
   return stack.is_in_optimizer ? "(optimizer)" : "(no module)";
 }
 
@@ -139,7 +140,7 @@ std::vector<std::string> AttributionMeter::callers_of(const Leaf& leaf) const {
     if (is_installed(frame.file) && frame.function.find(".<locals>") != std::string::npos) continue;
     if (!frame.file.empty()) {
       path.push_back(label(frame) + (frame.function == "<module>" ? "" : " " + frame.function));
-    } else if (frame.function != leaf.symbol) {
+    } else if (!is_host_function(frame, leaf.symbol)) {
       path.push_back(label(frame));
     }
   }

@@ -16,12 +16,17 @@ bool is_installed(const std::string& file) {
          (path.parent_path().filename() == "bin" && !path.has_extension());
 }
 
+// The symbols differ if it is static.
+bool is_host_function(const FrameRecord& frame, const std::string& kernel) {
+  return frame.file.empty() && !kernel.empty() && demangle(frame.function) == demangle(kernel);
+}
+
 const FrameRecord* users_frame(const StackRecord& stack, std::span<const FrameRecord> frames,
                                const std::string& kernel) {
   const FrameRecord* innermost = nullptr;
   for (const std::size_t index : std::views::reverse(stack.frames)) {
     const FrameRecord& frame = frames[index];
-    if (frame.file.empty() && frame.function == kernel) continue;
+    if (is_host_function(frame, kernel)) continue;
     if (!is_installed(frame.file)) return &frame;
     if (innermost == nullptr) innermost = &frame;
   }

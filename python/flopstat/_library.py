@@ -8,6 +8,7 @@ import os
 import subprocess
 import tempfile
 import time
+import weakref
 from pathlib import Path
 
 from flopstat._files import COMMAND, LIBRARY, cupti_folders
@@ -61,23 +62,40 @@ def attached() -> ctypes.CDLL:
     return library
 
 
-def start() -> None:
+_started_for: weakref.ref[object] | None = None
+
+
+def start(owner: object) -> None:
+    """An earlier owner that was lost while running, as when a notebook's cell is run again, is stopped."""
+    global _started_for
+    if _started_for is not None and _started_for() is None:
+        with tempfile.TemporaryDirectory() as folder:
+            stop(Path(folder), waits=False)
     _check(attached().flopstat_start())
+    _started_for = weakref.ref(owner)
 
 
-def _try_to_stop(folder: Path, forced: bool) -> bool:
+def _try_to_stop(folder: Path, patience: float, forced: bool) -> bool:
+    global _started_for
     has_stopped = ctypes.c_bool()
-    _check(attached().flopstat_stop(bytes(folder), ctypes.c_bool(forced), ctypes.byref(has_stopped)))
+    settings = ctypes.c_double(patience), ctypes.c_bool(forced)
+    _check(attached().flopstat_stop(bytes(folder), *settings, ctypes.byref(has_stopped)))
+    if has_stopped:
+        _started_for = None
     return has_stopped.value
 
 
 def stop(folder: Path, waits: bool) -> None:
     """Writes the profile in an empty folder. Each try is short, so that Ctrl-C is heard."""
-    deadline = time.monotonic() + (LONGEST_WAIT_SECONDS if waits else 0)
+    start = time.monotonic()
     try:
-        while not _try_to_stop(folder, forced=time.monotonic() >= deadline):
-            pass
+        while True:
+            waited = time.monotonic() - start
+            forced = not waits or waited >= LONGEST_WAIT_SECONDS
+            if _try_to_stop(folder, min(max(waited, 0.1), 2), forced):
+                return
+            time.sleep(min(waited / 10, 0.05))
     except KeyboardInterrupt:
         if not any(folder.iterdir()):
-            _try_to_stop(folder, forced=True)
+            _try_to_stop(folder, 0, forced=True)
         raise

@@ -52,7 +52,7 @@ class Profile:
 
     def start(self) -> None:
         if not _library.is_under_the_command():
-            _library.start()
+            _library.start(self)
         self._is_running, self._folder, self._totals = True, None, None
 
     def stop(self) -> None:
@@ -121,7 +121,10 @@ class Profile:
         """As flopstat report prints it. The first on a GPU measures its peaks, which takes some seconds."""
         options = [f"--by={by}", f"--format={format}", "--measure-peaks"]
         options += ["--details"] * details + [f"--top={top}"] * (top is not None)
-        return Text(self._run(*options))
+        text = self._run(*options)
+        if format == "text":  # its last lines suggest commands, for a folder that will be gone
+            text = "".join(line for line in text.splitlines(True) if str(self._folder) not in line)
+        return Text(text)
 
     def rows(self, by: Grouping = "kernel") -> list[dict[str, Any]]:
         """For pandas.DataFrame: the JSON report's rows, with keys such as "flop_tensor_bf16"."""

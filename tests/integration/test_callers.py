@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 from made_up import RECORDED
-from python_scripts import PYTHONS, Script, launches_by, rows_by
+from python_scripts import HERE, PYTHONS, Script, launches_by, rows_by
 
 
 @pytest.mark.parametrize("python", PYTHONS.values(), ids=PYTHONS)
@@ -232,3 +232,64 @@ def test_a_files_name_stays_text(workspace, formatted):
     assert "`=<b>\\|" in formatted("out", "markdown", "--by", "line")
     (row,) = csv.DictReader(io.StringIO(formatted("out", "csv", "--by", "line")))
     assert row["name"].startswith("'=<b>|")
+
+
+def test_stacks_past_the_limit_are_unknown_and_not_another_lines(workspace):
+    lines = "launch(1, 5)\n" * 4200
+    script = Script(workspace, f"from fake_gpu import launch\n{lines}for _ in range(500): launch(1, 5)")
+    script.profile(options=["--counters", "off", "--trace", "all"])
+    launches = launches_by(workspace, "line")
+    unknown = launches.pop("(unknown)")
+    assert (len(launches), set(launches.values()), unknown) == (255, {1}, 4700 - 255)
+
+
+def test_stacks_are_remembered_as_their_number_grows(workspace):
+    lines = "".join(f"    launch({1 + line // 200}, 5)\n" for line in range(3000))
+    script = Script(workspace, f"from fake_gpu import launch\nfor _ in range(3):\n{lines}")
+    script.profile(options=["--trace", "all"])
+    assert list(launches_by(workspace, "line").values()) == [3] * 3000
+
+
+@pytest.mark.skipif(shutil.which("nvcc") is None, reason="needs nvcc")
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_nvccs_own_functions_are_no_callers(workspace, level):
+    """The real stubs, with a few lines in place of the runtime."""
+    source = """
+        __global__ void plain(float* p) { *p = 1; }
+        static __global__ void local(float* p) { *p = 2; }
+        template <class T> __global__ void typed(T* p) { *p = 4; }
+        __attribute__((noinline)) void solve(float* p) { plain<<<1, 1>>>(p); }
+        __attribute__((noinline)) void others(float* p) { local<<<1, 1>>>(p); typed<<<1, 1>>>(p); }
+        int main() { solve(nullptr); others(nullptr); }
+        """
+    runtime = """
+        #include <map>
+        #include "kernels.hpp"
+        static auto& names() { static std::map<const void*, const char*> all; return all; }
+        extern "C" {
+        void* __cudaRegisterFatBinary(void* image) { return image; }
+        void __cudaRegisterFatBinaryEnd() {}
+        void __cudaUnregisterFatBinary() {}
+        void __cudaInitModule() {}
+        void __cudaRegisterFunction(void*, const void* host, const char* name) { names()[host] = name; }
+        int __cudaPushCallConfiguration() { return 0; }
+        int __cudaPopCallConfiguration() { return 0; }
+        int __cudaGetKernel(const void** kernel, const void* host) { *kernel = host; return 0; }
+        int cudaLaunchKernel(const void* host) { launch_kernel(names()[host], 1, 1); return 0; }
+        int __cudaLaunchKernel(const void* host) { return cudaLaunchKernel(host); }
+        }
+        """
+    (workspace.folder / "app.cu").write_text(source)
+    (workspace.folder / "runtime.cpp").write_text(runtime)
+    fakes = workspace.bin.parent / "tests" / "fake"
+    flags = [
+        level,
+        "-Xcompiler=-fno-optimize-sibling-calls",
+        "--cudart=none",
+        "--cudadevrt=none",
+        f"-I{HERE.parent}/fake_cuda",
+    ]
+    link = [f"-L{fakes}", "-ltorch_kernels", f"-Xlinker=-rpath,{fakes},--allow-shlib-undefined"]
+    assert workspace.run("nvcc", *flags, "app.cu", "runtime.cpp", *link, "-o", "app", timeout=120).status == 0
+    workspace.profile("./app")
+    assert launches_by(workspace, "line") == {"solve": 1, "others": 2}

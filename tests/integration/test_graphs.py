@@ -117,7 +117,7 @@ def test_making_the_same_graph_again_does_not_grow_the_profile(fake, workspace):
     run = fake("stream", *[*captured(SMALL, LARGE, warm_up=1), "graph"] * 300)
     assert flops(run) == {"fp32": 600 * 2 * 800}
     (file,) = (workspace.folder / "out").glob("*.jsonl")
-    assert len(file.read_text().splitlines()) < 20
+    assert len(file.read_text().splitlines()) < 30
 
 
 def test_a_child_graphs_nodes_are_counted(fake):

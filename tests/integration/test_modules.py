@@ -160,3 +160,41 @@ def test_a_finding_names_its_module_and_line(workspace, train):
         """)
     finding = script.run.report["findings"][0]
     assert (finding["cause"], finding["where"], finding["line"]) == ("small_grid", "lm_head", script["head"])
+
+
+def test_a_module_that_is_added_later_is_named(workspace, train):
+    train("""
+        net(x)
+        net.lm_head = nn.Sequential(nn.Linear(32, 128, bias=False))
+        for _ in range(2):
+            net(x)
+        """)
+    assert useful_by(workspace, "module") == {"lm_head": HEAD, "lm_head.0": 2 * HEAD} | dict.fromkeys(
+        PRODUCTS, 9 * LAYER
+    )
+
+
+def test_second_derivatives_go_to_their_modules(workspace, train):
+    script = train("""
+        def penalise():
+            (slope,) = torch.autograd.grad(net(x).square().sum(), x, create_graph=True)
+            slope.square().sum().backward()
+        penalise()
+        """)
+    useful = useful_by(workspace, "module")
+    assert useful == {"lm_head": 6 * HEAD} | dict.fromkeys(PRODUCTS, 18 * LAYER)
+    assert sum(useful.values()) == script.run.totals["useful_flop"]["fp32"]
+
+
+def test_layers_with_one_call_and_kernel_keep_their_own_operators(workspace, train):
+    train("nn.Sequential(nn.Linear(32, 64, bias=False), nn.Linear(64, 32))(x)")
+    assert useful_by(workspace, "op") == {"aten::mm": LAYER, "aten::addmm": LAYER}
+
+
+def test_threads_that_come_and_go_keep_their_backward_work(workspace, train):
+    train("""
+        net(x)
+        for _ in range(10):
+            elsewhere(lambda: net(x).sum().backward())
+        """)
+    assert useful_by(workspace, "module") == {"lm_head": 31 * HEAD} | dict.fromkeys(PRODUCTS, 93 * LAYER)

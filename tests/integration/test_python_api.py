@@ -250,3 +250,72 @@ def test_modules_are_named_in_it(api, python):
         """
     said = api(text, python)
     assert (said["0"], said["1"]) == (2 * 2 * 8 * 32 * 64, 3 * 2 * 8 * 64 * 16)
+
+
+@pytest.mark.parametrize("python", WITH_TORCH.values(), ids=WITH_TORCH)
+def test_backward_work_from_before_the_profile_is_unknown(api, python):
+    text = """
+        import torch
+        torch.backends.mkldnn.enabled = False
+        flopstat.attach()
+        out = torch.nn.Linear(32, 64, bias=False)(torch.ones(8, 32))
+        target = torch.ones(8, 64)
+        with flopstat.profile() as p:
+            torch.nn.MSELoss()(out, target).backward()
+        say(**{row["name"]: row["useful_flop_fp32"] for row in p.rows("module") if row["useful_flop_fp32"]})
+        """
+    assert api(text, python) == {"(unknown)": 2 * 8 * 32 * 64}
+
+
+def test_a_capture_from_before_attaching_is_not_broken(api):
+    said = api("""
+        launch(10, 5)
+        begin_capture()
+        p = flopstat.profile()
+        p.start()
+        product(128, 128, 128)
+        say(refusal=problem(p.stop))
+        replay(end_capture())
+        p.stop()
+        say(flop=p.useful_flop["fp32"])
+        """)
+    assert said == {"refusal": "a CUDA graph is being captured", "flop": CUBE}
+
+
+def test_a_driver_that_cannot_tell_idleness_gives_a_whole_profile(api):
+    text = """
+        with flopstat.profile() as p:
+            product(128, 128, 128)
+        say(complete=json.loads(p.report(format="json"))["complete"], flop=p.flop["fp32"])
+        """
+    assert api(text, FAKE_FAIL="cuCtxRecordEvent") == {"complete": True, "flop": CUBE}
+
+
+def test_a_profile_that_was_lost_while_running_gives_way(api):
+    said = api("""
+        for times in (1, 2):
+            p = flopstat.profile()
+            p.start()
+            for _ in range(times):
+                product(128, 128, 128)
+        p.stop()
+        say(flop=p.flop["fp32"], text=p.report())
+        """)
+    assert said["flop"] == 2 * CUBE
+    assert "flopstat report" not in said["text"]
+
+
+def test_a_short_profile_after_a_host_bound_one_is_traced(api):
+    text = """
+        with flopstat.profile() as p:
+            for _ in range(20):
+                for _ in range(3000):
+                    launch(1, 5)
+                time.sleep(0.08)
+        say(first=p.totals["untraced_launches"] > 0)
+        with flopstat.profile() as p:
+            for _ in range(20):
+                launch(1000, 5)
+        say(seconds=p.gpu_seconds)
+        """
+    assert api(text, FLOPSTAT_COUNTERS="off") == {"first": True, "seconds": pytest.approx(0.02)}

@@ -109,10 +109,7 @@ Json describe(const std::optional<Verdict>& verdict) {
           {"seconds_to_win", verdict ? Json(verdict->seconds_to_win) : Json()}};
 }
 
-Json describe(const Row& row, Grouping grouping, Scope scope) {
-  const Figures& figures = row.figures;
-  const auto when_timed = [&](double seconds) { return figures.timed() ? Json(seconds) : Json(); };
-  Json object = {{"name", row.name}, {"symbol", scope == Scope::row ? Json(row.symbol) : Json()}};
+void add_group(Json& object, const Row& row, Grouping grouping) {
   if (grouping == Grouping::rank) object["rank"] = or_null(row.rank);
   if (grouping == Grouping::range) object["range"] = row.range.empty() ? Json() : Json(row.range);
   if (grouping == Grouping::line) {
@@ -127,6 +124,13 @@ Json describe(const Row& row, Grouping grouping, Scope scope) {
     object["shared_bytes"] = row.geometry ? Json(row.geometry->shared_bytes) : Json();
     object["call"] = describe(row.call);
   }
+}
+
+Json describe(const Row& row, Grouping grouping, Scope scope) {
+  const Figures& figures = row.figures;
+  const auto when_timed = [&](double seconds) { return figures.timed() ? Json(seconds) : Json(); };
+  Json object = {{"name", row.name}, {"symbol", scope == Scope::row ? Json(row.symbol) : Json()}};
+  add_group(object, row, grouping);
   if (scope == Scope::row) object["variant"] = row.variant.empty() ? Json() : Json(row.variant);
   object["launches"] = figures.launches;
   object["seconds"] = when_timed(figures.seconds);
