@@ -48,4 +48,10 @@ struct AttributionRecord {
   std::vector<StackShare> shares;
 };
 
+// The copies to the host that one stack asked for.
+struct ReadBackRecord {
+  std::size_t stack = 0;
+  std::uint64_t copies = 0;
+};
+
 }  // namespace flopstat

@@ -274,6 +274,7 @@ struct Profile {
   std::vector<FrameRecord> frames;
   std::vector<StackRecord> stacks;
   std::vector<AttributionRecord> attributions;
+  std::vector<ReadBackRecord> read_backs;
   std::vector<FailureRecord> failures;
   std::vector<std::string> notes;  // sentences for the user
   std::vector<SourceRecord> sources;

@@ -348,6 +348,10 @@ void records(auto& lines, Of<Profile> auto& profile) {
   lines.list("stack", profile.stacks, [&](auto& io, auto& stack) { stack_fields(io, stack, profile); });
   lines.list("attribution", profile.attributions,
              [&](auto& io, auto& attribution) { attribution_fields(io, attribution, profile); });
+  lines.list("read_back", profile.read_backs, [&](auto& io, auto& read_back) {
+    io.index("stack", read_back.stack, profile.stacks.size());
+    io.field("copies", read_back.copies);
+  });
   lines.list("failure", profile.failures);
   lines.list("note", profile.notes, [](auto& io, auto& note) { io.field("text", note); });
   lines.parts("series", "device", profile.devices, &DeviceRecord::series);

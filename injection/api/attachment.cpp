@@ -10,6 +10,7 @@
 #include "host/environment.hpp"
 #include "host/imports.hpp"
 #include "intercept/hooks.hpp"
+#include "output/source_export.hpp"
 
 namespace flopstat {
 namespace {
@@ -41,6 +42,12 @@ Session& open_session(const Settings& settings, ProcessRecord& process) {
 void follow_libraries(Session& session) {
   redirect_imports();
   session.stacks().look_for_torch();
+}
+
+void add_names(Session& session, Profile& profile) {
+  static auto* const digests = new SourceDigests;
+  session.stacks().name_stacks(profile);
+  digests->fill_in(profile);
 }
 
 // One call can go unheard while another thread's launch is being counted.

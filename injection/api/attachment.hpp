@@ -35,6 +35,9 @@ Session& open_session(const Settings& settings, ProcessRecord& process);
 // For libraries that the program has loaded since the last call.
 void follow_libraries(Session& session);
 
+// Names the profile's stacks and source files. It reads files, so hold no lock that a launch needs.
+void add_names(Session& session, Profile& profile);
+
 bool cupti_is_gone(const Session& session);
 
 // Warns once for each kernel that holds the program up for long. False if none is being counted.

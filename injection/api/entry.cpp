@@ -9,7 +9,6 @@
 #include "host/immediate_exit.hpp"
 #include "host/imports.hpp"
 #include "output/output.hpp"
-#include "output/source_export.hpp"
 #include "telemetry/telemetry.hpp"
 
 namespace flopstat {
@@ -30,7 +29,6 @@ struct Attachment {
   std::timed_mutex helper_turn{};
   std::timed_mutex writer_turn{};
   std::atomic<bool> finished = false;
-  SourceDigests source_digests{};
 };
 
 Attachment* attachment = nullptr;
@@ -44,8 +42,7 @@ void look_at_gpus() {
 // In the writer's turn.
 void write(Profile profile, std::chrono::milliseconds patience_with_nvml) {
   if (attachment->telemetry != nullptr) attachment->telemetry->fill_in(profile, patience_with_nvml);
-  attachment->session->stacks().name_stacks(profile);
-  attachment->source_digests.fill_in(profile);
+  add_names(*attachment->session, profile);
   attachment->output.write(profile);
 }
 

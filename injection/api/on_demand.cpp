@@ -97,7 +97,7 @@ bool stop(OnDemand& all, const char* folder, double patience, bool forced) {
   std::optional<Profile> profile = all.session->stop(patience, forced);
   if (!profile) return false;
   all.is_started = false;
-  all.session->stacks().name_stacks(*profile);
+  add_names(*all.session, *profile);
   const HarmlessWrites harmless;
   const Claim claim = claim_output({folder}, {}, false).value();
   profile->process.job = claim.job;

@@ -74,6 +74,10 @@ void profiler_switched(Session& session, const CUpti_CallbackData& call) {
   session.switch_profiler(started, call.correlationId);
 }
 
+void reading_back(Session& session, const CUpti_CallbackData& /*call*/) {
+  if (session.is_listening()) session.stacks().at_read_back();
+}
+
 // Creating a context starts one of CUPTI's threads.
 thread_local ThreadWatch::CpuTimes* threads_before_context = nullptr;
 
@@ -110,6 +114,11 @@ std::vector<Hook> state_hooks() {
           FLOPSTAT_DRIVER(cuStreamBeginCaptureToGraph_ptsz)),
       end_capture<cuStreamEndCapture_params, false>(FLOPSTAT_DRIVER(cuStreamEndCapture)),
       end_capture<cuStreamEndCapture_ptsz_params, true>(FLOPSTAT_DRIVER(cuStreamEndCapture_ptsz)),
+
+      {FLOPSTAT_DRIVER(cuMemcpyDtoH_v2), reading_back},
+      {FLOPSTAT_DRIVER(cuMemcpyDtoH_v2_ptds), reading_back},
+      {FLOPSTAT_DRIVER(cuMemcpyDtoHAsync_v2), reading_back},
+      {FLOPSTAT_DRIVER(cuMemcpyDtoHAsync_v2_ptsz), reading_back},
 
       {FLOPSTAT_DRIVER(cuProfilerStart), profiler_switched<true>},
       {FLOPSTAT_DRIVER(cuProfilerStop), profiler_switched<false>},

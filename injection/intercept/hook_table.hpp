@@ -26,7 +26,7 @@ const Parameters& parameters(const CUpti_CallbackData& call) {
   return *static_cast<const Parameters*>(call.functionParams);
 }
 
-// The calls that change the program's streams, captures, contexts and selection.
+// The calls that change the program's streams, captures, contexts and selection, or read results back.
 std::vector<Hook> state_hooks();
 
 }  // namespace flopstat

@@ -97,6 +97,8 @@ class StackBook::Namer {
       attribution.shares.clear();
       std::ranges::copy(std::views::values(merged), std::back_inserter(attribution.shares));
     }
+    for (ReadBackRecord& each : profile.read_backs)
+      each.stack = stacks_.add(stack_of(StackKey::of(each.stack)));
     for (const FrameRecord* frame : frames_.all()) profile.frames.push_back(*frame);
     for (const StackRecord* stack : stacks_.all()) profile.stacks.push_back(*stack);
   }

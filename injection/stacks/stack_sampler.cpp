@@ -59,7 +59,7 @@ StackSampler::StackSampler(bool is_on) : is_on_(is_on), pid_(getpid()) {
   const auto keep_for_the_next = [](void* each) {
     auto* const thread = static_cast<Thread*>(each);
     if (getpid() != thread->owner->pid_) return;
-    const std::scoped_lock lock(thread->owner->spare_mutex_);
+    const std::scoped_lock lock(thread->owner->mutex_);
     thread->owner->spare_.push_back(thread);
   };
   is_on_ = is_on && pthread_key_create(&thread_ending_, keep_for_the_next) == 0;
@@ -87,7 +87,7 @@ void StackSampler::look_for_torch() {
 StackSampler::Thread& StackSampler::this_thread() {
   auto* thread = static_cast<Thread*>(pthread_getspecific(thread_ending_));
   if (thread != nullptr) return *thread;
-  const std::scoped_lock lock(spare_mutex_);
+  const std::scoped_lock lock(mutex_);
   if (spare_.empty()) spare_.push_back(new Thread{this});
   thread = spare_.back();
   spare_.pop_back();
@@ -96,7 +96,18 @@ StackSampler::Thread& StackSampler::this_thread() {
   return *thread;
 }
 
+void StackSampler::at_read_back() {
+  if (!is_on_ || !python_) return;
+  const PlaceId place = here(this_thread(), nullptr).key.place;
+  const std::scoped_lock lock(mutex_);
+  ++read_backs_[place];
+}
+
 void StackSampler::resume() {
+  {
+    const std::scoped_lock lock(mutex_);
+    read_backs_.clear();
+  }
   const std::uint32_t resumptions = ++resumptions_;
   if (const Autograd* autograd = autograd_) this_thread().nodes = {autograd->nodes_made(), resumptions};
 }
@@ -214,6 +225,11 @@ OperatorId StackSampler::operator_of(Thread& thread, std::uint64_t key) {
 }
 
 void StackSampler::name_stacks(Profile& profile) {
+  {
+    const std::scoped_lock lock(mutex_);
+    for (const auto& [place, copies] : read_backs_)
+      profile.read_backs.push_back({StackKey{place}.number(), copies});
+  }
   book_.name_stacks(profile, python_ ? &python_->modules : nullptr);
   if (profile.attributions.empty()) return;
   if (!unknown_python_.empty())

@@ -24,6 +24,9 @@ class StackSampler {
   // no floating-point arithmetic.
   StackSample at_launch(const void* kernel, StackChoice choice);
 
+  // For a copy to the host. It notes only Python's lines.
+  void at_read_back();
+
   // Call it when launches are shown to it again, after some were not.
   void resume();
 
@@ -57,7 +60,8 @@ class StackSampler {
   bool is_on_;
   pid_t pid_;
   pthread_key_t thread_ending_{};
-  std::mutex spare_mutex_;
+  std::mutex mutex_;  // guards the next two
+  std::map<PlaceId, std::uint64_t> read_backs_;
   std::vector<Thread*> spare_;  // of threads that have ended
   std::atomic<std::uint32_t> resumptions_ = 0;
   std::optional<Python> python_;

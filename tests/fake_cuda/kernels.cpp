@@ -8,8 +8,8 @@
 #include <mutex>
 #include <string>
 
+#include "calls.hpp"
 #include "cublas.hpp"
-#include "machine.hpp"
 
 namespace {
 
@@ -85,6 +85,13 @@ int is_watched() {
       is_hooked(CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch) ||
       is_hooked(CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuMemcpyHtoD_v2) ||
       is_hooked(CUPTI_CB_DOMAIN_RUNTIME_API, CUPTI_RUNTIME_TRACE_CBID_cudaLaunchKernel_v7000));
+}
+
+void read_back(int microseconds) {
+  const cuMemcpyDtoHAsync_v2_params parameters{};
+  fake::call(CUPTI_DRIVER_TRACE_CBID_cuMemcpyDtoHAsync_v2, &parameters, fake::succeeding([] {}));
+  fake_queue_copy(true, 4, 1000);
+  fake_idle(1000ULL * microseconds);
 }
 
 void begin_capture() { cuStreamBeginCapture(gpu().stream, CU_STREAM_CAPTURE_MODE_GLOBAL); }

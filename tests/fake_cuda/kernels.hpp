@@ -8,6 +8,8 @@ void launch_kernel(const char* name, double microseconds, double fmas);
 void launch_product(int m, int n, int k);
 // True if launches or copies are hooked or traced.
 int is_watched();
+// Four bytes, after which the GPU waits that long.
+void read_back(int microseconds);
 void begin_capture();
 void* end_capture();
 void launch_graph(void* graph);

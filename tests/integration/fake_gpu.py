@@ -11,5 +11,5 @@ kernels.launch_graph.argtypes = [ctypes.c_void_p]
 
 # None has a Python frame of its own.
 launch = functools.partial(kernels.launch_kernel, b"plain")
-product = kernels.launch_product
+product, read_back = kernels.launch_product, kernels.read_back
 begin_capture, end_capture, replay = kernels.begin_capture, kernels.end_capture, kernels.launch_graph

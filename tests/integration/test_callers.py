@@ -240,12 +240,12 @@ def test_stacks_past_the_limit_are_unknown_and_not_another_lines(workspace):
     script.profile(options=["--counters", "off", "--trace", "all"])
     launches = launches_by(workspace, "line")
     unknown = launches.pop("(unknown)")
-    assert (len(launches), set(launches.values()), unknown) == (255, {1}, 4700 - 255)
+    assert (len(launches), set(launches.values()), unknown) == (256, {1}, 4700 - 256)
 
 
 def test_stacks_are_remembered_as_their_number_grows(workspace):
-    lines = "".join(f"    launch({1 + line // 200}, 5)\n" for line in range(3000))
-    script = Script(workspace, f"from fake_gpu import launch\nfor _ in range(3):\n{lines}")
+    lines = "".join(f"    kernels.launch_kernel(b'k{line // 200}', 1, 5)\n" for line in range(3000))
+    script = Script(workspace, f"from fake_gpu import kernels\nfor _ in range(3):\n{lines}")
     script.profile(options=["--trace", "all"])
     assert list(launches_by(workspace, "line").values()) == [3] * 3000
 
@@ -293,3 +293,19 @@ def test_nvccs_own_functions_are_no_callers(workspace, level):
     assert workspace.run("nvcc", *flags, "app.cu", "runtime.cpp", *link, "-o", "app", timeout=120).status == 0
     workspace.profile("./app")
     assert launches_by(workspace, "line") == {"solve": 1, "others": 2}
+
+
+def test_a_sync_names_the_line_that_reads_back(workspace):
+    script = Script(
+        workspace,
+        """
+        from fake_gpu import launch, read_back
+        launch(10, 5)
+        read_back(60_000_000)
+        for _ in range(200):
+            launch(100, 5)  # work
+            read_back(300)  # item
+        """,
+    )
+    (finding,) = (each for each in script.profile().report["findings"] if each["cause"] == "sync")
+    assert finding["where"] == finding["line"] == script["item"]

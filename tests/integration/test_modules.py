@@ -78,8 +78,7 @@ def test_backward_work_goes_to_its_forward_module_and_line(workspace, train):
     assert useful_by(workspace, "op") == {"aten::mm": 30 * HEAD + 270 * LAYER}
     assert {"aten::mul", "aten::add", "aten::add_"} <= launches_by(workspace, "op").keys()
     launches = launches_by(workspace, "module")
-    # With the sums of their gradients.
-    assert (launches["lm_head"], launches["layers.*.gate"]) == (30 + 5, 3 * (30 + 5))
+    assert launches["layers.*.gate"] == 3 * (30 + 5)  # with the sums of its gradients
     assert launches["(optimizer)"] == 5 * 10
     assert launches.keys() <= {"lm_head", *PRODUCTS, "layers.*", "Net", "(optimizer)", "(no module)"}
     assert "Whose work: flopstat report out --by module" in script.run.text

@@ -282,13 +282,14 @@ def test_a_capture_from_before_attaching_is_not_broken(api):
     assert said == {"refusal": "a CUDA graph is being captured", "flop": CUBE}
 
 
-def test_a_driver_that_cannot_tell_idleness_gives_a_whole_profile(api):
+def test_a_driver_that_cannot_tell_idleness_gives_a_whole_profile(api, workspace):
     text = """
         with flopstat.profile() as p:
             product(128, 128, 128)
         say(complete=json.loads(p.report(format="json"))["complete"], flop=p.flop["fp32"])
         """
-    assert api(text, FAKE_FAIL="cuCtxRecordEvent") == {"complete": True, "flop": CUBE}
+    old_driver = workspace.bin.parent / "tests" / "fake" / "old" / "libcuda.so.1"
+    assert api(text, LD_PRELOAD=old_driver) == {"complete": True, "flop": CUBE}
 
 
 def test_a_profile_that_was_lost_while_running_gives_way(api):

@@ -15,7 +15,7 @@ namespace {
 // A profile with each type of record and each optional part. "#" stands for any whole number, "~" for any
 // number, and "$" for any text. Line breaks that spaces follow are not part of it.
 constexpr std::string_view every_key =
-    R"({"type":"process","format":2,"flopstat":$,"records":14,"job":$,"host":$,
+    R"({"type":"process","format":2,"flopstat":$,"records":15,"job":$,"host":$,
   "state":"complete","started":~,"seconds":~,"paused_seconds":~,"pid":#,"rank":#,"ranks":null,
   "command":["./app"],"cupti":$,"filters":{"options":{"launch-skip":$},"left_out":#,
   "window":{"start":~,"seconds":~,"paused_seconds":~}}}
@@ -57,6 +57,7 @@ constexpr std::string_view every_key =
 {"type":"frame","function":$,"file":$,"line":#}
 {"type":"stack","frames":[0,0],"model":$,"module":$,"op":$,"backward":true,"compiled":true,"optimizer":true}
 {"type":"attribution","kind":#,"range":$,"shares":[{"stack":0,"launches":#,"sampled":#,"seconds":~,"flop":~}]}
+{"type":"read_back","stack":0,"copies":#}
 {"type":"failure","symbol":$,"error":$,"launches":#}
 {"type":"note","text":$}
 {"type":"series","device":0,"bin_seconds":~,"busy":[~,~],"paused":[],"uncounted":[~,0],

@@ -15,6 +15,7 @@ bool is_a_wait(Cause cause) {
 
 std::string place_of(const Site& site) {
   if (!site.code.module.empty()) return site.code.module;
+  if (site.code.says_all && !site.code.line.empty()) return site.code.line;
   if (!site.range.empty()) return site.range;
   const std::string what =
       site.call.empty() && !site.symbol.empty() ? readable_names({&site.symbol, 1}).front() : site.call;
@@ -79,7 +80,11 @@ void FindingsMeter::add(const JudgedWork& work, const DeviceRecord& device, cons
 void FindingsMeter::add_sequence(const DeviceRecord& device, const GpuLoad& load,
                                  const Whereabouts& whereabouts) {
   for (auto& [cause, seconds, in_steps, site] : losses_in_sequence(device, load)) {
-    if (seconds > 0 && cause != Cause::transfer) site.code.line = whereabouts.line_of(site.symbol);
+    if (cause == Cause::sync) {
+      site.code = {.line = whereabouts.line_of_read_backs(), .says_all = true};
+    } else if (seconds > 0 && cause != Cause::transfer) {
+      site.code.line = whereabouts.line_of(site.symbol);
+    }
     in_sequence_[cause].add(seconds, in_steps, site);
   }
 }

@@ -58,12 +58,11 @@ SequenceLoss host_bound(const DeviceRecord& device, const SequenceRecord& sequen
 
 SequenceLoss sync(const DeviceRecord& device, const SequenceRecord& sequence) {
   const Occurrences& reads = sequence.gaps[Gap::read_back];
-  return loss(
-      Cause::sync, device, reads.times < fewest_times ? 0 : reads.seconds,
-      {reads.range, reads.symbol, "",
-       fmt::format("The host reads a result back {}, most often this kernel's, and the GPU then waits {}.",
-                   how_often(device, reads.times), mean_of(reads)),
-       "call .item() or the like less"});
+  return loss(Cause::sync, device, reads.times < fewest_times ? 0 : reads.seconds,
+              {reads.range, reads.symbol, "",
+               fmt::format("The host reads a result back {}, and the GPU then waits {}.",
+                           how_often(device, reads.times), mean_of(reads)),
+               "call .item() or the like less"});
 }
 
 std::string advice_on_copies(const Transfers& copies, std::optional<double> link_ceiling) {

@@ -10,6 +10,7 @@ namespace flopstat {
 struct InCode {
   std::string module;
   std::string line;
+  bool says_all = false;  // the line is the cause itself, and not only where a kernel was launched
 };
 
 // Where some time is lost, and the particulars there.

@@ -42,4 +42,10 @@ std::string Whereabouts::line_of(const std::string& symbol) const {
   return most != by_line.end() ? most->first : "";
 }
 
+std::string Whereabouts::line_of_read_backs() const {
+  std::map<std::string, std::uint64_t> by_line = {{"", 0}};
+  for (const auto& [stack, copies] : profile_.read_backs) by_line[line_in(profile_.stacks[stack])] += copies;
+  return std::ranges::max_element(by_line, {}, [](const auto& each) { return each.second; })->first;
+}
+
 }  // namespace flopstat
