@@ -167,7 +167,7 @@ target_link_libraries(fake_kernels PUBLIC fake_cupti fake_cublas)
 target_compile_definitions(fake_kernels PRIVATE CUBIN_FOLDER="${CMAKE_CURRENT_BINARY_DIR}")
 add_dependencies(fake_kernels test_data fake_checkpoint fake_nvml)
 add_executable(fake_callers fake_cuda/callers.cpp)
-target_compile_options(fake_callers PRIVATE -O2 -fno-optimize-sibling-calls)
+target_compile_options(fake_callers PRIVATE -O1 -fno-inline)
 target_link_libraries(fake_callers PRIVATE fake_kernels)
 
 add_executable(gpu_workloads gpu/bounds.cu gpu/counting.cu gpu/graphs.cu gpu/guest.cu gpu/kills.cu gpu/launches.cu

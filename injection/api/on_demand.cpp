@@ -37,11 +37,11 @@ void tick(OnDemand& all) {
   if (all.stopped_ticks >= 2 && session.program().is_quiet()) hear_launches(false);
 }
 
-void look_after_session() {
+void look_after_session(Session& session) {
   OnDemand& all = state();
   while (true) {
     std::this_thread::sleep_for(tick_period);
-    follow_libraries(*all.session);
+    follow_libraries(session);
     const std::scoped_lock turn(all.turn);
     if (all.is_exiting) return;
     tick(all);
@@ -73,7 +73,7 @@ void attach(OnDemand& all) {
     return;
   }
   if (std::atexit(at_exit) != 0) warn("cannot register an exit handler");
-  start_helper_thread([] { as_guest(look_after_session); });
+  start_helper_thread([&session = *all.session] { as_guest([&] { look_after_session(session); }); });
 }
 
 void check_can_switch(Session& session) {
@@ -99,9 +99,10 @@ bool stop(OnDemand& all, const char* folder, double patience, bool forced) {
   all.is_started = false;
   add_names(*all.session, *profile);
   const HarmlessWrites harmless;
-  const Claim claim = claim_output({folder}, {}, false).value();
-  profile->process.job = claim.job;
-  replace_file(claim.folder / new_process_name(std::vector{claim.folder}), serialize(*profile));
+  const std::optional<Claim> claim = claim_output({folder}, {}, false);
+  if (!claim) throw std::runtime_error(std::string(folder) + " holds a profile already");
+  profile->process.job = claim->job;
+  replace_file(claim->folder / new_process_name(std::vector{claim->folder}), serialize(*profile));
   return true;
 }
 

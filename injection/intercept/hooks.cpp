@@ -134,6 +134,19 @@ void on_launch(Session& session, CUpti_CallbackId id, const CUpti_CallbackData& 
   }
 }
 
+void run_hooks(Session& session, std::span<const Hook> its_hooks, const CUpti_CallbackData& call,
+               bool failed) {
+  const bool returning = call.callbackSite == CUPTI_API_EXIT;
+  for (std::size_t index = 0; index < its_hooks.size(); ++index) {
+    const Hook& hook = its_hooks[returning ? its_hooks.size() - 1 - index : index];
+    Hook::Action action = hook.on_entry;
+    if (returning) action = failed ? hook.on_failure : hook.on_success;
+    if (action == nullptr) continue;
+    const ThreadStateGuard guard;
+    action(session, call);
+  }
+}
+
 void on_driver_call(Hooks& hooks, CUpti_CallbackId id, const CUpti_CallbackData& call) {
   // A counted launch holds the session's lock, and CUPTI may make calls of its own inside it.
   if (this_thread.in_launch &&
@@ -155,14 +168,7 @@ void on_driver_call(Hooks& hooks, CUpti_CallbackId id, const CUpti_CallbackData&
     CopyGate& gate = hooks.session.program().copies;
     returning ? gate.leave() : gate.enter();
   }
-  for (std::size_t index = 0; index < its_hooks.size(); ++index) {
-    const Hook& hook = its_hooks[returning ? its_hooks.size() - 1 - index : index];
-    Hook::Action action = hook.on_entry;
-    if (returning) action = failed ? hook.on_failure : hook.on_success;
-    if (action == nullptr) continue;
-    const ThreadStateGuard guard;
-    action(hooks.session, call);
-  }
+  run_hooks(hooks.session, its_hooks, call, failed);
   // A capture has begun.
   if (!hooks.hears_launches && hooks.session.is_listening()) hear_launches(hooks, true);
   // After its hooks, which may wait until no such call is under way.

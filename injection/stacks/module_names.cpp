@@ -131,8 +131,8 @@ std::vector<ModuleNames::Found> ModuleNames::tops_to_name() const {
 }
 
 // With a reference to each.
-std::vector<std::pair<std::string, Object*>> ModuleNames::children_of(Object* module) const {
-  std::vector<std::pair<std::string, Object*>> children;
+ModuleNames::Children ModuleNames::children_of(Object* module) const {
+  Children children;
   Object* attributes = api_.PyObject_GenericGetDict(module, nullptr);
   Object* modules = attributes != nullptr ? api_.PyDict_GetItemString(attributes, "_modules") : nullptr;
   if (modules != nullptr && api_.PyType_IsSubtype(type_of(modules), api_.dict_type) != 0) {
@@ -148,24 +148,24 @@ std::vector<std::pair<std::string, Object*>> ModuleNames::children_of(Object* mo
   return children;
 }
 
+bool ModuleNames::are_repeated_blocks(const Children& children) const {
+  if (children.size() < 2) return false;
+  const Children inner = children_of(children.front().second);
+  for (const auto& [key, child] : inner) api_.Py_DecRef(child);
+  return !inner.empty() && std::ranges::all_of(children, [&](const auto& each) {
+    return is_number(each.first) && class_name(each.second) == class_name(children.front().second);
+  });
+}
+
 // It takes the reference to the top, and gives one to each. A top with no name is a model.
 std::vector<ModuleNames::Found> ModuleNames::tree_of(const Found& top) const {
-  const auto has_children = [&](Object* module) {
-    const auto children = children_of(module);
-    for (const auto& [key, child] : children) api_.Py_DecRef(child);
-    return !children.empty();
-  };
   std::vector<Found> tree = {top};
   std::set<const Object*> seen = {top.module};
   const Object* model = top.module;
   for (std::size_t index = 0; index < tree.size(); ++index) {
     const auto [parent, name] = tree[index];
     const auto children = children_of(parent);
-    const bool are_blocks =
-        children.size() > 1 && has_children(children.front().second) &&
-        std::ranges::all_of(children, [&](const auto& each) {
-          return is_number(each.first) && class_name(each.second) == class_name(children.front().second);
-        });
+    const bool are_blocks = are_repeated_blocks(children);
     for (const auto& [key, child] : children) {
       if (name.path.size() > longest_path || !seen.insert(child).second) {
         api_.Py_DecRef(child);
@@ -182,7 +182,7 @@ std::vector<ModuleNames::Found> ModuleNames::tree_of(const Found& top) const {
 }
 
 void ModuleNames::remember(const Found& found) {
-  Object* weak_reference =
+  const Object* weak_reference =
       weak_references_ < most_modules ? api_.PyWeakref_NewRef(found.module, nullptr) : nullptr;
   api_.PyErr_Clear();
   if (weak_reference == nullptr) return;

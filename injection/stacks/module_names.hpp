@@ -47,6 +47,8 @@ class ModuleNames {
     ModuleName name;
   };
 
+  using Children = std::vector<std::pair<std::string, Object*>>;
+
   struct StandIn {
     Known known;
     ModuleCalls calls;
@@ -54,7 +56,8 @@ class ModuleNames {
 
   static int answer(void* self);
   [[nodiscard]] std::vector<Found> tops_to_name() const;
-  [[nodiscard]] std::vector<std::pair<std::string, Object*>> children_of(Object* module) const;
+  [[nodiscard]] Children children_of(Object* module) const;
+  [[nodiscard]] bool are_repeated_blocks(const Children& children) const;
   [[nodiscard]] std::vector<Found> tree_of(const Found& top) const;
   void remember(const Found& found);
   void replace_stand_ins(const Object* top);

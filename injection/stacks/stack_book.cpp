@@ -116,7 +116,7 @@ class StackBook::Namer {
       if (stack.model != earlier.model) stack.model.clear();
     }
     stack.op = operator_of(key.op);
-    stack.is_backward = key.is_backward;
+    stack.is_backward = key.is_backward != 0;
     return stack;
   }
 

@@ -65,7 +65,7 @@ StackSampler::StackSampler(bool is_on) : is_on_(is_on), pid_(getpid()) {
   is_on_ = is_on && pthread_key_create(&thread_ending_, keep_for_the_next) == 0;
   if (!is_on_) return;
   try {
-    if (const std::optional<python::Api> api = python::Api::find()) python_.emplace(*api);
+    if (const std::optional<python::Api> api = python::Api::find()) python_ = std::make_unique<Python>(*api);
   } catch (const std::runtime_error& error) {
     unknown_python_ = error.what();
   }

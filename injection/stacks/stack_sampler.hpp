@@ -4,7 +4,6 @@
 
 #include <atomic>
 #include <memory>
-#include <optional>
 
 #include "stacks/autograd.hpp"
 #include "stacks/stack_book.hpp"
@@ -64,7 +63,7 @@ class StackSampler {
   std::map<PlaceId, std::uint64_t> read_backs_;
   std::vector<Thread*> spare_;  // of threads that have ended
   std::atomic<std::uint32_t> resumptions_ = 0;
-  std::optional<Python> python_;
+  std::unique_ptr<Python> python_;
   std::atomic<bool> has_torch_ = false;
   std::atomic<Autograd*> autograd_ = nullptr;  // never freed
   std::string unknown_python_;

@@ -1,18 +1,19 @@
-// usage: fake_callers STEPS. An optimised program whose functions launch one kernel with the same arguments.
+// usage: fake_callers STEPS. A program whose functions launch one kernel with the same arguments.
 #include <string>
 #include <thread>
 
 #include "kernels.hpp"
 
 // As nvcc makes for each kernel.
-extern "C" [[gnu::noipa]] void plain() { launch_kernel("plain", 1, 1000); }
+extern "C" void plain() { launch_kernel("plain", 1, 1000); }
 
+// NOLINTBEGIN(misc-use-internal-linkage): as a program of several files has them
 namespace solver {
 
-[[gnu::noipa]] void smooth() { plain(); }
-[[gnu::noipa]] void restrict_to_coarse() { plain(); }
+void smooth() { plain(); }
+void restrict_to_coarse() { plain(); }
 
-[[gnu::noipa]] void cycle() {
+void cycle() {
   for (int sweep = 0; sweep < 3; ++sweep) smooth();
   restrict_to_coarse();
 }
@@ -20,8 +21,9 @@ namespace solver {
 }  // namespace solver
 
 // As gfortran names a module's procedure.
-[[gnu::noipa]] void residual() asm("__norms_MOD_residual");
+void residual() asm("__norms_MOD_residual");
 void residual() { launch_product(16, 16, 16); }
+// NOLINTEND(misc-use-internal-linkage)
 
 int main(int /*argc*/, char** argv) {
   for (int step = 0; step < std::stoi(argv[1]); ++step) solver::cycle();

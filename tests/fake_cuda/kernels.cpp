@@ -62,7 +62,8 @@ void launch_kernel(const char* name, double microseconds, double fmas) {
 void launch_product(int m, int n, int k) {
   gpu();
   const double fmas = 1.0 * m * n * k;
-  const fake::Work work{.seconds = fmas * 1e-9, .ffma = fmas, .seed = (65536ULL * m) + n};
+  const fake::Work work{
+      .seconds = fmas * 1e-9, .ffma = fmas, .seed = static_cast<std::uint64_t>((65536L * m) + n)};
   fake_set_routine_body(
       [](const void* each) {
         launch("other", *static_cast<const fake::Work*>(each));
@@ -91,7 +92,7 @@ void read_back(int microseconds) {
   const cuMemcpyDtoHAsync_v2_params parameters{};
   fake::call(CUPTI_DRIVER_TRACE_CBID_cuMemcpyDtoHAsync_v2, &parameters, fake::succeeding([] {}));
   fake_queue_copy(true, 4, 1000);
-  fake_idle(1000ULL * microseconds);
+  fake_idle(static_cast<std::uint64_t>(1000L * microseconds));
 }
 
 void begin_capture() { cuStreamBeginCapture(gpu().stream, CU_STREAM_CAPTURE_MODE_GLOBAL); }
@@ -115,7 +116,7 @@ extern "C" void sgemm_(void* op_a, void* op_b, const int* m, const int* n, const
 }
 
 #define FOR_EACH "_ZN2at18TensorIteratorBase8for_eachEN3c1012function_refIFvPPcPKlllEEEl"
-void for_each(void* iterator, void* loop, void* its_state, long grain) asm(FOR_EACH);
+extern "C" void for_each(void* iterator, void* loop, void* its_state, long grain) asm(FOR_EACH);
 void for_each(void* iterator, void* loop, void* its_state, long grain) {
   static auto* const real = torchs<decltype(for_each)>(FOR_EACH);
   launch_kernel("plain", 2, 0);

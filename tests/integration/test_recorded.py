@@ -61,3 +61,9 @@ def test_probes_count_what_the_counters_do(workspace):
     assert "probes" in {row["source"] for row in report["kernels"]}
     for precision in ("fp32", "tensor_bf16"):
         assert report["totals"]["flop"][precision] == pytest.approx(by_counters["flop"][precision], rel=0.005)
+
+
+def test_a_profile_of_format_2_keeps_its_modules(workspace):
+    rows = workspace.report(workspace.data / "modules-simulated", "--by", "module")["kernels"]
+    useful = {row["name"]: row["useful_flop"]["fp32"] for row in rows}
+    assert (useful["lm_head"], useful["layers.*.up"]) == (3 * 2 * 16 * 32 * 128, 9 * 2 * 16 * 32 * 64)
