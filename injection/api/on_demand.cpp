@@ -29,7 +29,7 @@ void tick(OnDemand& all) {
   // Counters that a busy GPU kept are given back meanwhile.
   constexpr int ticks_after_a_stop = 25;
   Session& session = *all.session;
-  all.stopped_ticks = session.is_listening() ? 0 : std::min(all.stopped_ticks + 1, ticks_after_a_stop);
+  all.stopped_ticks = session.has_listened() ? 0 : std::min(all.stopped_ticks + 1, ticks_after_a_stop);
   if (watch_counted_launch(session) || all.stopped_ticks == ticks_after_a_stop || cupti_is_gone(session))
     return;
   session.tick();
@@ -87,7 +87,6 @@ void start(OnDemand& all) {
   if (all.is_started) throw std::runtime_error("another profile of this process has not been stopped");
   all.session->start();
   all.is_started = true;
-  all.stopped_ticks = 0;
   hear_launches(true);
 }
 

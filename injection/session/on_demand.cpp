@@ -11,7 +11,7 @@ bool Session::has_open_captures() {
 void Session::review_listening() {
   const bool listens = is_measuring_ || !program_.captures.empty();
   if (listens && !is_listening_) stacks_.resume();
-  is_listening_ = listens;
+  if (is_listening_.exchange(listens) || listens) has_listened_ = true;
 }
 
 void Session::start() {

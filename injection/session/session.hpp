@@ -26,6 +26,8 @@ class Session {
   std::optional<Profile> stop(double patience, bool forced);
   // False while launches need not be shown to it. It needs no lock.
   [[nodiscard]] bool is_listening() const { return is_listening_.load(std::memory_order_relaxed); }
+  // True if it has been, at any time since the last call.
+  bool has_listened() { return has_listened_.exchange(is_listening()); }
   [[nodiscard]] bool has_open_captures();
 
   // Each fills in `launch`, and is followed by end_launch on the same thread. While a launch is counted or
@@ -137,6 +139,7 @@ class Session {
   BlockingLaunch blocking_;
   std::atomic<bool> has_launched_ = false;
   std::atomic<bool> is_listening_ = !settings_.on_demand;
+  std::atomic<bool> has_listened_ = false;
   Loan loan_;  // by the holder of `gate_`
 
   std::timed_mutex chores_;  // a chore lets launches through, and no other chore

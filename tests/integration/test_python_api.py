@@ -5,7 +5,7 @@ import sys
 import textwrap
 
 import pytest
-from python_scripts import WITH_TORCH, Script
+from python_scripts import PYTHONS, WITH_TORCH, Script
 
 PRELUDE = """
 import ctypes, json, os, sys, threading, time
@@ -139,12 +139,19 @@ def test_while_stopped_launches_are_neither_hooked_nor_traced(api):
         with flopstat.profile():
             launch(10, 5)
             say(started=kernels.is_watched())
-        deadline = time.monotonic() + 30
-        while kernels.is_watched() and time.monotonic() < deadline:
-            time.sleep(0.05)
-        say(stopped=kernels.is_watched())
+        def settled():
+            deadline = time.monotonic() + 20
+            while kernels.is_watched() and time.monotonic() < deadline:
+                time.sleep(0.05)
+            return kernels.is_watched()
+        say(stopped=settled())
+        time.sleep(6)
+        begin_capture()
+        launch(10, 5)
+        end_capture()
+        say(after_a_capture=settled())
         """)
-    assert said == {"started": 1, "stopped": 0}
+    assert said == {"started": 1, "stopped": 0, "after_a_capture": 0}
 
 
 def test_other_threads_may_launch_through_starts_and_stops(api):
@@ -170,14 +177,18 @@ def test_other_threads_may_launch_through_starts_and_stops(api):
     assert list(said.values()) == [[2 * 16**3, 0]] * 20
 
 
-def test_it_gives_rows_reports_a_page_and_a_folder(api, workspace):
-    said = api("""
+@pytest.mark.parametrize("version", sorted(PYTHONS.keys() & {"3.9", "3.15", "own"}))
+def test_it_gives_rows_reports_a_page_and_a_folder(api, workspace, version):
+    said = api(
+        """
         with flopstat.profile() as p:
             product(128, 128, 128)
         p.save("kept")
         say(rows=p.rows(by="line"), text=repr(p.report()), page=p._repr_html_(), shown=repr(p))
         say(mistake=problem(lambda: p.report(by="layer")))
-        """)
+        """,
+        PYTHONS[version],
+    )
     (row,) = said["rows"]
     assert (row["name"].split(":")[0], row["flop_fp32"], row["useful_flop_fp32"]) == ("train.py", CUBE, CUBE)
     assert not any(isinstance(value, dict) for value in row.values())
