@@ -6,6 +6,7 @@
 #include <string_view>
 #include <utility>
 
+#include "host/thread_id.hpp"
 #include "model/hash.hpp"
 
 namespace flopstat::python {
@@ -46,7 +47,8 @@ const ThreadState* StackReader::this_thread() const {
   // The main thread is the one that ends the interpreter, so it needs no such care.
   static constinit thread_local bool is_known = false;
   static std::atomic_flag is_asked;
-  if (thread != nullptr && !std::exchange(is_known, true) && gettid() != getpid() && !is_asked.test_and_set())
+  if (thread != nullptr && !std::exchange(is_known, true) && thread_id() != getpid() &&
+      !is_asked.test_and_set())
     api_.Py_AddPendingCall(stop_reading_at_exit, const_cast<Api*>(&api_));
   return thread;
 }
