@@ -23,8 +23,10 @@ class FieldWriter {
   // Left out when it is 0, false or empty, so that must be the member's default.
   template <class T, class Describe = OwnFields>
   void optional(std::string_view key, const T& member, const Describe& describe = {}) {
-    if constexpr (IsOptional<T> || std::is_arithmetic_v<T>) {
+    if constexpr (IsOptional<T>) {
       if (member) field(key, member, describe);
+    } else if constexpr (std::is_arithmetic_v<T>) {
+      if (member != T{}) field(key, member, describe);
     } else if constexpr (std::ranges::range<T>) {
       if (!member.empty()) field(key, member, describe);
     } else if (Json value = encode(member, describe); !value.is_empty_object()) {
