@@ -27,14 +27,14 @@ std::string common_parent(const std::string& first, const std::string& second) {
 bool StackBook::is_full() const { return places_.all().size() >= most_places; }
 
 PlaceId StackBook::add(std::vector<FrameRecord> python_frames, python::ModuleNames::Id module) {
+  const auto inward = std::views::reverse(python_frames);
+  const auto compiler = std::ranges::find_if(inward, is_torch_compiler_source, &FrameRecord::file);
   Place place{
       .module = module,
-      .is_compiled = std::ranges::any_of(python_frames, is_torch_compiler_source, &FrameRecord::file),
+      .is_compiled = compiler != inward.end(),
       .is_in_optimizer = std::ranges::any_of(python_frames, is_torch_optimizer_source, &FrameRecord::file)};
-  // What is inside is generated, wherever its cache may be.
-  const auto outermost =
-      std::ranges::find_if(std::views::reverse(python_frames), is_torch_compiler_source, &FrameRecord::file);
-  python_frames.erase(python_frames.begin(), outermost.base());
+  // What is inside the compiler's outermost frame is generated, wherever its cache may be.
+  python_frames.erase(python_frames.begin(), compiler.base());
   std::erase_if(python_frames, [](const FrameRecord& frame) { return is_framework_source(frame.file); });
   python_frames.resize(std::min(python_frames.size(), most_frames));
   const std::scoped_lock lock(mutex_);

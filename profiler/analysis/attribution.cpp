@@ -13,8 +13,8 @@ namespace {
 constexpr const char* unknown = "(unknown)";
 
 std::string outside_modules(const StackRecord& stack) {
-  if (stack.frames.empty() && !stack.is_in_optimizer) return unknown;
-  return stack.is_in_optimizer ? "(optimizer)" : "(no module)";
+  if (stack.is_in_optimizer) return "(optimizer)";
+  return stack.frames.empty() ? unknown : "(no module)";
 }
 
 std::vector<std::string> modules_of(const StackRecord& stack) {
@@ -118,9 +118,9 @@ std::vector<Row> AttributionMeter::rows(Grouping grouping) const {
   }
   std::vector<Row> all;
   for (auto& [name, namesakes] : by_name) {
+    const std::size_t shared = shared_folders(namesakes.begin()->first, namesakes.rbegin()->first);
     for (auto& [owner, row] : namesakes) {
       if (namesakes.size() > 1) {
-        const std::size_t shared = shared_folders(namesakes.begin()->first, namesakes.rbegin()->first);
         row.name = row.frame ? fmt::format("{}:{}", owner.substr(shared), row.frame->line)
                              : fmt::format("{}.{}", owner, name);
       }

@@ -10,6 +10,7 @@ using Key = std::pair<std::uint64_t, std::string_view>;  // launch group and ran
 struct GroupWork {
   std::size_t kernel = 0;
   Figures figures;
+  double first_flop = 0;   // of a launch in its first record
   bool is_uniform = true;  // each launch does the same
   bool is_overflow = false;
 };
@@ -68,23 +69,21 @@ void share(const GroupWork& work, const Profile& profile, std::span<const StackS
 std::vector<StackWork> share_among_stacks(const Process& process, std::span<const Figures> figures) {
   const Profile& profile = process.profile;
   std::map<Key, GroupWork> groups;
-  std::map<Key, double> first_flop;  // of a launch
   for (std::size_t index = 0; index < figures.size(); ++index) {
     const WorkRecord& work = profile.work[index];
     if (figures[index].launches == 0) continue;
-    const Key key{work.launch_group, work.range};
-    GroupWork& group = groups[key];
-    group.kernel = work.kernel;
-    group.figures.merge(figures[index]);
-    group.is_overflow = work.is_overflow;
     const Counts& counts = figures[index].counts;
     const double flop =
         (amount(counts, Group::vector) + amount(counts, Group::tensor)) / static_cast<double>(work.launches);
+    GroupWork& group = groups[{work.launch_group, work.range}];
+    if (group.figures.launches == 0) group.first_flop = flop;
+    group.kernel = work.kernel;
+    group.figures.merge(figures[index]);
+    group.is_overflow = work.is_overflow;
     const auto& estimates = process.estimates[index].groups;
     const bool varies = !work.call && estimates[Group::vector].basis != Basis::uncounted &&
                         !estimates[Group::vector].same_each_launch;
-    group.is_uniform &= !work.is_overflow && !varies &&
-                        std::abs(first_flop.try_emplace(key, flop).first->second - flop) <= 1e-6 * flop;
+    group.is_uniform &= !work.is_overflow && !varies && std::abs(group.first_flop - flop) <= 1e-6 * flop;
   }
   const auto attributions = attributions_of(profile);
   std::vector<StackWork> parts;
