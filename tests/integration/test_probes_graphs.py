@@ -87,6 +87,23 @@ def test_work_that_changes_between_launches_is_exact(probed):
     assert (run.totals["flop"]["fp32"], run.totals["basis"]) == (400, "exact")
 
 
+SPACED = ["graph times=4", "sleep ms=30"] * 20
+
+
+def test_nodes_that_memory_steers_are_put_back_once_they_have_repeated(probed):
+    nodes = captured("kernel=steered ffma=10", "kernel=steered ffma=10")
+    run = probed("stream", *nodes, *SPACED, "totals", "sleep ms=30", "graph times=1000")
+    assert (run.totals["flop"]["fp32"], run.totals["launches"]) == (2 * 20 * 1080, 2 * 1080)
+    assert 2 * 60 <= run.probed["steered"] <= 2 * 100
+
+
+def test_they_stay_probed_after_the_least_change(probed):
+    changed = ["graph", "sleep ms=30", "graph", "scale by=1.001", *SPACED, "totals", "sleep ms=30"]
+    run = probed("stream", *captured("kernel=steered ffma=1000"), *changed, "graph times=100")
+    assert (run.probed["steered"], run.totals["basis"]) == (182, "exact")
+    assert run.totals["flop"]["fp32"] == pytest.approx(2 * 2000 + 180 * 2002, abs=360)
+
+
 def test_a_steady_kernel_that_was_warmed_up_keeps_its_node(probed):
     run = probed("stream", "launch ffma=10", *captured("ffma=10"), "graph times=20")
     assert (run.probed["steady"], run.totals["flop"]["fp32"], run.totals["source"]) == (1, 420, "probes")

@@ -7,6 +7,11 @@
 #include "state/node_reader.hpp"
 
 namespace flopstat {
+namespace {
+
+bool varies(const ProbedNode& node) { return node.work == ProbedNode::Work::varies; }
+
+}  // namespace
 
 GraphProber::Swapped GraphProber::swap_in(CUgraph graph, CUgraphExec updated) {
   // An executable that the program keeps updating would be cloned each time, for nothing.
@@ -20,7 +25,7 @@ GraphProber::Swapped GraphProber::swap_in(CUgraph graph, CUgraphExec updated) {
     const bool can_switch = contents.is_plain && swapped.nodes.empty() &&
                             (updated == nullptr || executables_.at(updated).launches >= worth_a_clone);
     for (CUgraphNode node : contents.kernels) swap_kernel(node, contents.has_conditions, swapped);
-    if (can_switch && std::ranges::any_of(swapped.nodes, &ProbedNode::is_steady))
+    if (can_switch && !std::ranges::all_of(swapped.nodes, varies))
       swapped.node_switch = std::make_unique<NodeSwitch>(api_, prober_, graph, swapped.nodes);
   } catch (const CudaError& error) {
     log_line("while probing a graph: ", error.what());
@@ -68,7 +73,7 @@ bool GraphProber::swap_out(const Api& api, Swapped& swapped) {
 }
 
 void GraphProber::add(CUgraphExec executable, Swapped& swapped) {
-  const auto stays_probed = [&](const ProbedNode& node) { return !swapped.node_switch || !node.is_steady; };
+  const auto stays_probed = [&](const ProbedNode& node) { return !swapped.node_switch || varies(node); };
   executables_[executable] = {std::ranges::any_of(swapped.nodes, stays_probed),
                               std::move(swapped.node_switch)};
 }
@@ -111,17 +116,20 @@ std::optional<ProbedNode> GraphProber::with_copy(CUgraphNode node, const CUDA_KE
     return std::nullopt;
 
   const LaunchGroup& twin = kernels_.work_of_node(entry, call).launch_group->successor();
-  const bool is_steady =
-      !prober_.probes_all() && !probing.is_steered && !twin.is_overflow && !needs_every_launch(twin);
+  ProbedNode::Work work = probing.is_steered ? ProbedNode::Work::in_doubt : ProbedNode::Work::steady;
+  if (prober_.probes_all() || twin.is_overflow || twin.probing.must_agree > 0 ||
+      (probing.has_varied && (probing.is_steered || needs_every_launch(twin))))
+    work = ProbedNode::Work::varies;
   // More registers would cost too much in every launch.
-  const bool twin_will_do = is_steady || (copy->code().takes_registers && !prober_.probes_all());
+  const bool twin_will_do =
+      work == ProbedNode::Work::steady || (copy->code().takes_registers && !prober_.probes_all());
   if (twin_will_do && twin.probing.submitted > 0 && !has_no_twin) return std::nullopt;
   const std::optional<CUdeviceptr> sums =
       prober_.sums_for_nodes(device_.probed_nodes(entry.kernel->symbol, call.geometry), *entry.kernel);
   if (!sums) return std::nullopt;
   return ProbedNode{node,          entry.kernel,
                     call.geometry, {wanted, arguments, entry.argument_sizes, copy->function()},
-                    *sums,         is_steady};
+                    *sums,         work};
 }
 
 bool GraphProber::before_launch(CUgraphExec executable, const GraphLayout* layout,

@@ -16,6 +16,15 @@ bool is_due(GroupProbing& probing) {
   return true;
 }
 
+// Of a member that is in doubt.
+constexpr std::uint64_t enough_checks = 16;
+
+bool has_repeated(const LaunchGroup& launch_group) {
+  if (launch_group.probing.agreeing < enough_checks) return false;
+  const Stats amounts = launch_group.pooled_probes().amounts;
+  return amounts.min == amounts.max;
+}
+
 }  // namespace
 
 NodeSwitch::NodeSwitch(const Api& api, Prober& prober, CUgraph graph, std::span<const ProbedNode> nodes)
@@ -24,7 +33,7 @@ NodeSwitch::NodeSwitch(const Api& api, Prober& prober, CUgraph graph, std::span<
   FLOPSTAT_CHECK(api, cuGraphClone, &clone, graph);
   clone_.reset(clone);
   for (const ProbedNode& node : nodes) {
-    if (!node.is_steady) continue;
+    if (node.work == ProbedNode::Work::varies) continue;
     nodes_.push_back({node, number_of(api, node.handle), node.shared_sums, node.shared_sums});
     FLOPSTAT_CHECK(api, cuGraphNodeFindInClone, &nodes_.back().handle, node.handle, clone);
   }
@@ -34,9 +43,21 @@ void NodeSwitch::sort_nodes(const GraphLayout& layout) {
   for (Node& node : nodes_) {
     LaunchGroup* const found = layout.find(node.kernel->symbol, node.geometry, node.number);
     if (found == nullptr) continue;
-    members_[&found->successor()].nodes.push_back(&node);
+    Member& member = members_[&found->successor()];
+    member.nodes.push_back(&node);
+    member.is_in_doubt |= node.work == ProbedNode::Work::in_doubt;
     node.wanted = 0;
   }
+  checked_in_doubt_ = std::chrono::steady_clock::now();
+}
+
+// Checks that follow each other closely would show little, and cost a small graph much.
+bool NodeSwitch::is_time_for_those_in_doubt() {
+  constexpr std::chrono::milliseconds between_checks{25};
+  const auto now = std::chrono::steady_clock::now();
+  if (now - checked_in_doubt_ < between_checks) return false;
+  checked_in_doubt_ = now;
+  return true;
 }
 
 bool NodeSwitch::before_launch(CUgraphExec executable, const GraphLayout& layout, std::uint32_t correlation,
@@ -47,9 +68,18 @@ bool NodeSwitch::before_launch(CUgraphExec executable, const GraphLayout& layout
   bool has_changed = is_first || has_own_sums();
   for (const OwnSums& own : own_sums_) own.node->wanted = 0;
   std::vector<OwnSums> own_sums;
+  const bool checks_those_in_doubt = is_time_for_those_in_doubt();
   for (auto& [launch_group, member] : members_) {
     if (member.stays_probed || launch_group->kernel().probing.state != KernelProbing::State::has_copy)
       continue;
+    if (member.is_in_doubt) {
+      member.is_in_doubt = !checks_those_in_doubt || !has_repeated(*launch_group);
+      has_changed |= !member.is_in_doubt;
+      for (Node* node : member.nodes) node->wanted = member.is_in_doubt ? node->shared_sums : 0;
+      if (checks_those_in_doubt && launch_group->probing.submitted < enough_checks)
+        probe_one(*launch_group, member, layout, own_sums);
+      continue;
+    }
     const bool in_new_range =
         member.ranges.size() < few_ranges && member.ranges.insert(layout.range()).second && !is_first;
     member.stays_probed = launch_group->is_overflow || needs_every_launch(*launch_group);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <map>
 #include <memory>
 #include <set>
@@ -12,12 +13,18 @@ namespace flopstat {
 
 // A graph's node that has a probed copy.
 struct ProbedNode {
+  enum class Work : std::uint8_t {
+    steady,    // nothing suggests that it varies
+    in_doubt,  // what it reads may steer it, and a warm-up often has other data
+    varies,
+  };
+
   CUgraphNode handle;
   Kernel* kernel;
   Geometry geometry;
   NodeParameters parameters;
   CUdeviceptr shared_sums;  // where it adds while it is probed in every launch
-  bool is_steady;           // nothing suggests that its work varies
+  Work work;
 };
 
 // Takes the probes out of an executable's steady nodes, and puts them back for a launch now and then. The
@@ -50,6 +57,7 @@ class NodeSwitch {
   struct Member {
     std::vector<Node*> nodes;
     std::set<RangeId> ranges;  // the first few that it was probed in
+    bool is_in_doubt = false;  // it is probed in every launch, until checks show that it repeats
     bool stays_probed = false;
   };
   struct OwnSums {
@@ -58,6 +66,7 @@ class NodeSwitch {
   };
 
   void sort_nodes(const GraphLayout& layout);
+  bool is_time_for_those_in_doubt();
   // False if there is no room for its sums.
   bool probe_one(LaunchGroup& launch_group, const Member& member, const GraphLayout& layout,
                  std::vector<OwnSums>& own);
@@ -70,6 +79,7 @@ class NodeSwitch {
   std::vector<Node> nodes_;
   std::map<LaunchGroup*, Member> members_;
   std::vector<OwnSums> own_sums_;
+  std::chrono::steady_clock::time_point checked_in_doubt_;
   bool has_shared_sums_ = true;
   bool is_sorted_ = false;
 };
