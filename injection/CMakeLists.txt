@@ -43,7 +43,7 @@ add_folder(state MAY_INCLUDE cuda host model
   SOURCES cubin_store device graph_table kernel_table launch_ranges measured_time memory_map node_reader open_ranges
           range_names rdma selection timers)
 add_folder(timing MAY_INCLUDE cuda host model state
-  SOURCES activity_correlator gpu_queue record_buffer records stretches tracer)
+  SOURCES activity_correlator gpu_queue record_buffer records shared_trace stretches tracer)
 add_folder(counting/calls MAY_INCLUDE model
   SOURCES blas cublas cublas_lt cudnn cudnn_descriptor cudnn_graph cufft cusolver cusparse data_type
           open_call routine tensor)
@@ -55,10 +55,10 @@ add_folder(counting/probes MAY_INCLUDE counting cuda host model state timing
 add_folder(session
   MAY_INCLUDE counting counting/calls counting/counters counting/probes cuda host model output stacks state
               telemetry timing
-  SOURCES chores context decision_cache fast_path gate on_demand session)
-add_folder(intercept MAY_INCLUDE counting/calls cuda host model session state
+  SOURCES chores context decision_cache fast_path gate on_demand session sharing)
+add_folder(intercept MAY_INCLUDE counting/calls cuda host model session stacks state
   SOURCES event_hooks graph_hooks hook_table hooks library_calls memory_hooks nvtx_callbacks probe_hooks
-          runtime_watch stand_ins)
+          runtime_watch stand_ins torch_profiler)
 
 add_library(flopstat_inject MODULE api/attachment.cpp api/entry.cpp api/on_demand.cpp api/totals.cpp)
 target_link_libraries(flopstat_inject PRIVATE injection_intercept)

@@ -166,6 +166,10 @@ target_link_options(fake_kernels PRIVATE LINKER:--no-as-needed LINKER:--disable-
 target_link_libraries(fake_kernels PUBLIC fake_cupti fake_cublas)
 target_compile_definitions(fake_kernels PRIVATE CUBIN_FOLDER="${CMAKE_CURRENT_BINARY_DIR}")
 add_dependencies(fake_kernels test_data fake_checkpoint fake_nvml)
+add_library(fake_kineto MODULE fake_cuda/kineto.cpp)
+set_target_properties(fake_kineto PROPERTIES OUTPUT_NAME torch_cpu
+                      LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/fake/torch)
+target_link_libraries(fake_kineto PRIVATE fake_cupti)
 add_executable(fake_callers fake_cuda/callers.cpp)
 target_compile_options(fake_callers PRIVATE -O1 -fno-inline)
 target_link_libraries(fake_callers PRIVATE fake_kernels)

@@ -72,6 +72,7 @@ void attach(OnDemand& all) {
     all.problem = error.what();
     return;
   }
+  follow_libraries(*all.session);
   if (std::atexit(at_exit) != 0) warn("cannot register an exit handler");
   start_helper_thread([&session = *all.session] { as_guest([&] { look_after_session(session); }); });
 }

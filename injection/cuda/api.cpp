@@ -170,7 +170,7 @@ Api Api::load() {
   int driver_version = 0;
   FLOPSTAT_CHECK(api, cuDriverGetVersion, &driver_version);
   api.driver_major = driver_version / 1000;
-  library = open_cupti(api.driver_major);
+  library = api.cupti = open_cupti(api.driver_major);
   api.cupti_path = path_of(library);
   FLOPSTAT_CUPTI_FOR_TIMING(FLOPSTAT_REQUIRE)
   FLOPSTAT_CUPTI_FOR_COUNTING(FLOPSTAT_WANT)

@@ -13,6 +13,7 @@
 #include "intercept/memory_hooks.hpp"
 #include "intercept/probe_hooks.hpp"
 #include "intercept/runtime_watch.hpp"
+#include "intercept/torch_profiler.hpp"
 
 namespace flopstat {
 namespace {
@@ -288,6 +289,8 @@ void install_hooks(Session& session) {
   }
   installed = hooks;
   if (session.settings().count != CountMode::off) intercept_library_calls(on_library_call);
+  // A counting run has tracing off.
+  if (!session.settings().plan) share_with_torch_profiler(session);
   enabled = true;
 }
 

@@ -108,7 +108,7 @@ Stretches::Progress Session::progress() const {
 // With an older CUPTI, each switch risks a deadlock.
 void Session::review_tracing() {
   if (settings_.traces_all || settings_.count == CountMode::exact || api_.has_racy_tracing() ||
-      !is_measuring_)
+      !is_measuring_ || program_.is_under_torch_profiler)
     return;
   stretches_.review(progress());
   for (auto& [ordinal, device] : devices_) device.stats.set_host_bound(stretches_.is_host_bound());
@@ -220,6 +220,11 @@ std::optional<Profile> Session::describe(const GiveWay& give_way) {
     profile.notes.emplace_back(
         "Another process held the counters. Processes that share a GPU take turns when sampling, so a longer "
         "run counts more. If it is DCGM, run dcgmi profile --pause first.");
+  }
+  if (has_shared_) {
+    profile.notes.emplace_back(
+        "torch.profiler ran too, and slows the host. So that its times are right, kernels were meanwhile "
+        "counted only from library calls and from like launches at other times.");
   }
   std::ranges::move(program_.ranges.notes(), std::back_inserter(profile.notes));
   std::ranges::move(program_.selection.notes(), std::back_inserter(profile.notes));

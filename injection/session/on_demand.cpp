@@ -23,6 +23,7 @@ void Session::start() {
   for (auto& [ordinal, device] : devices_) device.stats.begin_again(started_.now);
   stretches_.begin_again(progress());
   failures_.clear();
+  has_shared_ = program_.is_under_torch_profiler;
   fast_path_.forget();
   is_measuring_ = true;
   review_listening();

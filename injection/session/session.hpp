@@ -58,6 +58,11 @@ class Session {
 
   void switch_profiler(bool started, std::uint32_t correlation);
 
+  // In place of torch.profiler's calls to CUPTI.
+  CUptiResult switch_shared_kind(CUpti_ActivityKind kind, bool is_wanted);
+  void flush_shared(bool is_forced);
+  [[nodiscard]] SharedTrace& shared_trace() { return tracer_.shared(); }
+
   // Before a call that may destroy a context.
   void drain_contexts(const std::function<bool(CUcontext, int device)>& affected);
   void forget_context(CUcontext context);
@@ -147,6 +152,7 @@ class Session {
 
   Gate gate_{[this] { return review_fast_path(); }};  // guards all below
   bool is_measuring_ = !settings_.on_demand;
+  bool has_shared_ = false;  // with torch.profiler, since the start
   MeasuredTime::Moment started_;
   Program program_{settings_.filters};
   Devices devices_;

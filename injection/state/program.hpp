@@ -51,6 +51,7 @@ struct Program {
   // Launches that have passed our entry hook and not yet returned would fall into a batch opened now.
   std::atomic<std::uint64_t> calls_entered = 0;
   std::atomic<std::uint64_t> calls_returned = 0;
+  bool is_under_torch_profiler = false;
   bool counters_were_taken = false;  // by another process
   std::vector<std::string> notes;
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "sass/probed_kernel.hpp"
 #include "state/open_ranges.hpp"
 
 namespace flopstat {
@@ -14,12 +13,6 @@ constexpr std::size_t too_many = 1U << 21U;
 // The driver may run a graph's copy and memset nodes as kernels of its own.
 bool is_drivers_copy(std::string_view symbol) {
   return symbol.starts_with("memcpy") || symbol.starts_with("memset");
-}
-
-// The original's name, if the record is of a probed copy.
-std::optional<std::string_view> original_of(std::string_view symbol) {
-  if (!symbol.ends_with(sass::probed_suffix)) return std::nullopt;
-  return symbol.substr(0, symbol.size() - sass::probed_suffix.size());
 }
 
 bool file_untraced(const ActivityCorrelator::Launch& launch) {
@@ -78,7 +71,7 @@ void ActivityCorrelator::expect_replay(std::uint32_t correlation, DeviceStats& s
 
 void ActivityCorrelator::expect_unhooked(std::uint32_t correlation, std::optional<RangeId> range) {
   has_had_unhooked_ = true;
-  if (range == no_range) return;
+  if (range == no_range && !files_only_expected_) return;
   constexpr std::size_t deeper_than_any_queue = 1U << 16U;
   if (unhooked_.size() == deeper_than_any_queue) unhooked_.erase(unhooked_.begin());
   unhooked_[correlation] = range;
@@ -92,6 +85,8 @@ std::optional<ActivityCorrelator::Launch> ActivityCorrelator::launch_of(const Ke
   const auto device = devices_.find(run.device);
   if (device == devices_.end()) return std::nullopt;
   const auto unhooked = unhooked_.find(run.correlation);
+  if (files_only_expected_ && unhooked == unhooked_.end() && !replays_.contains(run.correlation))
+    return std::nullopt;
   const std::optional<RangeId> range = unhooked == unhooked_.end() ? no_range : unhooked->second;
   if (const std::optional<std::string_view> original = original_of(run.symbol); original && run.in_graph) {
     LaunchGroup& launch_group = device->second.probed_nodes(*original, run.geometry);
@@ -161,6 +156,7 @@ void ActivityCorrelator::file_run(const KernelRun& run) {
 
 void ActivityCorrelator::file_copy(const Copy& copy) {
   if (own_streams_.contains(copy.stream) || !selection_.wants_copy(copy.correlation)) return;
+  if (files_only_expected_ && copy.start < static_cast<double>(origin_) * 1e-9) return;
   const auto own = own_copies_.find(static_cast<std::size_t>(copy.bytes));
   if (copy.route == Route::within_device && own != own_copies_.end()) {
     if (--own->second == 0) own_copies_.erase(own);

@@ -48,6 +48,8 @@ class ActivityCorrelator {
                      std::shared_ptr<const GraphLayout> layout);
   // For a graph's launch, or another whose kernels show only in the trace. With no range, they are left out.
   void expect_unhooked(std::uint32_t correlation, std::optional<RangeId> range);
+  // For a process that is also traced while it is not measured.
+  void file_only_expected() { files_only_expected_ = true; }
   // Nothing tells when all the records of such a launch have come.
   [[nodiscard]] bool has_had_unhooked() const { return has_had_unhooked_; }
   void cancel(std::uint32_t correlation) {
@@ -57,7 +59,10 @@ class ActivityCorrelator {
   }
 
   // For flopstat's own copies: all on a stream, or one of that size within a device.
-  void ignore_stream(std::uint32_t stream) { own_streams_.insert(stream); }
+  void ignore_stream(std::uint32_t stream) {
+    own_streams_.insert(stream);
+    tracer_.shared().ignore_stream(stream);
+  }
   void ignore_copy(std::size_t bytes) { ++own_copies_[bytes]; }
 
   // For a trial run that was undone.
@@ -136,6 +141,7 @@ class ActivityCorrelator {
   std::map<std::size_t, std::size_t> own_copies_;  // by size; which of several is left out changes no sum
   StreamOrder stream_order_;
   std::int64_t origin_ = 0;
+  bool files_only_expected_ = false;
   bool gave_up_ = false;
   bool has_had_unhooked_ = false;
 };

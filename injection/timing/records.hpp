@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string_view>
 #include <vector>
 
 #include "common/profile.hpp"
@@ -50,5 +51,10 @@ struct Records {
 
 // True for a kernel's or a copy's record whose times are missing or absurd.
 bool lacks_times(const CUpti_Activity& record, TraceTime time);
+
+// The original's name, if the record is of a probed copy.
+std::optional<std::string_view> original_of(std::string_view symbol);
+
+std::int64_t steady_nanoseconds();
 
 }  // namespace flopstat

@@ -22,10 +22,6 @@ constexpr std::chrono::nanoseconds time_between_waits = 5s;
 // CUPTI's buffer callbacks carry no user data.
 Tracer* the_tracer = nullptr;
 
-std::int64_t steady_nanoseconds() {
-  return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
-}
-
 // From device memory a flush has to copy them, and that copy waits for every queued kernel once the program
 // frees memory, loads code or copies to pageable memory. Confidential computing refuses this, and still
 // traces.
@@ -54,9 +50,22 @@ void Tracer::start() {
 
 void Tracer::trace_copies(bool traces) {
   const std::scoped_lock lock(control_);
-  const auto set = traces ? api_.cuptiActivityEnable : api_.cuptiActivityDisable;
+  wants_copies_ = traces;
+  switch_copies();
+}
+
+void Tracer::switch_copies() {
+  const auto set = wants_copies_ || is_shared_ ? api_.cuptiActivityEnable : api_.cuptiActivityDisable;
   traces_copies_ =
       set(CUPTI_ACTIVITY_KIND_MEMCPY) == CUPTI_SUCCESS && set(CUPTI_ACTIVITY_KIND_MEMCPY2) == CUPTI_SUCCESS;
+}
+
+void Tracer::share(bool is_shared) {
+  if (is_shared) trace_memsets();
+  const std::scoped_lock lock(control_);
+  is_shared_ = is_shared;
+  if (!wants_copies_) switch_copies();
+  set_enabled((!is_resting_ || is_shared) && pauses_ == 0);
 }
 
 std::int64_t Tracer::nanoseconds() const { return steady_nanoseconds() - steady_origin_; }
@@ -73,12 +82,12 @@ void Tracer::pause() {
 
 void Tracer::resume() {
   const std::scoped_lock lock(control_);
-  if (--pauses_ == 0) set_enabled(!is_resting_);
+  if (--pauses_ == 0) set_enabled(!is_resting_ || is_shared_);
 }
 
 void Tracer::rest(bool is_resting) {
   const std::scoped_lock lock(control_);
-  set_enabled(!is_resting && pauses_ == 0);
+  set_enabled((!is_resting || is_shared_) && pauses_ == 0);
   is_resting_ = is_resting;
 }
 
@@ -223,6 +232,7 @@ void Tracer::read_buffer(const std::uint8_t* bytes, std::size_t valid) {
   const bool is_kept = returned.bytes().size() == buffer_bytes && spare_.size() < most_spare_buffers;
   lock.unlock();
   Records records = returned.read_rest(api_, valid, {cupti_origin_, now()});
+  shared_.pass_on(returned.bytes().first(valid));
   if (is_kept) returned.clear();
   lock.lock();
   records_.push_back(std::move(records));

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "timing/record_buffer.hpp"
+#include "timing/shared_trace.hpp"
 
 namespace flopstat {
 
@@ -40,6 +41,9 @@ class Tracer {
   void trace_copies(bool traces);
   // False if CUPTI refused.
   [[nodiscard]] bool traces_copies() const { return traces_copies_; }
+  // Keeps tracing on for another profiler, but for pauses. Throws CudaError.
+  void share(bool is_shared);
+  [[nodiscard]] SharedTrace& shared() { return shared_; }
   // Fetches and reads records.
   void flush(Flush which = Flush::ended);
   // The same from a thread that does not hold launches back. CUPTI's flush does not return for as long as
@@ -66,16 +70,18 @@ class Tracer {
   static void take_buffer(CUcontext context, std::uint32_t stream, std::uint8_t* buffer, std::size_t size,
                           std::size_t valid) noexcept;
   void read_buffer(const std::uint8_t* bytes, std::size_t valid);
-  // All four under `control_`.
+  // All five under `control_`.
   void set_enabled(bool enabled);
   void close_buffers(std::uint32_t flags);
   void read_lent_buffers();
+  void switch_copies();
   void switch_memsets(bool enabled) const;
   std::chrono::nanoseconds wait_for_flush(std::int64_t due);
   void wait_for_readers() const;
 
   const Api& api_;
   std::function<bool()> await_quiet_;
+  SharedTrace shared_{api_};
   RecordSizes record_sizes_;
   std::uint64_t cupti_origin_ = 0;
   std::int64_t steady_origin_ = 0;
@@ -85,9 +91,11 @@ class Tracer {
   std::atomic<int> unreturned_ = 0;
   std::atomic<bool> has_news_ = false;      // since the last flush
   std::atomic<bool> just_flushed_ = false;  // no buffer has been lent since
-  std::timed_mutex control_;                // keeps a flush apart from a switch, and guards the next four
+  std::timed_mutex control_;                // keeps a flush apart from a switch, and guards the next six
   int pauses_ = 0;
   bool is_resting_ = false;
+  bool is_shared_ = false;
+  bool wants_copies_ = false;
   bool with_memsets_ = false;
   bool enabled_ = false;
   // CUPTI calls back with locks of its own held, so no CUPTI call is made under this one.

@@ -18,8 +18,8 @@ std::string_view explain(SkipReason skip_reason) {
     case SkipReason::launches_kernels:
       return "It launches kernels from the GPU, which CUPTI neither times nor counts.";
     case SkipReason::timed:
-      return "It ran only between the program's timing events, which counting would falsify; warm it up "
-             "outside them, or use --count exact.";
+      return "It ran only between the program's timing events or under torch.profiler, which counting would "
+             "falsify; warm it up outside them, or use --count exact.";
     case SkipReason::too_long:
       return "Counting can make it 40 times longer, past the budget or a display's watchdog; raise --budget, "
              "or use --count exact.";

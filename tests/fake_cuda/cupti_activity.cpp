@@ -197,7 +197,8 @@ CUptiResult cuptiGetStreamIdEx(CUcontext /*context*/, CUstream stream, std::uint
 
 CUptiResult cuptiSubscribe(CUpti_SubscriberHandle* /*subscriber*/, CUpti_CallbackFunc callback, void* data) {
   CUPTI_CALL;
-  if (fake::trap("second_subscriber")) return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
+  if (fake::trap("second_subscriber") || state.callback != nullptr)
+    return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
   state.callback = callback;
   state.callback_data = data;
   return CUPTI_SUCCESS;
@@ -228,6 +229,15 @@ CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc requ
   if (fake::trap("second_subscriber")) fake::die("another profiler's buffer callbacks were taken");
   request_buffer = request;
   complete_buffer = complete;
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityRegisterTimestampCallback(CUpti_TimestampCallbackFunc /*clock*/) {
+  fake::die("the clock was changed under a subscriber");
+}
+
+CUptiResult cuptiFinalize() {
+  fake_finalize_cupti();
   return CUPTI_SUCCESS;
 }
 

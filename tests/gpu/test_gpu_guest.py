@@ -166,16 +166,3 @@ def test_a_full_gpu_is_counted_or_the_remedy_is_named(scenario):
     run = scenario("nearly_full", 100)
     assert run.totals["launches"] == 101
     assert run.totals["flop"]["fp32"] == run.said["fp32"] or "leave some free" in run.text
-
-
-@pytest.mark.parametrize("when", ["before", "after"])
-@pytest.mark.parametrize("framework", ["torch", "jax"])
-def test_the_frameworks_own_profiler_gives_way(workspace, framework, when):
-    pytest.importorskip(framework)
-    env = {"XLA_FLAGS": "--xla_gpu_autotune_level=0 --xla_gpu_enable_triton_gemm=false"}
-    run = workspace.profile(
-        sys.executable, Path(__file__).parent / "other_profilers.py", framework, when, env=env
-    )
-    product = run.report["kernels"][0]
-    assert (run.report["complete"], product["launches"]) == (True, run.said["products"])
-    assert 1 <= product["flop"]["tensor_bf16"] / run.said["tensor_bf16"] <= 1.1  # tiles are padded

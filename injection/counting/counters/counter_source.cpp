@@ -43,6 +43,7 @@ void CounterSource::before_launch(const LaunchCall& call, const KernelTable::Ent
   std::optional<SkipReason> skip_reason;
   // Waiting for the GPU would invalidate a capture on any stream.
   if (!program.captures.empty()) skip_reason = SkipReason::gpu_busy;
+  if (program.is_under_torch_profiler) skip_reason = SkipReason::timed;
   if (launch_group->kernel().code.repeats_grid_barrier && can_be_signalled(program, call))
     skip_reason = SkipReason::waits;
   if (communicates) skip_reason = SkipReason::communication;
@@ -62,7 +63,9 @@ void CounterSource::before_graph(const GraphCall& call, const GraphLayout& layou
                                  std::span<const GraphNode* const> nodes, Decision& decision) {
   const DelayClock::InHook hook(services_.clock, services_.tracer);
   Graph& graph = layout.graph();
-  const bool can_block = services_.program.captures.empty() && !decision.has_probed_nodes;
+  const Program& program = services_.program;
+  const bool can_block =
+      program.captures.empty() && !program.is_under_torch_profiler && !decision.has_probed_nodes;
   decision.unrolled = can_block && unroll(call, layout, nodes);
   ++graph.submitted;
   if (decision.unrolled) {

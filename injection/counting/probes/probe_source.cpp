@@ -15,7 +15,12 @@ ProbeSource::ProbeSource(const Services& services, KernelTable& kernels, std::fu
     graphs_.emplace(services.api, services.context, services.program, services.device, kernels, prober_);
 }
 
+bool ProbeSource::holds_back() const {
+  return services_.program.is_under_torch_profiler && !prober_.probes_all();
+}
+
 void ProbeSource::prepare(const KernelTable::Entry& entry) {
+  if (holds_back()) return;
   const ThreadStateGuard guard;
   const DelayClock::InHook hook(services_.clock, services_.tracer);
   prober_.prepare(entry);
@@ -25,7 +30,7 @@ void ProbeSource::before_launch(const LaunchCall& call, const KernelTable::Entry
                                 KernelTable::Work /*work*/, Decision& decision) {
   // Only its record tells that a probed launch has ended.
   if (entry.kernel->probing.state != KernelProbing::State::has_copy || decision.action != Action::trace ||
-      !decision.is_traced)
+      !decision.is_traced || holds_back())
     return;
   if (prober_.probes_all() && prober_.is_out_of_slots()) {
     // Far more have been launched than a queue holds, so most have ended.
@@ -45,6 +50,7 @@ void ProbeSource::before_launch(const LaunchCall& call, const KernelTable::Entry
 }
 
 void ProbeSource::narrow(LaunchGroup& filed_under, Leeway& leeway) const {
+  if (holds_back()) return;
   const KernelProbing::State state = filed_under.kernel().probing.state;
   if (state == KernelProbing::State::wanted) leeway.limit(0);
   if (state != KernelProbing::State::has_copy) return;

@@ -25,6 +25,7 @@ class ProbeSource final : public CountSource, private Prober::Host {
   GraphProber* graphs() { return graphs_ ? &*graphs_ : nullptr; }
 
  private:
+  [[nodiscard]] bool holds_back() const;
   void when_idle(bool is_first, const std::function<void()>& load) override;
   void own_stream_made(CUstream stream) override;
   void own_copy_made(std::size_t bytes) override { services_.correlator.ignore_copy(bytes); }
