@@ -40,11 +40,16 @@ bool read_extended(const void* raw, bool per_thread, LaunchCall& call) {
   return true;
 }
 
-void append(std::vector<std::uint32_t>& words, const void* bytes, std::size_t size) {
-  if (bytes == nullptr || size == 0) return;
-  const std::size_t start = words.size();
-  words.resize(start + ((size + 7) / 8 * 2));
-  std::memcpy(&words[start], bytes, size);
+// Each argument is padded to eight bytes.
+std::size_t words_for(std::size_t bytes) { return (bytes + 7) / 8 * 2; }
+
+// Returns the word after it.
+std::uint32_t* put(std::uint32_t* place, const void* bytes, std::size_t size) {
+  if (bytes == nullptr || size == 0) return place;
+  std::uint32_t* const end = place + words_for(size);
+  end[-1] = end[-2] = 0;
+  std::memcpy(place, bytes, size);
+  return end;
 }
 
 template <class Parameters>
@@ -147,14 +152,15 @@ std::span<std::byte> argument_buffer(const LaunchCall& call) {
 
 void read_arguments(const LaunchCall& call, std::span<const std::size_t> sizes,
                     std::vector<std::uint32_t>& words) {
-  words.clear();
-  if (call.arguments != nullptr) {
-    for (std::size_t index = 0; index < sizes.size(); ++index)
-      append(words, call.arguments[index], sizes[index]);
-  } else {
-    const std::span<std::byte> buffer = argument_buffer(call);
-    append(words, buffer.data(), buffer.size());
-  }
+  const std::span<std::byte> buffer =
+      call.arguments == nullptr ? argument_buffer(call) : std::span<std::byte>();
+  std::size_t room = words_for(buffer.size());
+  for (const std::size_t size : sizes) room += words_for(size);
+  words.resize(room);
+  std::uint32_t* end = put(words.data(), buffer.data(), buffer.size());
+  for (std::size_t index = 0; call.arguments != nullptr && index < sizes.size(); ++index)
+    end = put(end, call.arguments[index], sizes[index]);
+  words.resize(static_cast<std::size_t>(end - words.data()));
 }
 
 void append_cluster(const LaunchCall& call, std::vector<std::uint32_t>& words) {

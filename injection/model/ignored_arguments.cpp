@@ -74,6 +74,33 @@ std::vector<std::uint32_t> ignored_with(const LaunchGroup& pivot,
   return {ignored.begin(), ignored.end()};
 }
 
+// Brief launches of a few sizes take equally long, so their sizes look like noise. These words have few
+// values among the twins, and another in a launch group that did other work.
+std::set<std::uint32_t> likely_sizes(const Evidence& pivot, const std::vector<const LaunchGroup*>& twins,
+                                     const std::vector<Evidence>& all, std::span<const std::uint32_t> words) {
+  constexpr std::size_t few = 4;
+  const auto value_in = [](const LaunchGroup* launch_group, std::uint32_t word) {
+    return word < launch_group->arguments.size() ? launch_group->arguments[word] : 0;
+  };
+  std::vector<const LaunchGroup*> others;
+  for (const Evidence& other : all) {
+    if (compare(pivot, other) == Likeness::different) others.push_back(other.launch_group);
+  }
+  std::set<std::uint32_t> sizes;
+  std::vector<std::uint32_t> values;
+  for (const std::uint32_t word : words) {
+    const auto is_new = [&](const LaunchGroup* each) {
+      return std::ranges::find(values, value_in(each, word)) == values.end();
+    };
+    values.clear();
+    for (const LaunchGroup* twin : twins) {
+      if (values.size() <= few && is_new(twin)) values.push_back(value_in(twin, word));
+    }
+    if (values.size() <= few && std::ranges::any_of(others, is_new)) sizes.insert(word);
+  }
+  return sizes;
+}
+
 bool merges_different_work(const std::vector<Evidence>& all, std::span<const std::uint32_t> ignored) {
   std::unordered_map<std::uint64_t, std::vector<const Evidence*>> groups;
   for (const Evidence& evidence : all) {
@@ -134,10 +161,18 @@ void review_ignored_arguments(LaunchGroup& launch_group) {
   std::ranges::stable_sort(all, std::greater{},
                            [](const Evidence& each) { return each.launch_group->schedule.launches; });
 
-  const std::vector<const LaunchGroup*> twins = twins_of({&launch_group, launch_group.pooled()}, all);
+  const Evidence pivot{&launch_group, launch_group.pooled()};
+  const std::vector<const LaunchGroup*> twins = twins_of(pivot, all);
   if (twins.empty()) return;
   std::vector<std::uint32_t> ignored = ignored_with(launch_group, twins);
-  if (!merges_different_work(all, ignored)) adopt(shape, std::move(ignored), all);
+  if (merges_different_work(all, ignored)) {
+    // Noise can look like a size too, so this is only tried where no FLOP is at stake.
+    if (launch_group.kernel().probing.state != KernelProbing::State::no_arithmetic) return;
+    const std::set<std::uint32_t> sizes = likely_sizes(pivot, twins, all, ignored);
+    std::erase_if(ignored, [&](std::uint32_t word) { return sizes.contains(word); });
+    if (merges_different_work(all, ignored)) return;
+  }
+  adopt(shape, std::move(ignored), all);
 }
 
 }  // namespace flopstat

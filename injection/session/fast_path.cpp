@@ -97,12 +97,16 @@ void FastPath::remember(CUcontext context, const LaunchCall& call, const KernelT
   if (decision.launch_group != nullptr) {
     leeway = launch.context->leeway_of(*decision.launch_group);
     const Shape& shape = *decision.launch_group->shape;
-    arguments = {shape.geometry && entry.reads_arguments(), entry.argument_sizes, shape.ignored};
+    constexpr std::uint64_t many = 256;
+    const bool recurs = stretches_.is_host_bound() && decision.launch_group->schedule.launches >= many;
+    // The call's sizes then tell as much as the kernel's arguments, which can be kilobytes.
+    const bool call_tells =
+        recurs && shape.call && shape.launch_groups.size() == 1 && shape.overflow == nullptr;
+    arguments = {shape.geometry && entry.reads_arguments() && !call_tells, entry.argument_sizes,
+                 shape.ignored};
     decided.adds_threads = shape.stands_for_a_size();
     // A sample of a few launches would miss their callers, and library calls do most of the FLOPs.
-    constexpr std::uint64_t many = 256;
-    decided.draws_stacks = stretches_.is_host_bound() && launch.open_call == nullptr &&
-                           decision.launch_group->schedule.launches >= many;
+    decided.draws_stacks = recurs && launch.open_call == nullptr;
   }
   if (leeway.launches == 0) return;
   decided.launches_left = leeway.launches;

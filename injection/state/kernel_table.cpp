@@ -53,19 +53,19 @@ const KernelTable::Entry& KernelTable::find(CUfunction handle) {
 
 KernelTable::Work KernelTable::work_of(const Entry& entry, const LaunchCall& call, const Call* library_call) {
   bool shares_memory = false;
-  arguments_.clear();
   if (entry.reads_arguments()) {
     read_arguments(call, entry.argument_sizes, arguments_);
     shares_memory = program_.memory.points_elsewhere(arguments_, context_, device_.ordinal);
     program_.memory.blank_addresses(arguments_);
     append_cluster(call, arguments_);
+  } else {
+    arguments_.clear();
   }
   return {&stats_.launch_group_of(*entry.kernel, call.geometry, arguments_, library_call), shares_memory};
 }
 
 // A node keeps no mark of its launch through cloning and nesting, except its kernel and arguments.
 std::size_t KernelTable::fingerprint(const Entry& entry, const LaunchCall& call) {
-  arguments_.clear();
   read_arguments(call, entry.argument_sizes, arguments_);
   arguments_.insert(arguments_.end(), call.geometry.grid.begin(), call.geometry.grid.end());
   return key_of(arguments_, {}) + std::hash<std::string>{}(entry.kernel->symbol);

@@ -1,7 +1,9 @@
 #include "state/memory_map.hpp"
 
+#include <algorithm>
 #include <fstream>
 #include <numeric>
+#include <span>
 
 namespace flopstat {
 namespace {
@@ -40,6 +42,9 @@ void MemoryMap::mark(std::uint64_t address, std::uint64_t size) {
   for (std::uint64_t upper = address >> 32U; upper <= last && upper < beyond_any_address; ++upper) {
     upper_halves_[upper / 64] |= std::uint64_t{1} << (upper % 64);
     has_low_addresses_ |= upper < lowest_unmistakable;
+    if (upper < lowest_unmistakable) continue;
+    lowest_upper_ = std::min(lowest_upper_.load(), static_cast<std::uint32_t>(upper));
+    highest_upper_ = std::max(highest_upper_.load(), static_cast<std::uint32_t>(upper));
   }
 }
 
@@ -92,10 +97,25 @@ bool MemoryMap::was_allocated(std::uint32_t upper_half) const {
 }
 
 void MemoryMap::blank_unmistakable_addresses(Words& arguments) const {
-  for (std::size_t word = 0; word + 1 < arguments.size(); word += 2) {
-    const std::uint32_t upper = arguments[word + 1];
-    if (upper >= lowest_unmistakable && upper < beyond_any_address && was_allocated(upper))
-      arguments[word] = arguments[word + 1] = blank;
+  const std::uint32_t lowest = lowest_upper_.load(std::memory_order_relaxed);
+  const std::uint32_t highest = highest_upper_.load(std::memory_order_relaxed);
+  if (lowest > highest) return;
+  const auto may_be_upper = [&](std::uint32_t word) { return word - lowest <= highest - lowest; };
+  constexpr std::size_t block = 16;
+  const std::span words(arguments);
+  for (std::size_t start = 0; start < words.size(); start += block) {
+    const std::size_t end = std::min(start + block, words.size());
+    // Most of a large argument holds no address. Fully unrolled, this test is not vectorised.
+    std::uint32_t candidates = end - start < block ? 1 : 0;
+    if (candidates == 0) {
+#pragma GCC unroll 4
+      for (const std::uint32_t word : words.subspan(start).first<block>())
+        candidates |= may_be_upper(word) ? 1 : 0;
+    }
+    for (std::size_t word = start; candidates != 0 && word + 1 < end; word += 2) {
+      if (may_be_upper(words[word + 1]) && was_allocated(words[word + 1]))
+        words[word] = words[word + 1] = blank;
+    }
   }
 }
 

@@ -64,6 +64,9 @@ class MemoryMap {
   std::map<std::uint64_t, Region> regions_;
   std::map<std::uint64_t, int> handles_;                         // with their devices
   std::array<std::atomic<std::uint64_t>, 1024> upper_halves_{};  // a bit for each that was ever allocated
+  // Of those that are unmistakable.
+  std::atomic<std::uint32_t> lowest_upper_ = UINT32_MAX;
+  std::atomic<std::uint32_t> highest_upper_ = 0;
   bool has_low_addresses_ = false;
   EnumArray<MemoryType, std::uint64_t> bytes_;
   bool sharing_ = false;

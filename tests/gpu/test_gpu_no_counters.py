@@ -69,6 +69,14 @@ def test_under_mps(scenario, mps):
     assert_timed_alone(scenario("in_place", 10, env=mps), "under MPS; run without it")
 
 
+def test_probes_count_under_mps(workspace, scenario, gpu, mps):
+    if gpu != 9:
+        pytest.skip("probes need Hopper")
+    del workspace.env["FLOPSTAT_PROBES"]
+    run = scenario("in_place", 10, env=mps)
+    assert (run.said["result"], run.totals["flop"]["fp32"], run.totals["source"]) == (10, 10, "probes")
+
+
 def test_a_given_count_makes_a_rate_and_is_labelled(workspace, scenario):
     given = "--flops=add_one=1e6"
     run = scenario("in_place", 10, options=["--count", "off", given])

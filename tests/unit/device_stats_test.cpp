@@ -60,6 +60,16 @@ TEST_F(DeviceStatsTest, AWordThatSeparatesDifferentWorkIsKept) {
   EXPECT_NE(&launch_group({0}), &launch_group({1}));
 }
 
+TEST_F(DeviceStatsTest, NoiseIsToldFromTheSizesOfBriefCopies) {
+  kernel.probing.state = KernelProbing::State::no_arithmetic;
+  time(launch_group({1000, 4096}), 50e-6);
+  for (std::uint32_t noise = 0; noise < 20; ++noise)
+    time(launch_group({noise, 4 + (12 * (noise % 2))}), 2e-6);
+  EXPECT_EQ(&launch_group({99, 4}), &launch_group({0, 4}));
+  EXPECT_EQ(&launch_group({99, 4096}), &launch_group({1000, 4096}));
+  EXPECT_NE(&launch_group({99, 4096}), &launch_group({99, 4}));
+}
+
 TEST_F(DeviceStatsTest, NoiseIsForgottenWhenItTurnsOutToMatter) {
   for (const std::uint32_t size : {1U, 2U, 3U}) time_and_count(launch_group({size}), 10);
   count(launch_group({500}), 5000);

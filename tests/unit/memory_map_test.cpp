@@ -20,6 +20,22 @@ TEST(MemoryMap, AddressesAreBlankedAndNullIsNot) {
   EXPECT_NE(blanked(memory, {0x10, 0x7f12}), blanked(memory, {0, 0}));
 }
 
+TEST(MemoryMap, AnAddressIsBlankedAnywhereInALargeArgument) {
+  MemoryMap memory;
+  memory.add(0x7f1200000000, {4096, MemoryType::device, &here});
+  memory.add(0x7f1400000000, {4096, MemoryType::device, &here});
+  const auto with = [&](std::size_t word, std::uint32_t lower, std::uint32_t upper) {
+    Words words(43, 7);
+    words[word] = lower;
+    words[word + 1] = upper;
+    return blanked(memory, words);
+  };
+  for (std::size_t word = 0; word < 42; word += 2) {
+    EXPECT_EQ(with(word, 1, 0x7f12), with(word, 2, 0x7f14));
+    EXPECT_NE(with(word, 1, 0x7f13), with(word, 2, 0x7f13));
+  }
+}
+
 TEST(MemoryMap, PairsOfSizesAreNotTakenForAddresses) {
   MemoryMap memory;
   memory.add(0x302000000, {4096, MemoryType::device, &here});
