@@ -1,21 +1,15 @@
 """What flopstat costs where the host sets the pace, beside bare activity tracing and torch.profiler.
 
-Needs a GPU, PyTorch and transformers. Each run is forked from this process, which has imported them and has
-not started CUDA.
+Needs a GPU, PyTorch and transformers.
 """
 
-import ctypes
-import importlib
-import os
 import re
-import runpy
-import shutil
 import statistics
-import sys
 import tempfile
 from pathlib import Path
 
-from runner import HERE, Profilers, Result, argument_parser, run
+from forked import prepare, run_forked, run_injected, run_profiled
+from runner import Profilers, Result, argument_parser
 
 PROGRAMS = {
     "train": ["llama.py", "train", "27"],
@@ -25,40 +19,15 @@ PROGRAMS = {
 WAYS = ("bare tracing", "torch.profiler", "--counters off", "--trace all", "--stacks off", "flopstat")
 
 
-def variables_for(way: str, profilers: Profilers) -> dict[str, str]:
-    if way in ("unprofiled", "torch.profiler"):
-        return {}
-    library = "libbare_tracer.so" if way == "bare tracing" else "libflopstat_inject.so"
-    return {
-        "CUDA_INJECTION64_PATH": str((profilers.build / "lib" / library).resolve()),
-        "FLOPSTAT_OUTPUT": str(profilers.profile),
-        "FLOPSTAT_JOB": "bench",  # so that no report is printed
-        "FLOPSTAT_COUNTERS": "off" if way == "--counters off" else "auto",
-        "FLOPSTAT_TRACE": "all" if way == "--trace all" else "auto",
-        "FLOPSTAT_STACKS": "off" if way == "--stacks off" else "on",
-    }
-
-
-def run_forked(words: list[str], way: str, profilers: Profilers) -> Result:
-    shutil.rmtree(profilers.profile, ignore_errors=True)
-    profilers.profile.mkdir(parents=True)
-    reader, writer = os.pipe()
-    child = os.fork()
-    if child == 0:
-        os.dup2(writer, sys.stdout.fileno())
-        os.environ |= variables_for(way, profilers)
-        sys.argv = [str(HERE / words[0]), *words[1:]]
-        if way == "torch.profiler":
-            sys.argv.insert(0, str(HERE / "torch_profiled.py"))
-        runpy.run_path(sys.argv[0], run_name="__main__")
-        sys.stdout.flush()
-        ctypes.CDLL(None).exit(0)  # runs the library's exit handler, and none of this script's
-    os.close(writer)
-    with os.fdopen(reader) as pipe:
-        output = pipe.read()
-    if os.waitpid(child, 0)[1] != 0:
-        sys.exit(f"{way} failed: {output}")
-    return Result(output, 0)
+def run_in(way: str, words: list[str], profilers: Profilers) -> Result:
+    if way == "unprofiled":
+        return run_forked(words)
+    if way == "torch.profiler":
+        return run_forked(["torch_profiled.py", *words])
+    if way == "bare tracing":
+        return run_injected(words, profilers.build / "lib" / "libbare_tracer.so")
+    option, _, value = way.removeprefix("--").partition(" ")
+    return run_profiled(words, profilers, **({option: value} if value else {}))
 
 
 def show_counts(profilers: Profilers, output: str) -> None:
@@ -73,7 +42,7 @@ def show_counts(profilers: Profilers, output: str) -> None:
 
 def compare(build: Path, folder: Path, words: list[str], ways: list[str], rounds: int) -> None:
     profilers = {way: Profilers(build, folder / way.strip("-")) for way in ("unprofiled", *ways)}
-    results = [{way: run_forked(words, way, each) for way, each in profilers.items()} for _ in range(rounds)]
+    results = [{way: run_in(way, words, each) for way, each in profilers.items()} for _ in range(rounds)]
     for way in profilers:
         pairs = [(each[way], each["unprofiled"]) for each in results]
         ratios = [ours.milliseconds("median") / plain.milliseconds("median") for ours, plain in pairs]
@@ -85,7 +54,7 @@ def compare(build: Path, folder: Path, words: list[str], ways: list[str], rounds
             f" all steps {statistics.median(added):+.2f} s",
             flush=True,
         )
-        if any(profilers[way].profile.iterdir()):
+        if profilers[way].profile.exists():
             show_counts(profilers[way], results[-1][way].output)
 
 
@@ -97,10 +66,7 @@ def main() -> None:
     parser.add_argument("--keep", type=Path, help="where to leave the last profiles")
     options = parser.parse_args()
     ways = [way for way in WAYS if not options.ways or way.strip("-") in options.ways]
-    run([options.build / "bin" / "flopstat", "doctor"])  # probes need its self-check
-    os.environ["PYTORCH_NVML_BASED_CUDA_CHECK"] = "1"
-    for module in ("transformers.models.llama.modeling_llama", "torch._dynamo"):
-        importlib.import_module(module)
+    prepare(options.build, "transformers.models.llama.modeling_llama")
     with tempfile.TemporaryDirectory() as scratch:
         for name in options.programs:
             print(name, flush=True)

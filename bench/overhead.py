@@ -6,18 +6,20 @@ Needs a GPU and PyTorch. The true counts are those of tests/data/gpt2-launches.t
 import tempfile
 from pathlib import Path
 
-from runner import HERE, Profilers, argument_parser, python, run
+from forked import prepare, run_forked, run_profiled
+from runner import HERE, Profilers, Result, argument_parser, python
 
 TRUE_FLOPS_PER_STEP = {"tensor_bf16": 1.3544e13, "fp32": 9.6e10}
 # Before the capture.
 WARM_UP_STEPS = {"eager": 0, "graph": 3}
 
 
-def compare_training(profilers: Profilers, steps: int, mode: str, counters: str, live: bool) -> None:
+def compare_training(
+    profilers: Profilers, plain: Result, steps: int, mode: str, counters: str, live: bool
+) -> None:
     command = python(HERE / "train_gpt.py", steps, mode)
-    plain = run(command)
     watched = profilers.flopstat(command, "--counters", counters, "--live") if live else None
-    profiled = profilers.flopstat(command, "--counters", counters)
+    profiled = run_profiled(["train_gpt.py", str(steps), mode], profilers, counters=counters)
     print(f"{mode}, --counters {counters}")
     totals = profilers.totals()
     before, after = plain.milliseconds("median"), profiled.milliseconds("median")
@@ -32,6 +34,7 @@ def compare_training(profilers: Profilers, steps: int, mode: str, counters: str,
         counted = totals["flop"][precision] / (steps + WARM_UP_STEPS[mode])
         print(f"{precision:<12} {counted:.5g} FLOPs a step  ({counted / truth - 1:+.2%})")
     print(f"upper bound  {totals['seconds_with_probes'] / totals['gpu_seconds']:.2%} of GPU time")
+    print(f"traced       {1 - totals['untraced_launches'] / totals['launches']:.0%} of launches")
     print(flush=True)
 
 
@@ -40,16 +43,19 @@ def main() -> None:
     parser.add_argument("--steps", type=int, default=200)
     parser.add_argument("--rounds", type=int, default=1)
     parser.add_argument("--modes", nargs="+", choices=WARM_UP_STEPS, default=["eager"])
-    parser.add_argument("--counters", choices=["auto", "off"], default="auto")
+    parser.add_argument("--counters", nargs="+", choices=["auto", "off"], default=["auto"])
     parser.add_argument("--live", action="store_true", help="also time a run with --live")
     parser.add_argument("--keep", type=Path, help="where to leave the last training profile")
     options = parser.parse_args()
+    prepare(options.build)
     with tempfile.TemporaryDirectory() as scratch:
         # Fills the file cache, or the first timed run would pay for that.
-        run(python(HERE / "train_gpt.py", 1))
+        run_forked(["train_gpt.py", "1"])
         profilers = Profilers(options.build, options.keep or Path(scratch))
         for mode in options.modes * options.rounds:
-            compare_training(profilers, options.steps, mode, options.counters, options.live)
+            plain = run_forked(["train_gpt.py", str(options.steps), mode])
+            for counters in options.counters:
+                compare_training(profilers, plain, options.steps, mode, counters, options.live)
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@
 #include <span>
 #include <unordered_map>
 
-#include "model/launch_group.hpp"
+#include "model/replay_pattern.hpp"
 
 namespace flopstat {
 
@@ -20,6 +20,7 @@ struct Graph {
   Kernel whole;                                  // its `never_counted` bars measuring the graph as a whole
   LaunchGroup replays;                           // each is timed as the sum of its nodes
   std::map<const LaunchGroup*, Member> members;  // by twin
+  ReplayPattern pattern;
   std::uint64_t submitted = 0;
   std::set<RangeId> ranges;  // that it was launched in
   RangeId latest_range = no_range;
