@@ -20,3 +20,15 @@ def test_useful_flops_are_those_on_paper(workspace, gpu, name, counters):
     assert useful == pytest.approx(run.said, rel=1e-9)
     for precision, flop in run.said.items():
         assert run.totals["flop"][precision] >= 0.99 * flop
+
+
+@pytest.mark.parametrize("counters", ["auto", "off"])
+def test_a_jax_scan_has_the_flops_on_paper(workspace, gpu, counters):
+    pytest.importorskip("jax")
+    if gpu != 9.0:
+        pytest.skip("XLA's own products need probes")
+    env = {"XLA_FLAGS": "--xla_gpu_autotune_level=0", "XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
+    program = PROGRAM.with_name("jax_scan.py")
+    run = workspace.profile(sys.executable, program, options=["--counters", counters], env=env, timeout=120)
+    print("counted / true", run.totals["flop"]["tensor_bf16"] / run.said["tensor_bf16"])
+    assert run.totals["flop"]["tensor_bf16"] == pytest.approx(run.said["tensor_bf16"], rel=0.01)
