@@ -15,6 +15,7 @@ PROGRAMS = {
     "train": ["llama.py", "train", "27"],
     "generate": ["llama.py", "generate"],
     "conv": ["train_conv.py", "500"],
+    "gpt": ["train_gpt.py", "60"],  # for contrast: the GPU sets its pace
 }
 WAYS = ("bare tracing", "torch.profiler", "--counters off", "--trace all", "--stacks off", "flopstat")
 

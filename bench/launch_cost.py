@@ -14,7 +14,6 @@ GROWTH: dict[str, tuple[float, ...]] = {  # millions of launches
     "changing": (1, 10),
     "sizes": (0.004, 0.4, 1),  # a quarter as many sizes
     "graph": (1, 5, 30),
-    "graph_in_steps": (1, 10),
     "same+persistent": (2, 4),
     "graph+persistent": (2, 8),
 }

@@ -1,4 +1,4 @@
-// usage: launch_rate [LAUNCHES [same|changing|sizes|graph|graph_in_steps [persistent]]]
+// usage: launch_rate [LAUNCHES [same|changing|sizes|graph [persistent]]]
 // Runs an empty kernel many times. Prints the microseconds that each launch took, the most MiB ever
 // resident, and the MiB in use on the GPU at the end. A persistent kernel runs beside them, on another
 // stream.
@@ -55,8 +55,7 @@ std::function<void()> launcher(const std::string& mode) {
         scale<<<1 + (number / 4 % 512), 1 + (number / 4 / 512 % 512)>>>(nullptr);
     };
   }
-  if (mode != "graph" && mode != "graph_in_steps")
-    throw std::invalid_argument("expected same, changing, sizes, graph or graph_in_steps, not " + mode);
+  if (mode != "graph") throw std::invalid_argument("expected same, changing, sizes or graph, not " + mode);
   cudaGraph_t captured = nullptr;
   cudaGraphExec_t graph = nullptr;
   int* words = nullptr;
@@ -71,10 +70,7 @@ std::function<void()> launcher(const std::string& mode) {
   }
   check(cudaStreamEndCapture(cudaStreamPerThread, &captured));
   check(cudaGraphInstantiate(&graph, captured));
-  return [graph, waits = mode == "graph_in_steps"] {
-    check(cudaGraphLaunch(graph, cudaStreamPerThread));
-    if (waits) check(cudaStreamSynchronize(cudaStreamPerThread));
-  };
+  return [graph] { check(cudaGraphLaunch(graph, cudaStreamPerThread)); };
 }
 
 double microseconds_per_launch(const std::function<void()>& launch_batch, long batches, bool persistent) {

@@ -154,7 +154,7 @@ Api Api::load() {
   Api api;
   std::string missing;
   std::string unneeded;
-  void* library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
+  void* library = api.driver = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
   if (library == nullptr) throw CudaError("cannot load libcuda.so.1");
   FLOPSTAT_DRIVER_FOR_TIMING(FLOPSTAT_REQUIRE)
   FLOPSTAT_DRIVER_FOR_READING(FLOPSTAT_WANT_FOR_READING)

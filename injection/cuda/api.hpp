@@ -151,7 +151,9 @@ struct Api {
   std::string missing_for_reading;
   std::string missing_for_counting;
   std::string missing_for_probes;
-  void* cupti = nullptr;  // from dlopen
+  // Both from dlopen.
+  void* driver = nullptr;
+  void* cupti = nullptr;
   std::string cupti_path;
   std::uint32_t cupti_version = 0;
   int driver_major = 0;

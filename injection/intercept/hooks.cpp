@@ -1,5 +1,7 @@
 #include "intercept/hooks.hpp"
 
+#include <dlfcn.h>
+
 #include <algorithm>
 #include <array>
 #include <utility>
@@ -255,6 +257,20 @@ int on_library_call(const Call& call, const std::function<int()>& make_call) {
   return status;
 }
 
+// A CUPTI that is newer than the driver names calls that the driver lacks, and refuses to hook them.
+void enable_if_the_driver_has(const Hooks& hooks, CUpti_CallbackId id) {
+  const Api& api = hooks.session.api();
+  const CUptiResult result = api.cuptiEnableCallback(1, hooks.subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id);
+  if (result == CUPTI_SUCCESS) return;
+  const char* name = nullptr;
+  const bool is_named =
+      api.cuptiGetCallbackName(CUPTI_CB_DOMAIN_DRIVER_API, id, &name) == CUPTI_SUCCESS && name != nullptr;
+  const bool is_absent = !is_named || dlsym(api.driver, name) == nullptr;
+  dlerror();  // ours is not the program's
+  if (result != CUPTI_ERROR_INVALID_PARAMETER || !is_absent)
+    api.check(result, ("cuptiEnableCallback for " + (is_named ? name : std::to_string(id))).c_str());
+}
+
 // With a hook missing, a count could be wrong or a launch could hang, so it is all of them or none.
 void enable_all(Hooks& hooks) {
   const Api& api = hooks.session.api();
@@ -265,8 +281,7 @@ void enable_all(Hooks& hooks) {
   const bool may_replay = !hooks.session.settings().on_demand;
   for (CUpti_CallbackId id = 1; id < hooks.by_id.size(); ++id) {
     hooks.by_id[id].changes_memory &= may_replay;
-    if (!hooks.by_id[id].hooks.empty() || hooks.by_id[id].changes_memory)
-      enable(CUPTI_CB_DOMAIN_DRIVER_API, id);
+    if (!hooks.by_id[id].hooks.empty() || hooks.by_id[id].changes_memory) enable_if_the_driver_has(hooks, id);
   }
   enable(CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuDriverGetVersion);
   hooks.runtime.start(hooks.subscriber);

@@ -273,7 +273,6 @@ void DeviceStats::begin_again(double origin) {
   for (LaunchGroup& launch_group : launch_groups_) launch_group.begin_again();
   for (Graph& graph : graphs_.all()) {
     graph.replays.begin_again();
-    graph.pattern.forget();
     for (auto& [twin, member] : graph.members) member.launch_group.begin_again();
   }
   busy_ = {};

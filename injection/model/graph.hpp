@@ -6,7 +6,7 @@
 #include <span>
 #include <unordered_map>
 
-#include "model/replay_pattern.hpp"
+#include "model/launch_group.hpp"
 
 namespace flopstat {
 
@@ -20,9 +20,9 @@ struct Graph {
   Kernel whole;                                  // its `never_counted` bars measuring the graph as a whole
   LaunchGroup replays;                           // each is timed as the sum of its nodes
   std::map<const LaunchGroup*, Member> members;  // by twin
-  ReplayPattern pattern;
   std::uint64_t submitted = 0;
-  std::set<RangeId> ranges;  // that it was launched in
+  std::uint64_t tracing_gaps = 0;  // see Tracer::gaps; at its latest traced replay
+  std::set<RangeId> ranges;        // that it was launched in
   RangeId latest_range = no_range;
   bool moves_memory = false;       // by copy or memset nodes, whose bytes are no kernel's
   bool has_unknown_nodes = false;  // ran kernels that are not members, so its totals cannot be shared out

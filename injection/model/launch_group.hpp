@@ -30,9 +30,6 @@ using Words = std::vector<std::uint32_t>;
 // Up to this many seconds, a kernel's duration is much of it latency, and tells little of its work.
 inline constexpr double longest_brief_kernel = 25e-6;
 
-// So many are traced before any goes without.
-inline constexpr std::uint64_t launches_of_a_short_run = 20'000;
-
 // An integer, since the program may trap inexact results.
 inline std::uint64_t thread_count(const Geometry& geometry) {
   std::uint64_t threads = 1;

@@ -106,13 +106,10 @@ Stretches::Progress Session::progress() const {
 }
 
 // With an older CUPTI, each switch risks a deadlock.
-bool Session::may_trace_stretches() const {
-  return !settings_.traces_all && settings_.count != CountMode::exact && !api_.has_racy_tracing() &&
-         is_measuring_ && !program_.is_under_torch_profiler;
-}
-
 void Session::review_tracing() {
-  if (!may_trace_stretches()) return;
+  if (settings_.traces_all || settings_.count == CountMode::exact || api_.has_racy_tracing() ||
+      !is_measuring_ || program_.is_under_torch_profiler)
+    return;
   stretches_.review(progress());
   for (auto& [ordinal, device] : devices_) device.stats.set_host_bound(stretches_.is_host_bound());
 }

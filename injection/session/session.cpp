@@ -163,22 +163,12 @@ void Session::begin_replay(const CUpti_CallbackData& data, const GraphCall& call
       layout->graph().replays.stacks[layout->range()].add(launch.stack);
     launch.decision = context->before_graph(call, layout.get(), launch.correlation);
     launch.context = context;
-    if (launch.decision.action != Action::count) expect_replay(launch, std::move(layout));
+    if (launch.decision.action != Action::count)
+      correlator_.expect_replay(launch.correlation, context->stats(), std::move(layout));
   } else {
     context->before_graph(call, nullptr, launch.correlation);
   }
   admit(launch, lock);
-}
-
-void Session::expect_replay(const OpenLaunch& launch, std::shared_ptr<const GraphLayout> layout) {
-  DeviceStats& stats = launch.context->stats();
-  ReplayPattern::Order order = layout->graph().pattern.order_in(layout->range());
-  if (order && !launch.decision.has_probed_nodes && may_trace_stretches() && devices_.size() == 1 &&
-      program_.is_quiet() && !stretches_.traces_replay()) {
-    correlator_.add_untraced_replay(launch.correlation, stats, layout->graph(), std::move(order));
-  } else {
-    correlator_.expect_replay(launch.correlation, stats, std::move(layout));
-  }
 }
 
 std::optional<RangeId> Session::range_if_selected(Context& context) {

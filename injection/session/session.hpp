@@ -114,8 +114,6 @@ class Session {
   // Call it without the lock.
   LoadedKernel load(CUfunction function, bool is_in_library_call);
   std::optional<Profile> conclude(bool all_ended);
-  // Decides whether it is traced.
-  void expect_replay(const OpenLaunch& launch, std::shared_ptr<const GraphLayout> layout);
   // For a launch whose kernels show only in the trace.
   std::optional<RangeId> range_if_selected(Context& context);
   void admit(const OpenLaunch& launch, std::unique_lock<Gate>& lock);
@@ -127,7 +125,6 @@ class Session {
   std::optional<bool> is_capturing(CUstream stream) const;
   void stop_counting(const Context* except = nullptr);
   void for_graph_probers(const std::function<void(GraphProber&)>& use, const Context* except = nullptr);
-  [[nodiscard]] bool may_trace_stretches() const;
   void review_tracing();
   [[nodiscard]] Stretches::Progress progress() const;
   void review_listening();

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "common/likeness.hpp"
 #include "state/open_ranges.hpp"
 
 namespace flopstat {
@@ -67,7 +66,8 @@ bool ActivityCorrelator::take_launches(const GiveWay& give_way) {
 void ActivityCorrelator::expect_replay(std::uint32_t correlation, DeviceStats& stats,
                                        std::shared_ptr<const GraphLayout> layout) {
   if (replays_.size() == too_many) give_up();
-  replays_[correlation] = {&stats, std::move(layout), tracer_.now()};
+  const bool follows_a_gap = std::exchange(layout->graph().tracing_gaps, tracer_.gaps()) != tracer_.gaps();
+  replays_[correlation] = {&stats, std::move(layout), tracer_.now(), follows_a_gap};
 }
 
 void ActivityCorrelator::expect_unhooked(std::uint32_t correlation, std::optional<RangeId> range) {
@@ -127,6 +127,9 @@ bool ActivityCorrelator::file_node(KernelRun run, Replay& replay) {
   // After a graph has been measured as a whole, some of its records can have absurd times.
   constexpr double clock_slack = 0.05;
   if (run.seconds > run.delivered - replay.launched + clock_slack) run.seconds.reset();
+  // After untraced replays, a node can start at a time from the last traced one.
+  constexpr double clocks_differ = 200e-6;
+  if (replay.follows_a_gap && run.start < replay.launched - clocks_differ) run.seconds.reset();
   Graph& graph = replay.layout->graph();
   const std::optional<std::string_view> original = original_of(run.symbol);
   LaunchGroup* launch_group = replay.layout->find(original.value_or(run.symbol), run.geometry, run.node);
@@ -138,29 +141,12 @@ bool ActivityCorrelator::file_node(KernelRun run, Replay& replay) {
   if (launch_group == nullptr && graph.moves_memory && is_drivers_copy(run.symbol)) return false;
   graph.has_unknown_nodes |= launch_group == nullptr;
 
-  if (replay.records == 0) replay.start = replay.end = run.start;
-  if (launch_group != nullptr && !original && run.seconds && run.start > replay.end - trace_jitter)
-    replay.order.push_back(launch_group);
-  replay.end = std::max(replay.end, run.start + run.seconds.value_or(0));
-  replay.has_own_sums |= probed != nullptr;
   replay.seconds =
       replay.seconds && run.seconds ? std::optional(*replay.seconds + *run.seconds) : std::nullopt;
   if (++replay.records < replay.layout->size()) return false;
   file({.start = replay.launched, .seconds = replay.seconds}, Launch{replay.stats, &graph.replays});
   graph.has_news |= replay.seconds.has_value();
-  learn_pattern(replay);
   return true;
-}
-
-void ActivityCorrelator::learn_pattern(Replay& replay) {
-  if (replay.has_own_sums) return;
-  ReplayPattern& pattern = replay.layout->graph().pattern;
-  // Behind a long queue, a launch's time says nothing of when it runs.
-  if (replay.order.size() == replay.records && replay.start - replay.launched < replay.seconds) {
-    pattern.confirm(std::move(replay.order), replay.layout->range());
-  } else {
-    pattern.forget();
-  }
 }
 
 void ActivityCorrelator::file_run(const KernelRun& run) {
@@ -218,29 +204,15 @@ bool ActivityCorrelator::file_records(const GiveWay& give_way) {
 }
 
 bool ActivityCorrelator::file_untraced_before(std::uint32_t correlation) {
-  if (untraced_replays_.empty() || untraced_replays_.front().correlation >= correlation)
-    return in_flight_.offer_before(correlation, file_untraced, short_step);
-  UntracedReplay& replay = untraced_replays_.front();
-  if (!in_flight_.offer_before(replay.correlation, file_untraced, short_step)) return false;
-  const std::size_t end = std::min(replay.filed + short_step, replay.order->size());
-  for (; replay.filed < end; ++replay.filed)
-    replay.stats->add_untraced(*(*replay.order)[replay.filed], replay.launched);
-  if (end == replay.order->size()) {
-    replay.graph->replays.add_untraced();
-    untraced_replays_.pop_front();
-  }
-  return false;
+  return in_flight_.offer_before(correlation, file_untraced, short_step);
 }
 
 bool ActivityCorrelator::collect(const GiveWay& give_way) {
   // Records first, so that all their launches are in the queue.
   std::ranges::move(tracer_.take_records(), std::back_inserter(unfiled_));
   if (!take_launches(give_way) || !file_records(give_way)) return false;
-  std::uint32_t first_awaited =
+  const std::uint32_t first_awaited =
       in_flight_.first_where([](const Launch& launch) { return launch.untraced_at == 0; });
-  if (!untraced_replays_.empty()) {
-    for (const auto& [correlation, replay] : replays_) first_awaited = std::min(first_awaited, correlation);
-  }
   while (!file_untraced_before(first_awaited)) {
     if (!give_way()) return false;
   }
@@ -270,8 +242,7 @@ void ActivityCorrelator::give_up() {
 }
 
 void ActivityCorrelator::give_up_on_taken() {
-  while (!file_untraced_before(UINT32_MAX)) {
-  }
+  in_flight_.offer_before(UINT32_MAX, file_untraced);
   in_flight_.for_each([&](const Launch& launch) {
     if (launch.launch_group != nullptr) add_lost(launch);
     gave_up_ = true;
@@ -316,8 +287,6 @@ double ActivityCorrelator::backlog(const DeviceStats& stats) {
     if (replay.stats == &stats && !graph.whole.never_counted)
       seconds += graph.replays.last_seconds.value_or(0);
   }
-  for (const UntracedReplay& replay : untraced_replays_)
-    seconds += replay.graph->replays.last_seconds.value_or(0);
   return seconds;
 }
 

@@ -46,10 +46,6 @@ class ActivityCorrelator {
   std::uint64_t repeats_since() { return std::exchange(repeats_, 0); }
   void expect_replay(std::uint32_t correlation, DeviceStats& stats,
                      std::shared_ptr<const GraphLayout> layout);
-  void add_untraced_replay(std::uint32_t correlation, DeviceStats& stats, Graph& graph,
-                           ReplayPattern::Order order) {
-    untraced_replays_.push_back({correlation, &stats, &graph, std::move(order), tracer_.now()});
-  }
   // For a graph's launch, or another whose kernels show only in the trace. With no range, they are left out.
   void expect_unhooked(std::uint32_t correlation, std::optional<RangeId> range);
   // For a process that is also traced while it is not measured.
@@ -60,7 +56,6 @@ class ActivityCorrelator {
     take_launches();
     in_flight_.take(correlation);
     replays_.erase(correlation);
-    std::erase_if(untraced_replays_, [&](const auto& each) { return each.correlation == correlation; });
   }
 
   // For flopstat's own copies: all on a stream, or one of that size within a device.
@@ -105,21 +100,9 @@ class ActivityCorrelator {
     DeviceStats* stats;
     std::shared_ptr<const GraphLayout> layout;
     double launched;
+    bool follows_a_gap;  // tracing has been off since its graph was last traced
     std::size_t records = 0;
     std::optional<double> seconds = 0;  // of its nodes so far; absent if one had no time
-    std::vector<LaunchGroup*> order{};  // of those that ran alone and unprobed
-    double start = 0;
-    double end = 0;
-    bool has_own_sums = false;
-  };
-
-  struct UntracedReplay {
-    std::uint32_t correlation;
-    DeviceStats* stats;
-    Graph* graph;
-    ReplayPattern::Order order;
-    double launched;
-    std::size_t filed = 0;  // nodes
   };
 
   struct Queued {
@@ -138,7 +121,6 @@ class ActivityCorrelator {
   void file(const KernelRun& run, std::optional<Launch> launch);
   // True if that was the replay's last record.
   bool file_node(KernelRun run, Replay& replay);
-  static void learn_pattern(Replay& replay);
   void file_run(const KernelRun& run);
   void file_copy(const Copy& copy);
 
@@ -154,7 +136,6 @@ class ActivityCorrelator {
   bool is_in_order_ = false;
   std::size_t runs_filed_ = 0;
   std::unordered_map<std::uint32_t, Replay> replays_;
-  std::deque<UntracedReplay> untraced_replays_;
   std::map<std::uint32_t, std::optional<RangeId>> unhooked_;
   std::map<int, EnumArray<Route, Transfers>> transfers_;  // by device
   std::set<std::uint32_t> own_streams_;

@@ -4,7 +4,6 @@
 
 #include "host/log.hpp"
 #include "host/manners.hpp"
-#include "model/launch_group.hpp"
 
 namespace flopstat {
 namespace {
@@ -16,10 +15,7 @@ constexpr std::uint64_t worth_a_switch = 12;
 }  // namespace
 
 bool Stretches::traces(std::uint64_t launch, bool is_needed, bool is_alone) {
-  if (!is_host_bound_) {
-    trace_for_now();
-    return true;
-  }
+  if (!is_host_bound_) return true;
   if (launch >= next_stretch_) {
     // At random, so that no part of a loop is always left out.
     next_stretch_ = launch + random_.between(6 * stretch, 14 * stretch);
@@ -39,21 +35,12 @@ bool Stretches::traces(std::uint64_t launch, bool is_needed, bool is_alone) {
   return !is_off_;
 }
 
-bool Stretches::traces_replay() {
-  constexpr std::uint64_t odds = 8;
-  if (random_.one_in(odds)) return true;
-  tracer_.rest(true);
-  is_off_ = true;
-  next_switch_ = 0;
-  return false;
-}
-
 void Stretches::trace_for_now() {
   if (!is_off_) return;
   const ThreadStateGuard guard;
   await_quiet_();
   is_off_ = false;
-  next_switch_ = is_host_bound_ ? 0 : never;
+  next_switch_ = 0;
   tracer_.rest(false);
 }
 
@@ -67,6 +54,7 @@ void Stretches::begin_again(const Progress& progress) {
 
 void Stretches::review(const Progress& progress) {
   constexpr double shortest_review = 0.35;
+  constexpr std::uint64_t of_a_short_run = 20'000;
   constexpr double dense = 5'000;  // launches a second
   const double seconds = progress.now - reviewed_.now;
   if (seconds < shortest_review) return;
@@ -74,7 +62,7 @@ void Stretches::review(const Progress& progress) {
   const double busy = progress.busy_seconds - reviewed_.busy_seconds;
   // Untraced kernels are taken to run one after the other.
   const bool overlap = progress.kernel_seconds - reviewed_.kernel_seconds > 1.02 * busy;
-  const bool is_host_bound = progress.launches - first_launch_ >= launches_of_a_short_run &&
+  const bool is_host_bound = progress.launches - first_launch_ >= of_a_short_run &&
                              launches >= dense * seconds && busy > 0 && busy < 0.9 * seconds && !overlap;
   if (is_host_bound != is_host_bound_)
     log_line(is_host_bound ? "tracing only stretches" : "tracing every launch");

@@ -34,8 +34,6 @@ class Stretches {
 
   // Call before a launch. False if it will have no record. `is_alone` says that no other is under way.
   bool traces(std::uint64_t launch, bool is_needed, bool is_alone);
-  // The same for a graph's launch that could do without, while no other is under way.
-  bool traces_replay();
   // Call now and then.
   void review(const Progress& progress);
   void trace_for_now();

@@ -171,6 +171,11 @@ CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain /*domain*/, std::uint32_t 
       {CUPTI_DRIVER_TRACE_CBID_cuGraphExecUpdate_v2, "cuGraphExecUpdate_v2"},
       {CUPTI_DRIVER_TRACE_CBID_cuGraphNodeSetEnabled, "cuGraphNodeSetEnabled"},
       {elapsed_time_v2, "cuEventElapsedTime_v2"}};
+  constexpr std::uint32_t beyond_the_driver = 837;
+  if (id == beyond_the_driver && fake::trap("newer_cupti")) {
+    *name = "cuMemcpyWithAttributesAsync";
+    return CUPTI_SUCCESS;
+  }
   if (!names.contains(id) || id > newest_call) return CUPTI_ERROR_INVALID_PARAMETER;
   *name = names.at(id);
   return CUPTI_SUCCESS;

@@ -3,7 +3,6 @@
 #include <functional>
 #include <iostream>
 #include <optional>
-#include <thread>
 #include <vector>
 
 #include "step.hpp"
@@ -23,10 +22,8 @@ class GraphSteps {
          [&] { cuGraphNodeSetEnabled(graph().executable, node(step, graph()), step.number("to", 1U)); }},
         {"graph",
          [&] {
-           for (int time = 0; time < step.number("times", 1); ++time) {
+           for (int time = 0; time < step.number("times", 1); ++time)
              cuGraphLaunch(graph().executable, stream);
-             std::this_thread::sleep_for(std::chrono::milliseconds(step.number("gap_ms", 0)));
-           }
          }},
     };
     verbs.at(step.verb)();

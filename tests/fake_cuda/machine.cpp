@@ -81,6 +81,9 @@ void record(Machine& state, const Run& run, bool has_ended = true) {
   const std::uint64_t start_before = std::exchange(state.latest_start, std::uint64_t{kernel.start});
   if (run.work.early != 0 && start_before != 0 && kernel.start == gpu_time_before)
     kernel.start = start_before + 1000;
+  if (run.node != 0 && std::exchange(state.a_node_went_untraced, false) && start_before != 0 &&
+      trap("stale_nodes"))
+    kernel.start = start_before;
   kernel.streamId = id_of(run.stream);
   kernel.correlationId = run.correlation;
   kernel.deviceId = static_cast<std::uint32_t>(run.device);
@@ -127,6 +130,7 @@ void Machine::submit(Run run) {
   if (run.context == nullptr) run.context = current();  // a node keeps its own
   run.device = devices[current()];
   run.traced = tracing && (counting == nullptr || !counting->has_replayed);
+  a_node_went_untraced |= run.node != 0 && !run.traced;
   if (counting == nullptr || !counting->started) {
     unfinished.push_back(run);
     advance();

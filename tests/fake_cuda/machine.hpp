@@ -6,7 +6,8 @@
 //   FAKE_TRAP=name           denied, busy, no_ranges, nan, mps, full, no_records, zero_times, unknown_chip,
 //                            second_subscriber, absurd_node_times, renumbered_nodes, reversed_edges,
 //                            cooperative_nodes, preempted, slow_init, starved_flush, real_time, watchdog,
-//                            slow_counters, slow_reads, miscounting_probes, or racy_cupti
+//                            slow_counters, slow_reads, miscounting_probes, newer_cupti, stale_nodes, or
+//                            racy_cupti
 //   FAKE_CHIP=name           in place of GH100; FAKE_NAME is the GPU's name, and FAKE_LINK=nvlink its link
 //   FAKE_LISTED=metric...    CUPTI lists these too, and with FAKE_UNLISTED=text none that holds the text
 //   FAKE_REFUSED=text        it refuses those that hold it; FAKE_TWO_PASSES and FAKE_NAN spoil them otherwise
@@ -124,6 +125,7 @@ struct Machine {
   std::set<std::pair<CUpti_CallbackDomain, CUpti_CallbackId>> enabled_callbacks;
 
   bool tracing = false;
+  bool a_node_went_untraced = false;
   bool tracing_memsets = false;
   bool tracing_copies = false;
   std::vector<CUpti_ActivityKernel9> records;

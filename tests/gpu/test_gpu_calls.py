@@ -27,8 +27,11 @@ def test_a_jax_scan_has_the_flops_on_paper(workspace, gpu, counters):
     pytest.importorskip("jax")
     if gpu != 9.0:
         pytest.skip("XLA's own products need probes")
-    env = {"XLA_FLAGS": "--xla_gpu_autotune_level=0", "XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
+    env = {"XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
     program = PROGRAM.with_name("jax_scan.py")
     run = workspace.profile(sys.executable, program, options=["--counters", counters], env=env, timeout=120)
-    print("counted / true", run.totals["flop"]["tensor_bf16"] / run.said["tensor_bf16"])
-    assert run.totals["flop"]["tensor_bf16"] == pytest.approx(run.said["tensor_bf16"], rel=0.01)
+    # The autotuner's launches come before the steps.
+    steady = run.report["steady"]
+    counted = steady["flop_per_second"]["tensor_bf16"] * steady["mean_step_seconds"] * 1000
+    print("counted / true", counted / run.said["tensor_bf16"])
+    assert counted == pytest.approx(run.said["tensor_bf16"], rel=0.01)

@@ -51,3 +51,26 @@ for name in ("first", "second"):
 """
     run = workspace.run(sys.executable, "-c", program, timeout=120)
     assert run.said == dict.fromkeys(["first", "second", "useful_first", "useful_second"], 2 * 4096**3)
+
+
+def test_replays_between_the_python_apis_profiles_add_no_time(workspace, python_package):
+    pytest.importorskip("torch")
+    program = """
+import flopstat, torch
+flopstat.attach()
+a = torch.ones(1 << 25, device="cuda")
+a.sin_()
+graph = torch.cuda.CUDAGraph()
+with torch.cuda.graph(graph):
+    for _ in range(100):
+        a.sin_()
+for index in range(6):
+    graph.replay()
+    torch.cuda.synchronize()
+    with flopstat.profile() as p:
+        for _ in range(4):
+            graph.replay()
+    print(f"seconds_{index}", p.gpu_seconds)
+"""
+    seconds = list(workspace.run(sys.executable, "-c", program, timeout=120).said.values())
+    assert seconds == pytest.approx([seconds[0]] * 6, rel=0.05)

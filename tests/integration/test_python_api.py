@@ -134,6 +134,23 @@ def test_a_graph_captured_between_profiles_is_counted(api):
     assert said == {"refusal": "a CUDA graph is being captured", "3": [3, 3 * CUBE], "2": [2, 2 * CUBE]}
 
 
+def test_replays_between_profiles_add_no_time(api):
+    text = """
+        flopstat.attach()
+        begin_capture()
+        launch(100, 1)
+        graph = end_capture()
+        for _ in range(2):
+            replay(graph)
+            time.sleep(0.02)
+            with flopstat.profile() as p:
+                for _ in range(5):
+                    replay(graph)
+        say(seconds=p.gpu_seconds, untimed=p.totals["untimed_launches"])
+        """
+    assert api(text, FAKE_TRAP="stale_nodes") == {"seconds": pytest.approx(500e-6), "untimed": 1}
+
+
 def test_while_stopped_launches_are_neither_hooked_nor_traced(api):
     said = api("""
         with flopstat.profile():

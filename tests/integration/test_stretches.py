@@ -33,7 +33,7 @@ def test_times_and_counts_stay_right(probed):
         )
         assert row["seconds"] == pytest.approx(launches * seconds, rel=1e-3)
     assert run.totals["busy_seconds"] == pytest.approx(launches * 9e-6, rel=0.01)
-    assert "of the launches were traced" in run.text
+    assert "The host set the pace" in run.text
 
 
 def test_a_change_of_duration_is_within_the_error(fake):

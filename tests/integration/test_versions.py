@@ -59,3 +59,8 @@ def test_pythons_nvtx_gives_ranges(workspace, fakes):
     run = workspace.profile(sys.executable, script, fakes, options=["--count", "off"])
     rows = workspace.report("out", "--by", "range")["kernels"]
     assert {row["range"]: row["launches"] for row in rows} == {"outer": 1, "outer / inner": 2}, run.text
+
+
+def test_a_cupti_that_is_newer_than_the_driver(fake):
+    run = fake(PLAIN, env={"FAKE_TRAP": "newer_cupti"})
+    assert (run.totals["launches"], run.totals["flop"]["fp32"]) == (24, 4800)
