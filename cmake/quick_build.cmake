@@ -1,7 +1,12 @@
-# The command is most of the build, and takes no part in what is measured.
-foreach(target flopstat_profiler flopstat)
+# Neither the command nor what it shares takes part in a launch.
+foreach(target flopstat_common flopstat_profiler flopstat)
   target_compile_options(${target} PRIVATE -O0)
-  target_precompile_headers(${target} PRIVATE
-    <algorithm> <chrono> <cmath> <filesystem> <functional> <map> <optional> <set> <span> <vector> <fmt/format.h>
-    ${PROJECT_SOURCE_DIR}/profiler/analysis/report.hpp)
+endforeach()
+
+# Headers are most of the work. Files that are compiled together must not define the same local name, as those
+# of the math libraries do.
+foreach(folder injection profiler)
+  get_directory_property(targets DIRECTORY ${folder} BUILDSYSTEM_TARGETS)
+  list(REMOVE_ITEM targets injection_calls)
+  set_target_properties(${targets} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 8)
 endforeach()
