@@ -140,7 +140,7 @@ void executable_changing(Session& session, const CUpti_CallbackData& call) {
   session.change_probed_graphs([&](GraphProber& prober) { prober.stop_switching(executable_of(call)); });
 }
 
-void executable_ending(Session& session, const CUpti_CallbackData& call) {
+void probed_executable_ending(Session& session, const CUpti_CallbackData& call) {
   session.change_probed_graphs([&](GraphProber& prober) { prober.remove(executable_of(call)); });
 }
 
@@ -193,7 +193,7 @@ std::vector<Hook> probe_hooks(const Api& api) {
           BUILDING(cuGraphExecUpdate),
           BUILDING(cuGraphExecUpdate_v2),
           {CUPTI_DRIVER_TRACE_CBID_cuGraphExecKernelNodeSetParams_v2, node_setting, node_set, node_set},
-          {CUPTI_DRIVER_TRACE_CBID_cuGraphExecDestroy, executable_ending},
+          {CUPTI_DRIVER_TRACE_CBID_cuGraphExecDestroy, probed_executable_ending},
       });
   return hooks;
 }
