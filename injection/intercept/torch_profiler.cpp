@@ -85,9 +85,9 @@ CUptiResult flush(std::uint32_t flags) {
 }
 
 void* stand_in_for(const Import& import) {
-#define FLOPSTAT_IGNORED(function)             \
-  {                                            \
-    #function, ignoring(decltype(&function){}) \
+#define FLOPSTAT_IGNORED(function)               \
+  {                                              \
+    #function, ignoring(decltype(&(function)){}) \
   }
   static const auto* const stand_ins = new std::map<std::string, void*>{
       {"cuptiSubscribe", reinterpret_cast<void*>(subscribe)},

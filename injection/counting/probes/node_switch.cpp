@@ -60,6 +60,14 @@ bool NodeSwitch::is_time_for_those_in_doubt() {
   return true;
 }
 
+void NodeSwitch::follow_doubt(LaunchGroup& launch_group, Member& member, bool is_check,
+                              const GraphLayout& layout, std::vector<OwnSums>& own) {
+  member.is_in_doubt = !is_check || !has_repeated(launch_group);
+  for (Node* node : member.nodes) node->wanted = member.is_in_doubt ? node->shared_sums : 0;
+  if (is_check && launch_group.probing.submitted < enough_checks)
+    probe_one(launch_group, member, layout, own);
+}
+
 bool NodeSwitch::before_launch(CUgraphExec executable, const GraphLayout& layout, std::uint32_t correlation,
                                bool is_check) {
   constexpr std::size_t few_ranges = 8;
@@ -73,11 +81,8 @@ bool NodeSwitch::before_launch(CUgraphExec executable, const GraphLayout& layout
     if (member.stays_probed || launch_group->kernel().probing.state != KernelProbing::State::has_copy)
       continue;
     if (member.is_in_doubt) {
-      member.is_in_doubt = !checks_those_in_doubt || !has_repeated(*launch_group);
+      follow_doubt(*launch_group, member, checks_those_in_doubt, layout, own_sums);
       has_changed |= !member.is_in_doubt;
-      for (Node* node : member.nodes) node->wanted = member.is_in_doubt ? node->shared_sums : 0;
-      if (checks_those_in_doubt && launch_group->probing.submitted < enough_checks)
-        probe_one(*launch_group, member, layout, own_sums);
       continue;
     }
     const bool in_new_range =

@@ -67,6 +67,8 @@ class NodeSwitch {
 
   void sort_nodes(const GraphLayout& layout);
   bool is_time_for_those_in_doubt();
+  void follow_doubt(LaunchGroup& launch_group, Member& member, bool is_check, const GraphLayout& layout,
+                    std::vector<OwnSums>& own);
   // False if there is no room for its sums.
   bool probe_one(LaunchGroup& launch_group, const Member& member, const GraphLayout& layout,
                  std::vector<OwnSums>& own);
