@@ -2,6 +2,8 @@
 
 #include <pthread.h>
 
+#include "common/stack_odds.hpp"
+
 namespace flopstat {
 namespace {
 
@@ -21,10 +23,9 @@ DecisionCache::Site site_of(CUcontext context, const LaunchCall& call, const Ope
 }
 
 StackChoice stack_choice(const DecisionCache::Decided& decided) {
-  constexpr std::uint64_t odds = 16;
   if (decided.filed_under == nullptr) return StackChoice::skipped;
   if (!decided.draws_stacks) return StackChoice::certain;
-  return this_thread->random.one_in(odds) ? StackChoice::drawn : StackChoice::skipped;
+  return this_thread->random.one_in(stack_odds) ? StackChoice::drawn : StackChoice::skipped;
 }
 
 }  // namespace

@@ -1,6 +1,9 @@
 #include "analysis/stack_shares.hpp"
 
+#include <algorithm>
 #include <cmath>
+
+#include "common/stack_odds.hpp"
 
 namespace flopstat {
 namespace {
@@ -39,12 +42,22 @@ void add_doubt(Figures& part, const Figures& whole, double share_in_doubt) {
   part.seconds_variance += std::pow(share_in_doubt * whole.seconds / 2, 2);
 }
 
+// Two standard deviations of its share of all launches. Only the drawn stacks speak for the skipped ones.
+double sampling_error(const StackShare& share, const StackShare& all) {
+  const double skipped = all.launches - static_cast<double>(all.sampled);
+  if (skipped <= 1e-9 * all.launches) return 0;
+  const double drawn = std::min(static_cast<double>(all.sampled), skipped / (stack_odds - 1));
+  const double of_skipped =
+      std::clamp((share.launches - static_cast<double>(share.sampled)) / skipped, 0.0, 1.0);
+  // A stack that no sample showed may have had a few of them.
+  const double variance = ((of_skipped * (1 - of_skipped)) + (1 / (drawn + 1))) / (drawn + 1);
+  return skipped / all.launches * std::min(2 * std::sqrt(variance), 1.0);
+}
+
 void share(const GroupWork& work, const Profile& profile, std::span<const StackShare> shares,
            std::vector<StackWork>& parts) {
   StackShare all;
   for (const StackShare& each : shares) all.merge(each);
-  const auto sampled = static_cast<double>(all.sampled);
-  const double unread = std::max(1 - (sampled / all.launches), 0.0);
   const bool by_calls = work.is_overflow && all.flop > 0;
   double before = 0;
   for (const StackShare& each : shares) {
@@ -54,9 +67,7 @@ void share(const GroupWork& work, const Profile& profile, std::span<const StackS
     Figures part = work.figures.part(of_seconds, work.is_uniform ? of_launches : if_unequal);
     share_launches(part, before, before + of_launches);
     before += of_launches;
-    // A stack that no sample showed may have had a few of them.
-    const double variance = ((of_launches * (1 - of_launches)) + (1 / (sampled + 1))) / (sampled + 1);
-    double doubt = unread > 1e-9 ? unread * std::min(2 * std::sqrt(variance), 1.0) : 0;
+    double doubt = sampling_error(each, all);
     // Time is only a sign of work.
     if (shares.size() > 1 && !work.is_uniform && !by_calls) doubt += std::min(of_seconds, 1 - of_seconds) / 2;
     add_doubt(part, work.figures, doubt);
