@@ -30,8 +30,6 @@ def test_a_jax_scan_has_the_flops_on_paper(workspace, gpu, counters):
     env = {"XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
     program = PROGRAM.with_name("jax_scan.py")
     run = workspace.profile(sys.executable, program, options=["--counters", counters], env=env, timeout=120)
-    # The autotuner's launches come before the steps.
-    steady = run.report["steady"]
-    counted = steady["flop_per_second"]["tensor_bf16"] * steady["mean_step_seconds"] * 1000
-    print("counted / true", counted / run.said["tensor_bf16"])
-    assert counted == pytest.approx(run.said["tensor_bf16"], rel=0.01)
+    # The autotuner's launches are in other rows.
+    products = [row["flop"]["tensor_bf16"] or 0 for row in run.report["kernels"] if row["launches"] >= 1000]
+    assert sum(products) == pytest.approx(run.said["tensor_bf16"], rel=0.01)
