@@ -5,7 +5,6 @@
 
 #include <cstdlib>
 #include <map>
-#include <mutex>
 
 #include "host/imports.hpp"
 #include "host/manners.hpp"

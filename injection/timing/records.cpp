@@ -1,7 +1,5 @@
 #include "timing/records.hpp"
 
-#include <chrono>
-
 #include "sass/probed_kernel.hpp"
 
 namespace flopstat {
@@ -89,10 +87,6 @@ bool lacks_times(const CUpti_Activity& record, TraceTime time) {
 std::optional<std::string_view> original_of(std::string_view symbol) {
   if (!symbol.ends_with(sass::probed_suffix)) return std::nullopt;
   return symbol.substr(0, symbol.size() - sass::probed_suffix.size());
-}
-
-std::int64_t steady_nanoseconds() {
-  return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
 
 }  // namespace flopstat

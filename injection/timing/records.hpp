@@ -1,6 +1,7 @@
 // What CUPTI's activity records say.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <optional>
 #include <string_view>
@@ -55,6 +56,8 @@ bool lacks_times(const CUpti_Activity& record, TraceTime time);
 // The original's name, if the record is of a probed copy.
 std::optional<std::string_view> original_of(std::string_view symbol);
 
-std::int64_t steady_nanoseconds();
+inline std::int64_t steady_nanoseconds() {
+  return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
 
 }  // namespace flopstat

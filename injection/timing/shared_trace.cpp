@@ -1,7 +1,6 @@
 #include "timing/shared_trace.hpp"
 
 #include <algorithm>
-#include <chrono>
 #include <cmath>
 #include <cstring>
 

@@ -65,7 +65,7 @@ void Tracer::share(bool is_shared) {
   const std::scoped_lock lock(control_);
   is_shared_ = is_shared;
   if (!wants_copies_) switch_copies();
-  set_enabled((!is_resting_ || is_shared) && pauses_ == 0);
+  set_enabled(should_trace(is_resting_));
 }
 
 std::int64_t Tracer::nanoseconds() const { return steady_nanoseconds() - steady_origin_; }
@@ -82,14 +82,16 @@ void Tracer::pause() {
 
 void Tracer::resume() {
   const std::scoped_lock lock(control_);
-  if (--pauses_ == 0) set_enabled(!is_resting_ || is_shared_);
+  if (--pauses_ == 0) set_enabled(should_trace(is_resting_));
 }
 
 void Tracer::rest(bool is_resting) {
   const std::scoped_lock lock(control_);
-  set_enabled((!is_resting || is_shared_) && pauses_ == 0);
+  set_enabled(should_trace(is_resting));
   is_resting_ = is_resting;
 }
+
+bool Tracer::should_trace(bool is_resting) const { return pauses_ == 0 && (!is_resting || is_shared_); }
 
 void Tracer::set_enabled(bool enabled) {
   if (enabled == enabled_) return;

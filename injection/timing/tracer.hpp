@@ -72,7 +72,8 @@ class Tracer {
   static void take_buffer(CUcontext context, std::uint32_t stream, std::uint8_t* buffer, std::size_t size,
                           std::size_t valid) noexcept;
   void read_buffer(const std::uint8_t* bytes, std::size_t valid);
-  // All five under `control_`.
+  // All six under `control_`.
+  [[nodiscard]] bool should_trace(bool is_resting) const;
   void set_enabled(bool enabled);
   void close_buffers(std::uint32_t flags);
   void read_lent_buffers();
