@@ -16,24 +16,25 @@ void stream_ending(Session& session, const CUpti_CallbackData& call) {
       [&](Program& program) { program.streams.erase(parameters<cuStreamDestroy_v2_params>(call).hStream); });
 }
 
-template <class Parameters, bool per_thread>
+// Every call that begins or ends a capture takes the stream first.
+template <bool per_thread>
 void capture_starting(Session& session, const CUpti_CallbackData& call) {
-  session.begin_capture(explicit_stream(parameters<Parameters>(call).hStream, per_thread));
+  session.begin_capture(explicit_stream(parameters<CUstream>(call), per_thread));
 }
 
-template <class Parameters, bool per_thread>
+template <bool per_thread>
 void capture_changed(Session& session, const CUpti_CallbackData& call) {
-  session.check_capture(explicit_stream(parameters<Parameters>(call).hStream, per_thread));
+  session.check_capture(explicit_stream(parameters<CUstream>(call), per_thread));
 }
 
-template <class Parameters, bool per_thread>
-Hook begin_capture(CUpti_CallbackId id) {
-  return {id, capture_starting<Parameters, per_thread>, nullptr, capture_changed<Parameters, per_thread>};
+template <bool per_thread>
+Hook begin_capture(CUpti_CallbackId id, const char* name = nullptr) {
+  return {id, capture_starting<per_thread>, nullptr, capture_changed<per_thread>, name};
 }
 
-template <class Parameters, bool per_thread>
-Hook end_capture(CUpti_CallbackId id) {
-  return {id, nullptr, capture_changed<Parameters, per_thread>, capture_changed<Parameters, per_thread>};
+template <bool per_thread>
+Hook end_capture(CUpti_CallbackId id, const char* name = nullptr) {
+  return {id, nullptr, capture_changed<per_thread>, capture_changed<per_thread>, name};
 }
 
 void context_ending(Session& session, const CUpti_CallbackData& call) {
@@ -107,13 +108,18 @@ std::vector<Hook> state_hooks() {
        stream_created<cuStreamCreateWithPriority_params>},
       {FLOPSTAT_DRIVER(cuStreamDestroy_v2), stream_ending},
 
-      begin_capture<cuStreamBeginCapture_v2_params, false>(FLOPSTAT_DRIVER(cuStreamBeginCapture_v2)),
-      begin_capture<cuStreamBeginCapture_v2_ptsz_params, true>(FLOPSTAT_DRIVER(cuStreamBeginCapture_v2_ptsz)),
-      begin_capture<cuStreamBeginCaptureToGraph_params, false>(FLOPSTAT_DRIVER(cuStreamBeginCaptureToGraph)),
-      begin_capture<cuStreamBeginCaptureToGraph_ptsz_params, true>(
-          FLOPSTAT_DRIVER(cuStreamBeginCaptureToGraph_ptsz)),
-      end_capture<cuStreamEndCapture_params, false>(FLOPSTAT_DRIVER(cuStreamEndCapture)),
-      end_capture<cuStreamEndCapture_ptsz_params, true>(FLOPSTAT_DRIVER(cuStreamEndCapture_ptsz)),
+      begin_capture<false>(FLOPSTAT_DRIVER(cuStreamBeginCapture_v2)),
+      begin_capture<true>(FLOPSTAT_DRIVER(cuStreamBeginCapture_v2_ptsz)),
+      begin_capture<false>(FLOPSTAT_DRIVER(cuStreamBeginCaptureToGraph)),
+      begin_capture<true>(FLOPSTAT_DRIVER(cuStreamBeginCaptureToGraph_ptsz)),
+      begin_capture<false>(0, "cuStreamBeginRecaptureToGraph"),
+      begin_capture<true>(0, "cuStreamBeginRecaptureToGraph_ptsz"),
+      begin_capture<false>(0, "cuStreamBeginCaptureToCig"),
+      begin_capture<true>(0, "cuStreamBeginCaptureToCig_ptsz"),
+      end_capture<false>(FLOPSTAT_DRIVER(cuStreamEndCapture)),
+      end_capture<true>(FLOPSTAT_DRIVER(cuStreamEndCapture_ptsz)),
+      end_capture<false>(0, "cuStreamEndCaptureToCig"),
+      end_capture<true>(0, "cuStreamEndCaptureToCig_ptsz"),
 
       {FLOPSTAT_DRIVER(cuMemcpyDtoH_v2), reading_back},
       {FLOPSTAT_DRIVER(cuMemcpyDtoH_v2_ptds), reading_back},

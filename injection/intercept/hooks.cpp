@@ -158,7 +158,11 @@ void on_driver_call(Hooks& hooks, CUpti_CallbackId id, const CUpti_CallbackData&
   }
   const bool runs_kernels = std::ranges::find(launch_calls, id) != launch_calls.end();
   if (runs_kernels) {
-    if (this_thread.in_launch || hooks.session.is_listening()) on_launch(hooks.session, id, call, true);
+    if (this_thread.in_launch || hooks.session.is_listening()) {
+      on_launch(hooks.session, id, call, true);
+    } else if (call.callbackSite == CUPTI_API_ENTER && read_graph_call(id, call.functionParams)) {
+      hooks.session.pass_replay();
+    }
     return;
   }
   const bool builds_graph = std::ranges::find(graph_building_calls, id) != graph_building_calls.end();

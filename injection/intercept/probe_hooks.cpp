@@ -51,12 +51,11 @@ void node_added(Session& session, const CUpti_CallbackData& call) {
   });
 }
 
-template <class Parameters>
+// Every call that reads a node's parameters takes the node first.
 void node_read(Session& session, const CUpti_CallbackData& call) {
   constexpr std::size_t most_kept = 1U << 16U;
   session.update([&](Program& program) {
-    program.nodes_read.insert(program.nodes_read.size() < most_kept ? parameters<Parameters>(call).hNode
-                                                                    : nullptr);
+    program.nodes_read.insert(program.nodes_read.size() < most_kept ? parameters<CUgraphNode>(call) : nullptr);
   });
 }
 
@@ -182,9 +181,10 @@ std::vector<Hook> probe_hooks(const Api& api) {
           {FLOPSTAT_DRIVER(cuKernelSetAttribute), nullptr, attribute_set},
           {CUPTI_DRIVER_TRACE_CBID_cuGraphAddNode, nullptr, node_added<cuGraphAddNode_params>},
           {CUPTI_DRIVER_TRACE_CBID_cuGraphAddNode_v2, nullptr, node_added<cuGraphAddNode_v2_params>},
-          {CUPTI_DRIVER_TRACE_CBID_cuGraphKernelNodeGetParams, node_read<cuGraphKernelNodeGetParams_params>},
-          {CUPTI_DRIVER_TRACE_CBID_cuGraphKernelNodeGetParams_v2,
-           node_read<cuGraphKernelNodeGetParams_v2_params>},
+          {.on_success = node_added<cuGraphAddNode_v2_params>, .name = "cuGraphAddNode_v3"},
+          {FLOPSTAT_DRIVER(cuGraphKernelNodeGetParams), node_read},
+          {FLOPSTAT_DRIVER(cuGraphKernelNodeGetParams_v2), node_read},
+          {.on_entry = node_read, .name = "cuGraphNodeGetParams"},
           BUILDING(cuGraphInstantiate),
           BUILDING(cuGraphInstantiate_v2),
           BUILDING(cuGraphInstantiateWithFlags),

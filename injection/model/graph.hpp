@@ -21,7 +21,6 @@ struct Graph {
   LaunchGroup replays;                           // each is timed as the sum of its nodes
   std::map<const LaunchGroup*, Member> members;  // by twin
   std::uint64_t submitted = 0;
-  std::uint64_t tracing_gaps = 0;  // see Tracer::gaps; at its latest traced replay
   std::set<RangeId> ranges;        // that it was launched in
   RangeId latest_range = no_range;
   bool moves_memory = false;       // by copy or memset nodes, whose bytes are no kernel's

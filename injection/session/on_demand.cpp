@@ -44,6 +44,8 @@ bool Session::has_work_left(double patience) {
 std::optional<Profile> Session::stop(double patience, bool forced) {
   const std::scoped_lock lock(gate_);
   if (std::exchange(is_measuring_, false)) {
+    correlator_.catch_up();  // while other threads' graphs still wait for the lock
+    correlator_.watch_node_ends();
     review_listening();
     await_quiet();
     stretches_.begin_again(progress());

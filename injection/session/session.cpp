@@ -145,6 +145,7 @@ void Session::begin_replay(const CUpti_CallbackData& data, const GraphCall& call
   stop_counting();
   stretches_.trace_for_now();
   for_graph_probers([&](GraphProber& prober) { prober.stop_switching(call.graph); }, context);
+  if (!is_measuring_) pass_replay();
   if (context == nullptr || !context->is_wanted()) {
     admit(launch, lock);
     return;

@@ -37,6 +37,8 @@ class Session {
   // For cuLaunchGrid and the like, and for calls that only need the counters out of their way.
   void begin_other(const CUpti_CallbackData& data, bool runs_kernels, const OpenLaunch& launch);
   void end_launch(const OpenLaunch& launch, CUresult result);
+  // For a graph's launch while it is not listening. It needs no lock.
+  void pass_replay() { correlator_.doubt_node_ends(); }
   // Of a math library's.
   void end_call(const OpenCall& call);
   void add_failure(const std::string& symbol, const std::string& error);

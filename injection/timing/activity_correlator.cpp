@@ -29,6 +29,14 @@ void add_lost(const ActivityCorrelator::Launch& launch) {
   if (launch.probed != nullptr) launch.probed->state = ProbedLaunch::State::lost;
 }
 
+// A copy's record does not say whether it is a node's.
+void drop_node_times(Records& records) {
+  for (KernelRun& run : records.runs) {
+    if (run.in_graph) run.seconds.reset();
+  }
+  for (Copy& copy : records.copies) copy.seconds.reset();
+}
+
 void file_range_events(const open_ranges::Events& taken, Devices& devices) {
   for (auto& [ordinal, device] : devices) {
     RangeClock& clock = device.stats.steps().ranges();
@@ -66,8 +74,7 @@ bool ActivityCorrelator::take_launches(const GiveWay& give_way) {
 void ActivityCorrelator::expect_replay(std::uint32_t correlation, DeviceStats& stats,
                                        std::shared_ptr<const GraphLayout> layout) {
   if (replays_.size() == too_many) give_up();
-  const bool follows_a_gap = std::exchange(layout->graph().tracing_gaps, tracer_.gaps()) != tracer_.gaps();
-  replays_[correlation] = {&stats, std::move(layout), tracer_.now(), follows_a_gap};
+  replays_[correlation] = {&stats, std::move(layout), tracer_.now()};
 }
 
 void ActivityCorrelator::expect_unhooked(std::uint32_t correlation, std::optional<RangeId> range) {
@@ -127,9 +134,6 @@ bool ActivityCorrelator::file_node(KernelRun run, Replay& replay) {
   // After a graph has been measured as a whole, some of its records can have absurd times.
   constexpr double clock_slack = 0.05;
   if (run.seconds > run.delivered - replay.launched + clock_slack) run.seconds.reset();
-  // After untraced replays, a node can start at a time from the last traced one.
-  constexpr double clocks_differ = 200e-6;
-  if (replay.follows_a_gap && run.start < replay.launched - clocks_differ) run.seconds.reset();
   Graph& graph = replay.layout->graph();
   const std::optional<std::string_view> original = original_of(run.symbol);
   LaunchGroup* launch_group = replay.layout->find(original.value_or(run.symbol), run.geometry, run.node);
@@ -184,7 +188,10 @@ std::optional<EnumArray<Route, Transfers>> ActivityCorrelator::transfers(int dev
 bool ActivityCorrelator::file_records(const GiveWay& give_way) {
   while (!unfiled_.empty()) {
     Records& records = unfiled_.front();
-    if (!std::exchange(is_in_order_, true)) stream_order_.take_out_waits(records.runs);
+    if (!std::exchange(is_in_order_, true)) {
+      if (node_ends_ == NodeEnds::in_doubt) drop_node_times(records);
+      stream_order_.take_out_waits(records.runs);
+    }
     const std::size_t end = std::min(runs_filed_ + short_step, records.runs.size());
     for (; runs_filed_ < end; ++runs_filed_) {
       const KernelRun& run = records.runs[runs_filed_];
@@ -234,6 +241,7 @@ void ActivityCorrelator::begin_again(std::int64_t origin) {
   origin_ = origin;
   transfers_.clear();
   gave_up_ = has_had_unhooked_ = false;
+  node_ends_ = NodeEnds::safe;
 }
 
 void ActivityCorrelator::give_up() {

@@ -48,6 +48,13 @@ class ActivityCorrelator {
                      std::shared_ptr<const GraphLayout> layout);
   // For a graph's launch, or another whose kernels show only in the trace. With no range, they are left out.
   void expect_unhooked(std::uint32_t correlation, std::optional<RangeId> range);
+  // An untraced launch of a graph overwrites the ends of the nodes of its last traced one, if CUPTI has yet to
+  // read them. Call the first before tracing stops, and the second, with no lock, before such a launch.
+  void watch_node_ends() { node_ends_ = NodeEnds::watched; }
+  void doubt_node_ends() {
+    NodeEnds watched = NodeEnds::watched;
+    node_ends_.compare_exchange_strong(watched, NodeEnds::in_doubt);
+  }
   // For a process that is also traced while it is not measured.
   void file_only_expected() { files_only_expected_ = true; }
   // Nothing tells when all the records of such a launch have come.
@@ -95,12 +102,13 @@ class ActivityCorrelator {
   [[nodiscard]] std::optional<EnumArray<Route, Transfers>> transfers(int device) const;
 
  private:
+  enum class NodeEnds : std::uint8_t { safe, watched, in_doubt };
+
   // A launch of a graph whose nodes are known.
   struct Replay {
     DeviceStats* stats;
     std::shared_ptr<const GraphLayout> layout;
     double launched;
-    bool follows_a_gap;  // tracing has been off since its graph was last traced
     std::size_t records = 0;
     std::optional<double> seconds = 0;  // of its nodes so far; absent if one had no time
   };
@@ -145,6 +153,7 @@ class ActivityCorrelator {
   bool files_only_expected_ = false;
   bool gave_up_ = false;
   bool has_had_unhooked_ = false;
+  std::atomic<NodeEnds> node_ends_ = NodeEnds::safe;
 };
 
 }  // namespace flopstat

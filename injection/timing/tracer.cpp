@@ -99,7 +99,6 @@ void Tracer::set_enabled(bool enabled) {
     FLOPSTAT_CHECK(api_, cuptiActivityEnable, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
   } else {
     FLOPSTAT_CHECK(api_, cuptiActivityDisable, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
-    ++gaps_;
   }
   enabled_ = enabled;
   if (with_memsets_) switch_memsets(enabled);

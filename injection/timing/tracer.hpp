@@ -39,8 +39,6 @@ class Tracer {
   // Call before a graph is instantiated. Unless its memset nodes are traced too, CUPTI leaks device memory.
   void trace_memsets();
   void trace_copies(bool traces);
-  // How often kernels have ceased to be traced.
-  [[nodiscard]] std::uint64_t gaps() const { return gaps_; }
   // False if CUPTI refused.
   [[nodiscard]] bool traces_copies() const { return traces_copies_; }
   // Keeps tracing on for another profiler, but for pauses. Throws CudaError.
@@ -91,7 +89,6 @@ class Tracer {
   std::atomic<std::int64_t> flush_due_ = 0;  // in steady nanoseconds; 0 with none under way
   bool traces_copies_ = false;
   std::atomic<int> readers_ = 0;  // of buffers that CUPTI has delivered
-  std::atomic<std::uint64_t> gaps_ = 0;
   std::atomic<int> unreturned_ = 0;
   std::atomic<bool> has_news_ = false;      // since the last flush
   std::atomic<bool> just_flushed_ = false;  // no buffer has been lent since

@@ -72,8 +72,12 @@ void complete_records(bool forced) {
   for (std::deque<Buffer>& held = held_buffers(); !held.empty(); held.pop_front()) {
     Buffer& buffer = held.front();
     for (; !buffer.unfinished.empty(); buffer.unfinished.pop_front()) {
-      const auto& [place, record] = buffer.unfinished.front();
+      auto& [place, record] = buffer.unfinished.front();
       if (!forced && !can_complete(record)) return;
+      if (record.kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) {
+        if (const auto end = fake::machine().overwritten_ends.extract({+record.graphNodeId, +record.correlationId}))
+          record.end = end.mapped();
+      }
       std::memcpy(place, &record, std::min(sizeof record, size_of(record.kind)));
     }
     complete_buffer(nullptr, 0, buffer.bytes, buffer.size, buffer.valid);
@@ -93,7 +97,7 @@ constexpr std::uint32_t api_version = 18;
 constexpr std::uint32_t newest_call = CUPTI_DRIVER_TRACE_CBID_cuLibraryGetUnifiedFunction;
 #else
 constexpr std::uint32_t api_version = 130001;
-constexpr std::uint32_t newest_call = 780;
+constexpr std::uint32_t newest_call = fake::add_node_v3_id;
 #endif
 
 bool is_racy() {
@@ -170,7 +174,10 @@ CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain /*domain*/, std::uint32_t 
       {CUPTI_DRIVER_TRACE_CBID_cuGraphExecKernelNodeSetParams_v2, "cuGraphExecKernelNodeSetParams_v2"},
       {CUPTI_DRIVER_TRACE_CBID_cuGraphExecUpdate_v2, "cuGraphExecUpdate_v2"},
       {CUPTI_DRIVER_TRACE_CBID_cuGraphNodeSetEnabled, "cuGraphNodeSetEnabled"},
-      {elapsed_time_v2, "cuEventElapsedTime_v2"}};
+      {elapsed_time_v2, "cuEventElapsedTime_v2"},
+      {fake::node_get_params_id, "cuGraphNodeGetParams"},
+      {fake::recapture_id, "cuStreamBeginRecaptureToGraph"},
+      {fake::add_node_v3_id, "cuGraphAddNode_v3"}};
   constexpr std::uint32_t beyond_the_driver = 837;
   if (id == beyond_the_driver && fake::trap("newer_cupti")) {
     *name = "cuMemcpyWithAttributesAsync";

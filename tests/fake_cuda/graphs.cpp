@@ -68,10 +68,16 @@ void run_node(const CUgraphNode_st& node, CUstream stream, std::uint32_t correla
   }
 }
 
+CUpti_CallbackId id_of_either(CUpti_CallbackId usual, CUpti_CallbackId newer) {
+  return fake::trap("newer_calls") ? newer : usual;
+}
+
 }  // namespace
 
 CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode mode) {
-  CALL(cuStreamBeginCapture_v2, succeeding([&] { machine().captures[stream]; }), stream, mode);
+  const cuStreamBeginCapture_v2_params parameters{stream, mode};
+  return fake::call(id_of_either(CUPTI_DRIVER_TRACE_CBID_cuStreamBeginCapture_v2, fake::recapture_id),
+                    &parameters, succeeding([&] { machine().captures[stream]; }));
 }
 
 CUresult cuStreamEndCapture(CUstream stream, CUgraph* graph) {
@@ -98,7 +104,7 @@ void fake_add_node(CUgraph* graph, CUgraphNodeType type) {
     node = &(*graph)->nodes.emplace_back(CUgraphNode_st{.type = type, .child = child});
     number((*graph)->nodes);
   };
-  fake::call(CUPTI_DRIVER_TRACE_CBID_cuGraphAddNode_v2, &parameters, succeeding(add));
+  fake::call(id_of_either(CUPTI_DRIVER_TRACE_CBID_cuGraphAddNode_v2, fake::add_node_v3_id), &parameters, succeeding(add));
 }
 
 // NOLINTNEXTLINE(misc-no-recursion)
@@ -244,7 +250,7 @@ CUresult cuGraphKernelNodeGetAttribute(CUgraphNode /*node*/, CUkernelNodeAttrID 
 CUresult cuGraphKernelNodeGetParams(CUgraphNode node, CUDA_KERNEL_NODE_PARAMS* values) {
   cuGraphKernelNodeGetParams_v2_params parameters{node, values};
   if (fake::calls_entered == 0)
-    call(CUPTI_DRIVER_TRACE_CBID_cuGraphKernelNodeGetParams_v2, &parameters, succeeding([] {}));
+    call(id_of_either(CUPTI_DRIVER_TRACE_CBID_cuGraphKernelNodeGetParams_v2, fake::node_get_params_id), &parameters, succeeding([] {}));
   DRIVER_CALL;
   if (node->destroyed) fake::die("a node of a destroyed graph was used");
   if (node->shown == nullptr) node->shown = new CUgraphNode_st::Arguments{node->run.work, node->run.sums};

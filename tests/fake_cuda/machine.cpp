@@ -65,7 +65,18 @@ void execute(const Run& run) {
   if (run.function->name == "prints") std::puts("greeting 1");
 }
 
+// An untraced node still writes its end where it did when it was last traced.
+void follow_node(Machine& state, const Run& run) {
+  if (run.traced) {
+    state.last_traced[run.node] = run.correlation;
+  } else if (const auto last = state.last_traced.find(run.node); last != state.last_traced.end()) {
+    state.overwritten_ends[*last] =
+        std::max(state.gpu_time, nanoseconds_now()) + static_cast<std::uint64_t>(run.work.seconds * 1e9);
+  }
+}
+
 void record(Machine& state, const Run& run, bool has_ended = true) {
+  if (run.node != 0) follow_node(state, run);
   if (!run.traced || trap("no_records")) return;
   const double waves = std::floor(1.0 * run.size[0] * run.size[1] / resident_threads);
   const double slowdown = run.function->is_copy() ? probe_slowdown : 1;
@@ -81,9 +92,6 @@ void record(Machine& state, const Run& run, bool has_ended = true) {
   const std::uint64_t start_before = std::exchange(state.latest_start, std::uint64_t{kernel.start});
   if (run.work.early != 0 && start_before != 0 && kernel.start == gpu_time_before)
     kernel.start = start_before + 1000;
-  if (run.node != 0 && std::exchange(state.a_node_went_untraced, false) && start_before != 0 &&
-      trap("stale_nodes"))
-    kernel.start = start_before;
   kernel.streamId = id_of(run.stream);
   kernel.correlationId = run.correlation;
   kernel.deviceId = static_cast<std::uint32_t>(run.device);
@@ -130,7 +138,6 @@ void Machine::submit(Run run) {
   if (run.context == nullptr) run.context = current();  // a node keeps its own
   run.device = devices[current()];
   run.traced = tracing && (counting == nullptr || !counting->has_replayed);
-  a_node_went_untraced |= run.node != 0 && !run.traced;
   if (counting == nullptr || !counting->started) {
     unfinished.push_back(run);
     advance();

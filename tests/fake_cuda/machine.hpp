@@ -6,7 +6,7 @@
 //   FAKE_TRAP=name           denied, busy, no_ranges, nan, mps, full, no_records, zero_times, unknown_chip,
 //                            second_subscriber, absurd_node_times, renumbered_nodes, reversed_edges,
 //                            cooperative_nodes, preempted, slow_init, starved_flush, real_time, watchdog,
-//                            slow_counters, slow_reads, miscounting_probes, newer_cupti, stale_nodes, or
+//                            slow_counters, slow_reads, miscounting_probes, newer_cupti, newer_calls, or
 //                            racy_cupti
 //   FAKE_CHIP=name           in place of GH100; FAKE_NAME is the GPU's name, and FAKE_LINK=nvlink its link
 //   FAKE_LISTED=metric...    CUPTI lists these too, and with FAKE_UNLISTED=text none that holds the text
@@ -47,6 +47,11 @@ struct CUlib_st {
 // NOLINTEND(readability-identifier-naming)
 
 namespace fake {
+
+// Of calls that CUPTI 13.5 knows, and our headers do not.
+inline constexpr CUpti_CallbackId node_get_params_id = 841;
+inline constexpr CUpti_CallbackId recapture_id = 846;
+inline constexpr CUpti_CallbackId add_node_v3_id = 863;
 
 using Sums = std::vector<double Work::*>;
 
@@ -125,7 +130,8 @@ struct Machine {
   std::set<std::pair<CUpti_CallbackDomain, CUpti_CallbackId>> enabled_callbacks;
 
   bool tracing = false;
-  bool a_node_went_untraced = false;
+  std::map<std::uint64_t, std::uint32_t> last_traced;  // the correlation, by node
+  std::map<std::pair<std::uint64_t, std::uint32_t>, std::uint64_t> overwritten_ends;
   bool tracing_memsets = false;
   bool tracing_copies = false;
   std::vector<CUpti_ActivityKernel9> records;

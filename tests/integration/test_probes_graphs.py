@@ -139,9 +139,16 @@ def test_and_one_that_is_disabled(probed):
     assert fp32(run) == {"steady": 40, "second": 10}
 
 
-def test_arguments_that_the_program_read_from_a_node_outlast_the_instantiation(probed):
+def test_a_newer_drivers_capture_and_conditional_node(probed):
+    graph = captured("ffma=10", end="end_capture with=conditional")
+    run = probed("stream", *graph, "graph times=7", counters="auto", env={"FAKE_TRAP": "newer_calls"})
+    assert (run.totals["launches"], fp32(run)) == (7, {"steady": 140})
+
+
+@pytest.mark.parametrize("trap", ["", "newer_calls"])
+def test_arguments_that_the_program_read_from_a_node_outlast_the_instantiation(probed, trap):
     graph = captured("ffma=10", end="end_capture keep=1 hold=1")
-    run = probed("stream", *graph, "graph", "set_node ffma=500", "graph")
+    run = probed("stream", *graph, "graph", "set_node ffma=500", "graph", env={"FAKE_TRAP": trap})
     # The node has a copy only from when the program sets it.
     assert (run.said["runs"], run.totals["flop"]["fp32"], run.reasons("steady")) == (2, 1000, ["no_counters"])
 

@@ -148,7 +148,23 @@ def test_replays_between_profiles_add_no_time(api):
                     replay(graph)
         say(seconds=p.gpu_seconds, untimed=p.totals["untimed_launches"])
         """
-    assert api(text, FAKE_TRAP="stale_nodes") == {"seconds": pytest.approx(500e-6), "untimed": 1}
+    assert api(text) == {"seconds": pytest.approx(500e-6), "untimed": 0}
+
+
+def test_another_threads_replay_during_the_stop_adds_no_time(api):
+    text = """
+        flopstat.attach()
+        begin_capture()
+        launch(400_000, 1)
+        graph = end_capture()
+        with flopstat.profile() as p:
+            replay(graph)
+            time.sleep(0.5)
+            replay(graph)
+            threading.Timer(0.1, replay, [graph]).start()
+        say(seconds=p.gpu_seconds, untimed=p.totals["untimed_launches"])
+        """
+    assert api(text, FAKE_TRAP="real_time") == {"seconds": pytest.approx(0.8), "untimed": 1}
 
 
 def test_while_stopped_launches_are_neither_hooked_nor_traced(api):
