@@ -49,6 +49,22 @@ void Reading::merge(const Reading& other) {
   margin = std::max(margin, other.margin);
 }
 
+GridFill GridFill::of(const Geometry& geometry) {
+  constexpr std::uint64_t warp = 32;
+  static constexpr std::uint64_t beyond_any_gpu = 1U << 12U;
+  const auto volume = [](const std::array<std::uint32_t, 3>& sides) {
+    return std::min(std::min(std::uint64_t{sides[0]} * sides[1], beyond_any_gpu) * sides[2], beyond_any_gpu);
+  };
+  const std::uint64_t warps = std::min<std::uint64_t>((volume(geometry.block) + warp - 1) / warp, a_multiprocessor);
+  const auto schedulers = static_cast<std::uint32_t>(std::min(volume(geometry.grid) * warps, beyond_any_gpu));
+  return {schedulers, schedulers};
+}
+
+void GridFill::merge(const GridFill& other) {
+  least = std::min(least, other.least);
+  most = std::max(most, other.most);
+}
+
 void WorkRecord::remove_overhead(double seconds) {
   overhead_removed = seconds;
   overhead_possible = 0;

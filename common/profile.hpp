@@ -63,6 +63,17 @@ struct Geometry {
   auto operator<=>(const Geometry&) const = default;
 };
 
+// How many warp schedulers some launches could keep busy. A multiprocessor has four, and each needs a warp.
+struct GridFill {
+  static constexpr std::uint32_t a_multiprocessor = 4;
+
+  std::uint32_t least = 0;
+  std::uint32_t most = 0;
+
+  static GridFill of(const Geometry& geometry);
+  void merge(const GridFill& other);
+};
+
 // The counted launches of some work, for one group of counters.
 struct Reading {
   Stats amounts;       // one value for each counted launch: see `amount`
@@ -109,6 +120,7 @@ struct WorkRecord {
   std::string range;                   // the NVTX ranges, outermost first, joined by " / "; empty for none
   std::optional<Geometry> geometry;    // absent where rare sizes were folded together
   std::optional<double> mean_threads;  // there, if those sizes are all close to it
+  std::optional<GridFill> grid_fill;   // there too
   bool is_overflow = false;            // the launches may have had different arguments
   std::uint64_t launches = 0;
   std::uint64_t lost = 0;        // launches whose trace record never came or had no times

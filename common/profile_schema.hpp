@@ -245,6 +245,8 @@ void work_fields(auto& io, Of<WorkRecord> auto& work, const Profile& profile) {
   }
   if (auto* geometry = io.part("grid", work.geometry)) fields(io, *geometry);
   io.optional("mean_threads", work.mean_threads);
+  if (auto* fill = io.part("grid_fill", work.grid_fill))
+    io.tuple("grid_fill", "two whole numbers", fill->least, fill->most);
   io.optional("call", work.call);
   io.field("folded", work.is_overflow);
   if (auto* share = io.part("in_steps", work.in_steps)) {

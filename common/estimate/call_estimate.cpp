@@ -78,9 +78,9 @@ void share_out(std::span<const Member> members) {
 }  // namespace
 
 void apply_calls(const Profile& profile, std::span<WorkEstimate> estimates) {
-  // Device, call, range and graph; and for folded sizes, kernel and precision.
+  // Device, call, range and graph; and for folded sizes, the launch group.
   using Sharers = std::tuple<std::size_t, CallShape, std::string_view, std::optional<std::uint64_t>,
-                             std::optional<std::pair<std::size_t, Precision>>>;
+                             std::optional<std::uint64_t>>;
   std::map<Sharers, std::vector<Member>> shared;
   for (std::size_t index = 0; index < estimates.size(); ++index) {
     const WorkRecord& work = profile.work[index];
@@ -93,7 +93,7 @@ void apply_calls(const Profile& profile, std::span<WorkEstimate> estimates) {
     const bool is_overflow = work.call->shape.routine.empty();
     shared[{work.device, work.call->shape, work.range,
             work.node ? std::optional(work.node->graph) : std::nullopt,
-            is_overflow ? std::optional(std::pair(work.kernel, work.call->precision)) : std::nullopt}]
+            is_overflow ? std::optional(work.launch_group) : std::nullopt}]
         .push_back(member);
   }
   for (const auto& [sharers, members] : shared) share_out(members);

@@ -35,13 +35,9 @@ class Budget {
     return limit_.seconds + (limit_.share_of_run * (now - paused_)) - spent_;
   }
 
-  // What is left for work whose FLOPs are known without the counters.
-  [[nodiscard]] Budget for_extras() const {
-    constexpr double part = 0.15;
-    Budget extras({limit_.seconds * part, limit_.share_of_run * part}, one_of_many_ranks_);
-    extras.spent_ = extras.paused_ = paused_;
-    return extras;
-  }
+  // What is left for work whose FLOPs are known without the counters. The second includes the first.
+  [[nodiscard]] Budget for_extras() const { return part(0.15); }
+  [[nodiscard]] Budget for_size_classes() const { return part(0.3); }
 
   [[nodiscard]] double share_used(double now) const {
     return left(now) > 0 ? spent_ / (spent_ + left(now)) : 1;
@@ -54,6 +50,13 @@ class Budget {
   }
 
  private:
+  // A share of the limit, with only the pauses charged to it.
+  [[nodiscard]] Budget part(double share) const {
+    Budget smaller({limit_.seconds * share, limit_.share_of_run * share}, one_of_many_ranks_);
+    smaller.spent_ = smaller.paused_ = paused_;
+    return smaller;
+  }
+
   BudgetLimit limit_;
   bool one_of_many_ranks_;
   double spent_ = 0;

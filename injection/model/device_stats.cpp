@@ -1,6 +1,7 @@
 #include "model/device_stats.hpp"
 
 #include <bit>
+#include <cmath>
 #include <limits>
 #include <utility>
 
@@ -23,14 +24,11 @@ void draw_a_launch(LaunchGroup& launch_group) {
   launch_group.review_draw();
 }
 
-Shape& overflow_of_call(Kernel& kernel, const Call& call) {
-  Shape& shape = kernel.overflow_of_calls[call.precision];
-  if (!shape.call) {
-    shape.kernel = &kernel;
-    shape.call = std::make_shared<const Call>(Call{.precision = call.precision});
-    shape.launches_before_counting = std::numeric_limits<std::uint64_t>::max();
-  }
-  return shape;
+void add_fill(Shape& shape, const Geometry& geometry) {
+  // A green context has roofs of its own, which such a shape does not keep.
+  const GridFill fill = geometry.multiprocessors == 0 ? GridFill::of(geometry) : GridFill{0, UINT32_MAX};
+  if (!shape.grid_fill) shape.grid_fill = fill;
+  shape.grid_fill->merge(fill);
 }
 
 }  // namespace
@@ -86,12 +84,12 @@ LaunchGroup& DeviceStats::launch_group_of(Kernel& kernel, const Geometry& geomet
 
 Shape& DeviceStats::overflow_for(Kernel& kernel, const Geometry& geometry, const Call* call) {
   constexpr int leading_bits = 4;
-  if (call != nullptr) return overflow_of_call(kernel, *call);
+  if (call != nullptr) return overflow_of_call(kernel, geometry, *call);
   const std::uint64_t threads = thread_count(geometry);
   const auto dropped =
       static_cast<unsigned>(std::max(static_cast<int>(std::bit_width(threads)) - leading_bits, 0));
   const std::uint64_t rounded = threads >> dropped << dropped;
-  if (joinable_ || (launch_groups_.size() >= max_launch_groups + max_overflow_sizes &&
+  if (joinable_ || (launch_groups_.size() >= max_launch_groups + max_overflow_sizes + call_classes_ &&
                     !kernel.overflow_by_size.contains(rounded)))
     return kernel.overflow;
   Shape& shape = kernel.overflow_by_size[rounded];
@@ -101,6 +99,25 @@ Shape& DeviceStats::overflow_for(Kernel& kernel, const Geometry& geometry, const
   }
   ++shape.overflow_launches;
   shape.overflow_threads += threads;
+  add_fill(shape, geometry);
+  return shape;
+}
+
+// Calls are kept apart by size so that they can be judged: a mean of unlike ones may be under every roof.
+Shape& DeviceStats::overflow_of_call(Kernel& kernel, const Geometry& geometry, const Call& call) {
+  const auto exponent = [](double amount) { return 1 + std::ilogb(std::max(amount, 1.0)); };
+  CallClass key{call.precision, exponent(call.flop), exponent(call.read_bytes + call.written_bytes),
+                static_cast<int>(std::bit_width(GridFill::of(geometry).most))};
+  const bool has_room = !joinable_ && (call_classes_ < max_call_classes || kernel.overflow_of_calls.contains(key));
+  if (!has_room) key = {call.precision};
+  Shape& shape = kernel.overflow_of_calls[key];
+  if (!shape.call) {
+    ++call_classes_;
+    shape.kernel = &kernel;
+    shape.call = std::make_shared<const Call>(Call{.precision = call.precision});
+    shape.launches_before_counting = std::numeric_limits<std::uint64_t>::max();
+  }
+  if (has_room) add_fill(shape, geometry);
   return shape;
 }
 
@@ -137,6 +154,7 @@ void DeviceStats::update_needs(LaunchGroup& launch_group) const {
     launch_group.needs = {.is_extra = true, .urgent = false};
   spare_by_size(launch_group, gpu_seconds_, budget_used_);
   if (sizes_keep_changing_) spare_hardware_passes(launch_group, gpu_seconds_, budget_used_);
+  ask_bytes_for_size_class(launch_group, gpu_seconds_);
   constexpr double worth_a_sample = 0.01;
   if (launch_group.is_sampled_at_random() && launch_group.total_seconds() >= worth_a_sample * gpu_seconds_)
     draw_a_launch(launch_group);

@@ -18,6 +18,7 @@ class DeviceStats {
   static constexpr std::size_t max_launch_groups = 8192;
   static constexpr std::size_t max_overflow_sizes =
       2048;  // more launch groups, each for sizes that are close
+  static constexpr std::size_t max_call_classes = 1024;  // the same for library calls
   static constexpr std::size_t max_shapes_per_kernel = 256;
   static constexpr std::size_t many_shapes = 32;
   static constexpr std::size_t max_launch_groups_per_shape = 64;
@@ -99,6 +100,7 @@ class DeviceStats {
  private:
   void set_call(Shape& shape, const Call& call);
   Shape& overflow_for(Kernel& kernel, const Geometry& geometry, const Call* call);
+  Shape& overflow_of_call(Kernel& kernel, const Geometry& geometry, const Call& call);
   LaunchGroup& add_launch_group(Shape& shape);
   void update_needs(LaunchGroup& launch_group) const;
   LaunchGroup& fold(Shape& shape, std::uint64_t key);
@@ -113,6 +115,7 @@ class DeviceStats {
   std::deque<Kernel> kernels_;
   std::deque<LaunchGroup> launch_groups_;
   std::size_t parts_ = 0;
+  std::size_t call_classes_ = 0;
   std::set<std::uint64_t> first_calls_;  // their keys
   int comparisons_left_ = 64;            // of one launch group between ranges
   GraphBook graphs_;

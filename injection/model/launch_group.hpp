@@ -45,6 +45,16 @@ inline constexpr RangeId captured = ~RangeId{0};
 struct SizeClass {
   std::map<std::size_t, SizeSample> by_pass;
   double seconds = 0;
+  bool bytes_were_asked = false;  // of one of its launches
+};
+
+// Library calls that are within a factor of two in each. The numbers are 0 for calls of any size.
+struct CallClass {
+  Precision precision = Precision::fp32;
+  int flop_exponent = 0;
+  int bytes_exponent = 0;
+  int fill_exponent = 0;  // see GridFill
+  auto operator<=>(const CallClass&) const = default;
 };
 
 struct Shape {
@@ -60,7 +70,8 @@ struct Shape {
   // results.
   std::uint64_t overflow_launches = 0;
   std::uint64_t overflow_threads = 0;
-  // Of launches in a library call. Without a geometry it stands for any call of its precision.
+  std::optional<GridFill> grid_fill;  // of those, and of a class of calls
+  // Of launches in a library call. Without a geometry it stands for a class of calls.
   std::shared_ptr<const Call> call;
   std::map<RangeId, CallCredit> credits;
   std::uint64_t launches_before_counting = 0;  // of one launch group
@@ -81,7 +92,7 @@ struct Kernel {
   std::map<std::pair<Geometry, std::uint64_t>, Shape> shapes;  // with the call's key, or 0
   Shape overflow;
   std::map<std::uint64_t, Shape> overflow_by_size;  // by the leading bits of the threads
-  std::map<Precision, Shape> overflow_of_calls;
+  std::map<CallClass, Shape> overflow_of_calls;
   std::map<int, SizeClass> size_classes;
   std::size_t launch_groups = 0;
 };
@@ -97,6 +108,7 @@ struct Needs {
   bool recount = false;
   std::uint64_t drawn_launch = 0;  // the instruction pass is needed from this one on; 0 for none
   bool is_extra = false;           // probes or a call give its FLOPs, so less is spent on it
+  bool for_size_class = false;     // `for_bytes` is for all of that
   bool urgent = true;              // FLOPs are missing, and no like launch can stand in
 
   [[nodiscard]] PassSet required() const { return for_flops | for_bytes; }

@@ -113,6 +113,7 @@ WorkRecord describe(const LaunchGroup& launch_group, const DurationBucket& bucke
   WorkRecord work;
   work.geometry = launch_group.shape->geometry;
   if (!work.geometry && launch_group.shape->threads() > 0) work.mean_threads = launch_group.shape->threads();
+  work.grid_fill = launch_group.shape->grid_fill;
   work.is_overflow = launch_group.is_overflow;
   work.launches = slice.launches;
   work.lost = slice.lost;

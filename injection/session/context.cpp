@@ -58,6 +58,7 @@ void Context::before_launch(const LaunchCall& call, KernelTable::Entry& entry, O
     return;
   }
   if (probes_ && entry.kernel->probing.state == KernelProbing::State::wanted) probes_->prepare(entry);
+  const ThreadStateGuard guard;
   const KernelTable::Work work =
       kernels_.work_of(entry, call, open_call != nullptr ? &open_call->call() : nullptr);
   LaunchGroup& filed_under = stats().launch_in(*work.launch_group, range);

@@ -92,20 +92,16 @@ MemoryRoofs memory_roofs(const Figures& figures, const Counts& moved, const Repo
   return roofs;
 }
 
-// Each multiprocessor needs a block, and a warp for each of its four schedulers.
-double share_of_gpu_filled(const Geometry& geometry, double multiprocessors) {
-  constexpr double warp = 32;
-  constexpr double schedulers = 4;
-  const auto volume = [](const std::array<std::uint32_t, 3>& sides) {
-    return 1.0 * sides[0] * sides[1] * sides[2];
-  };
-  const double warps_a_block = std::ceil(volume(geometry.block) / warp);
-  return volume(geometry.grid) * std::min(warps_a_block / schedulers, 1.0) / multiprocessors;
+// Of work that is under every roof. Nothing if only some of its grids fill the GPU.
+std::optional<Bound> bound_by_grid(const GridFill& fill, double multiprocessors) {
+  const double enough = near_a_roof * GridFill::a_multiprocessor * multiprocessors;
+  if (fill.most < enough) return Bound::parallelism;
+  return fill.least >= enough && enough > 0 ? std::optional(Bound::latency) : std::nullopt;
 }
 
 }  // namespace
 
-Judgement judge(const Figures& figures, const std::optional<Geometry>& geometry, const ReportedDevice& device,
+Judgement judge(const Figures& figures, const std::optional<GridFill>& fill, const ReportedDevice& device,
                 const std::optional<UsefulWork>& useful) {
   if (!figures.timed() || figures.communication_seconds > 0) return {};
   const MemoryRoofs memory = memory_roofs(figures, bytes_moved(figures, useful), device);
@@ -118,10 +114,10 @@ Judgement judge(const Figures& figures, const std::optional<Geometry>& geometry,
   Bound bound = nearest == Limit::compute ? Bound::compute : Bound::memory;
   if (at_roof[nearest] < near_a_roof * figures.seconds) {
     // A roof that is unknown may be the one that binds.
-    if (!figures.percent_of_peak() || memory.leave_it_open() || !geometry || device.multiprocessors == 0)
-      return judgement;
-    const bool too_small = share_of_gpu_filled(*geometry, device.multiprocessors) < near_a_roof;
-    bound = too_small ? Bound::parallelism : Bound::latency;
+    if (!figures.percent_of_peak() || memory.leave_it_open() || !fill) return judgement;
+    const std::optional<Bound> by_grid = bound_by_grid(*fill, device.multiprocessors);
+    if (!by_grid) return judgement;
+    bound = *by_grid;
   }
   judgement.seconds[bound] = figures.seconds;
   judgement.seconds_to_win[bound] = std::max(figures.seconds - at_roof[nearest], 0.0);

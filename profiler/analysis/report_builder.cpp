@@ -163,7 +163,8 @@ std::vector<Figures> ReportBuilder::add_work(const Process& process,
     const std::optional<ReportedDevice> partition = partition_of(whole, work);
     const ReportedDevice& device = partition ? *partition : whole;
     all[index] = figures_against(index, device.roofs);
-    all[index].judgement = judge(all[index], work.geometry, device, process.estimates[index].useful);
+    const std::optional<GridFill> fill = work.geometry ? GridFill::of(*work.geometry) : work.grid_fill;
+    all[index].judgement = judge(all[index], fill, device, process.estimates[index].useful);
   }
   const std::vector<std::string> variants = sizes_ == Sizes::with_calls
                                                 ? variant_labels(profile)

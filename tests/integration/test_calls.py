@@ -76,6 +76,22 @@ def test_ever_changing_sizes_are_exact_and_leave_the_counters_alone(fake):
     assert run.totals["counting_seconds"] < 0.5
 
 
+@pytest.mark.parametrize(("blocks", "bound"), [(500, "latency"), (2, "parallelism")])
+def test_sizes_past_the_limit_get_a_verdict(fake, blocks, bound):
+    later = f"sgemm m=1000 grow=1 blocks={blocks} threads=128 times=300"
+    run = fake("sgemm m=1 grow=1 us=1 times=256", later, options=OFF)
+    assert run.kernel("plain")["bound"] == bound
+
+
+def test_unlike_sizes_past_the_limit_are_judged_apart(fake):
+    # Each is near a roof, and their mean under both.
+    by_compute = "sgemm m=2000 n=2000 k=2000 grow=1 us=300 blocks=500 threads=128 times=50"
+    by_memory = "sgemm m=14000 n=14000 k=1 grow=1 us=300 blocks=500 threads=128 times=50"
+    run = fake("sgemm m=1 grow=1 us=1 times=256", by_compute, by_memory, options=OFF)
+    by_bound = run.totals["seconds_by_bound"]
+    assert (by_bound["compute"], by_bound["memory"]) == pytest.approx((0.015, 0.015))
+
+
 def test_the_profile_stays_small_with_very_many_sizes(fake, workspace):
     def size(calls):
         fake(f"sgemm m=1 grow=1 us=1 times={calls}", options=OFF)

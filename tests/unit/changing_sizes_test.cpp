@@ -3,6 +3,7 @@
 #include <functional>
 #include <random>
 
+#include "common/estimate/size_estimate.hpp"
 #include "simulation.hpp"
 
 namespace flopstat::test {
@@ -57,6 +58,40 @@ TEST(ChangingSizes, SizesPastTheLimitAreStillCounted) {
   EXPECT_LT(run.error, std::min(run.totals.relative_error().value_or(0), 0.01));
   EXPECT_LT(run.seconds_spent, 3);
   EXPECT_LT(run.records, 700);
+}
+
+// Forty kernels that only move memory, in layers, at a new size in each step.
+void move_memory(Simulation& gpu, double seconds) {
+  std::mt19937 random(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp): so that a failure repeats
+  gpu.use_probes();
+  while (gpu.true_seconds() < seconds) {
+    const auto blocks = std::uniform_int_distribution<std::uint32_t>(2000, 10000)(random);
+    for (int index = 0; index < 160; ++index) {
+      const int kernel = index % 40;
+      Launch launch = fma_launch(0, 1e-9 * blocks * (10 + kernel));
+      launch.kernel = std::to_string(kernel);
+      launch.geometry = {{blocks, 1, 1}, {128, 1, 1}, 0};
+      launch.counts[Counter::l2_bytes] = launch.counts[Counter::dram_read] = 2e12 * launch.seconds;
+      gpu.launch(launch);
+    }
+  }
+}
+
+TEST(ChangingSizes, ALongRunGetsTheBytesOfEverySize) {
+  Simulation gpu(false);
+  move_memory(gpu, 20);
+  const Figures totals = gpu.report().totals;
+  EXPECT_GT(totals.memory_seconds, 0.98 * totals.seconds);
+  EXPECT_NEAR(totals.counts[Counter::dram_read] / totals.memory_seconds, 2e12, least_error_of_overflow * 2e12);
+  EXPECT_LT(gpu.spent(), 3);
+}
+
+TEST(ChangingSizes, BytesCostNoMoreOnceEachClassHasThem) {
+  Simulation shorter(false);
+  Simulation longer(false);
+  move_memory(shorter, 15);
+  move_memory(longer, 45);
+  EXPECT_EQ(longer.counted_launches(), shorter.counted_launches());
 }
 
 TEST(ChangingSizes, TheErrorCoversTheTruthIn95PercentOfTrials) {

@@ -36,7 +36,7 @@ constexpr std::string_view every_key =
   "blocks":[[{"file":1,"line":#,"counter":"ffma","amount":#},{"line":0,"counter":"dadd","amount":#}]]}
 {"type":"work","device":0,"kernel":1,"kind":#,"range":$,"band":0,"earlier":true,
   "graph":#,"twin":#,"grid":[#,#,#],
-  "block":[#,#,#],"shared_bytes":#,"multiprocessors":#,"mean_threads":~,
+  "block":[#,#,#],"shared_bytes":#,"multiprocessors":#,"mean_threads":~,"grid_fill":[#,#],
   "call":{"routine":$,"operands":$,"sizes":{"n":#,"k":#},"precision":"tensor_bf16","flop":~,"read_bytes":~,
   "written_bytes":~,"shared":true},"folded":true,"in_steps":[0.25,1],"launches":#,"lost":#,"untraced":#,
   "untraced_variance":~,"time":@,"visits":#,

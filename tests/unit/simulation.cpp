@@ -53,6 +53,7 @@ Simulation::Simulation(bool replayable, BudgetLimit limit, const Chip& chip)
 LaunchGroup& Simulation::launch_group_of(const Launch& launch) {
   Kernel*& kernel = kernels_[launch.kernel];
   if (kernel == nullptr) kernel = &stats_.add_kernel(launch.kernel, launch.code);
+  if (has_probes_) kernel->probing.state = KernelProbing::State::no_arithmetic;
   Words arguments = launch.arguments;
   return stats_.launch_group_of(*kernel, launch.geometry, arguments, launch.call ? &*launch.call : nullptr);
 }

@@ -34,6 +34,11 @@ class Simulation final : private Gpu {
   // Captures the launches in a graph, and replays it.
   void launch_graph(std::span<const Launch> nodes, int times);
   void forbid_replay() { replayable_ = false; }
+  // As if probes had found no arithmetic in any kernel.
+  void use_probes() {
+    stats_.set_has_probes();
+    has_probes_ = true;
+  }
   void use_own_stream() { own_stream_ = true; }
   // While a persistent kernel runs, the GPU is never idle. One of the launching thread's holds back all
   // records.
@@ -82,6 +87,7 @@ class Simulation final : private Gpu {
   const Chip& chip_;
   bool replayable_;
   bool own_stream_ = false;
+  bool has_probes_ = false;
   Persistent persistent_ = Persistent::none;
   DeviceStats stats_;
   Budget budget_;

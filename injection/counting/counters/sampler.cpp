@@ -36,12 +36,16 @@ std::uint64_t Sampler::passes_ahead(const LaunchGroup& launch_group) const {
 }
 
 PassSet Sampler::wanted(const LaunchGroup& launch_group) const {
-  if (launch_group.needs.is_extra && extras_are_spent_) return 0;
+  const Needs& needs = launch_group.needs;
+  if (needs.for_size_class ? launch_group.shape->size_class->bytes_were_asked
+                           : needs.is_extra && extras_are_spent_)
+    return 0;
   const PassSet current = batches_.config() ? batches_.config()->passes : 0;
-  return launch_group.needs.required() | (launch_group.needs.to_confirm & current);
+  return needs.required() | (needs.to_confirm & current);
 }
 
 Budget Sampler::budget_for(const LaunchGroup& launch_group) const {
+  if (launch_group.needs.for_size_class) return budget_.for_size_classes();
   return launch_group.needs.is_extra ? budget_.for_extras() : budget_;
 }
 
@@ -99,10 +103,11 @@ bool Sampler::joins_batch(LaunchGroup& launch_group) {
   if ((wanted(launch_group) & passes) != 0 &&
       budget_for(launch_group).affords(launch_cost, share(launch_group, stats_), gpu_.now())) {
     unwanted_cost_ = 0;
+    is_for_size_classes_ |= launch_group.needs.for_size_class;
   } else {
     unwanted_cost_ += launch_cost;
     const double limit = std::min(cost::batch(pass), budget_.left(gpu_.now()));
-    if (unwanted_cost_ > limit || demand(pass) == 0) return false;
+    if (unwanted_cost_ > limit || (demand(pass) == 0 && !is_for_size_classes_)) return false;
   }
   return batches_.wait_for_idle();
 }
@@ -147,6 +152,7 @@ Action Sampler::open_batch(LaunchGroup& launch_group) {
   visited_ |= config.passes;
   if (new_config) config_began_ = program_time();
   unwanted_cost_ = 0;
+  is_for_size_classes_ = live.needs.for_size_class;
   return count(live);
 }
 
@@ -210,6 +216,8 @@ Action Sampler::count(LaunchGroup& launch_group) {
   launch_group.needs.for_flops &= ~passes;
   launch_group.needs.for_bytes &= ~passes;
   launch_group.needs.to_confirm &= ~passes;
+  if (SizeClass* const like = launch_group.shape->size_class)
+    like->bytes_were_asked |= (passes & just(memory_pass)) != 0;
   if (launch_group.latest_part != nullptr) launch_group.latest_part->in_doubt &= ~passes;
   batches_.begin_launch();
   return Action::count;

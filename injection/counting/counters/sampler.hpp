@@ -57,6 +57,7 @@ class Sampler final : public LaunchPolicy {
   PassSet visited_ = 0;
   double config_began_ = 0;   // in program time
   double unwanted_cost_ = 0;  // of the launches in this batch since the last wanted one
+  bool is_for_size_classes_ = false;  // this batch; their launch groups are too new to be waiting
 };
 
 }  // namespace flopstat

@@ -38,6 +38,7 @@ inline bool is_kept_for_timers(LaunchGroup& launch_group, Gpu& gpu) {
 // The launch group's share of the GPU's time; for a recount, only the part at its new duration. Less if it
 // can wait.
 inline double share(const LaunchGroup& launch_group, const DeviceStats& stats) {
+  if (launch_group.needs.for_size_class) return launch_group.shape->size_class->seconds / stats.gpu_seconds();
   const double seconds = launch_group.needs.recount
                              ? launch_group.buckets[launch_group.current].traced.sum
                              : std::max(launch_group.total_seconds(), launch_group.last_seconds.value_or(0));
