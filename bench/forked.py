@@ -37,8 +37,8 @@ def run_forked(words: list[str], variables: dict[str, str] | None = None) -> Res
     return Result(output, 0)
 
 
-def run_injected(words: list[str], library: Path, variables: dict[str, str] | None = None) -> Result:
-    return run_forked(words, {"CUDA_INJECTION64_PATH": str(library.resolve())} | (variables or {}))
+def run_bare_traced(words: list[str], profilers: Profilers) -> Result:
+    return run_forked(words, profilers.injecting("libbare_tracer.so"))
 
 
 def run_profiled(words: list[str], profilers: Profilers, **settings: str) -> Result:
@@ -47,4 +47,4 @@ def run_profiled(words: list[str], profilers: Profilers, **settings: str) -> Res
     profilers.profile.mkdir(parents=True)
     settings |= {"output": str(profilers.profile), "job": "bench"}  # with a job, no report is printed
     variables = {f"FLOPSTAT_{name.upper()}": value for name, value in settings.items()}
-    return run_injected(words, profilers.build / "lib" / "libflopstat_inject.so", variables)
+    return run_forked(words, profilers.injecting("libflopstat_inject.so") | variables)

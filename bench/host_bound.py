@@ -8,7 +8,7 @@ import statistics
 import tempfile
 from pathlib import Path
 
-from forked import prepare, run_forked, run_injected, run_profiled
+from forked import prepare, run_bare_traced, run_forked, run_profiled
 from runner import Profilers, Result, argument_parser
 
 PROGRAMS = {
@@ -26,7 +26,7 @@ def run_in(way: str, words: list[str], profilers: Profilers) -> Result:
     if way == "torch.profiler":
         return run_forked(["torch_profiled.py", *words])
     if way == "bare tracing":
-        return run_injected(words, profilers.build / "lib" / "libbare_tracer.so")
+        return run_bare_traced(words, profilers)
     option, _, value = way.removeprefix("--").partition(" ")
     return run_profiled(words, profilers, **({option: value} if value else {}))
 
@@ -44,6 +44,8 @@ def show_counts(profilers: Profilers, output: str) -> None:
 def compare(build: Path, folder: Path, words: list[str], ways: list[str], rounds: int) -> None:
     profilers = {way: Profilers(build, folder / way.strip("-")) for way in ("unprofiled", *ways)}
     results = [{way: run_in(way, words, each) for way, each in profilers.items()} for _ in range(rounds)]
+    # A busy host only ever slows a round.
+    fastest = min(each["unprofiled"].milliseconds("median") for each in results)
     for way in profilers:
         pairs = [(each[way], each["unprofiled"]) for each in results]
         ratios = [ours.milliseconds("median") / plain.milliseconds("median") for ours, plain in pairs]
@@ -52,7 +54,7 @@ def compare(build: Path, folder: Path, words: list[str], ways: list[str], rounds
         print(
             f"  {way:<15} median step {statistics.median(steps):.2f} ms ({steps[0]:.2f} to {steps[-1]:.2f}),"
             f" {statistics.median(ratios):.2f} times ({min(ratios):.2f} to {max(ratios):.2f}),"
-            f" all steps {statistics.median(added):+.2f} s",
+            f" fastest round {steps[0] / fastest:.2f} times, all steps {statistics.median(added):+.2f} s",
             flush=True,
         )
         if profilers[way].profile.exists():

@@ -1,4 +1,4 @@
-"""What flopstat costs and counts on GPT-2 training, beside an unprofiled run.
+"""What flopstat costs and counts on GPT-2 training, beside an unprofiled run and bare activity tracing.
 
 Needs a GPU and PyTorch. The true counts are those of tests/data/gpt2-launches.tsv.xz, recorded on an H100.
 """
@@ -6,7 +6,7 @@ Needs a GPU and PyTorch. The true counts are those of tests/data/gpt2-launches.t
 import tempfile
 from pathlib import Path
 
-from forked import prepare, run_forked, run_profiled
+from forked import prepare, run_bare_traced, run_forked, run_profiled
 from runner import HERE, Profilers, Result, argument_parser, python
 
 TRUE_FLOPS_PER_STEP = {"tensor_bf16": 1.3544e13, "fp32": 9.6e10}
@@ -18,14 +18,15 @@ def compare_training(
     profilers: Profilers, plain: Result, steps: int, mode: str, counters: str, live: bool
 ) -> None:
     command = python(HERE / "train_gpt.py", steps, mode)
-    watched = profilers.flopstat(command, "--counters", counters, "--live") if live else None
+    views = [[], ["--live"]] if live else []
+    launched = [profilers.flopstat(command, "--counters", counters, *view) for view in views]
     profiled = run_profiled(["train_gpt.py", str(steps), mode], profilers, counters=counters)
     print(f"{mode}, --counters {counters}")
     totals = profilers.totals()
     before, after = plain.milliseconds("median"), profiled.milliseconds("median")
     print(f"median step  {before:.2f} ms -> {after:.2f} ms  ({after / before:.4f} times)")
-    if watched:
-        before, after = after, watched.milliseconds("median")
+    if launched:
+        before, after = (each.milliseconds("median") for each in launched)
         print(f"with --live  {before:.2f} ms -> {after:.2f} ms  ({after / before:.4f} times)")
     before, after = plain.milliseconds("total") / 1e3, profiled.milliseconds("total") / 1e3
     print(f"all steps    {before:.2f} s -> {after:.2f} s  ({after - before:+.2f} s)")
@@ -54,6 +55,9 @@ def main() -> None:
         profilers = Profilers(options.build, options.keep or Path(scratch))
         for mode in options.modes * options.rounds:
             plain = run_forked(["train_gpt.py", str(options.steps), mode])
+            traced = run_bare_traced(["train_gpt.py", str(options.steps), mode], profilers)
+            ratio = traced.milliseconds("median") / plain.milliseconds("median")
+            print(f"{mode}, bare tracing: {ratio:.4f} times")
             for counters in options.counters:
                 compare_training(profilers, plain, options.steps, mode, counters, options.live)
 

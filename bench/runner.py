@@ -60,9 +60,11 @@ class Profilers:
     def flopstat(self, command: Command, *options: str) -> Result:
         return run([self.program("flopstat"), "-o", self.profile, "--force", *options, "--", *command])
 
+    def injecting(self, library: str) -> dict[str, str]:
+        return {"CUDA_INJECTION64_PATH": str((self.build / "lib" / library).resolve())}
+
     def bare_tracer(self, command: Command) -> Result:
-        tracer = self.build / "lib" / "libbare_tracer.so"
-        return run(command, {"CUDA_INJECTION64_PATH": str(tracer.resolve())})
+        return run(command, self.injecting("libbare_tracer.so"))
 
     def report(self) -> Any:
         return json.loads(run([self.program("flopstat"), "report", self.profile, "--format", "json"]).output)

@@ -55,7 +55,8 @@ GridFill GridFill::of(const Geometry& geometry) {
   const auto volume = [](const std::array<std::uint32_t, 3>& sides) {
     return std::min(std::min(std::uint64_t{sides[0]} * sides[1], beyond_any_gpu) * sides[2], beyond_any_gpu);
   };
-  const std::uint64_t warps = std::min<std::uint64_t>((volume(geometry.block) + warp - 1) / warp, a_multiprocessor);
+  const std::uint64_t warps =
+      std::min<std::uint64_t>((volume(geometry.block) + warp - 1) / warp, a_multiprocessor);
   const auto schedulers = static_cast<std::uint32_t>(std::min(volume(geometry.grid) * warps, beyond_any_gpu));
   return {schedulers, schedulers};
 }

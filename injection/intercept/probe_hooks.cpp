@@ -55,7 +55,8 @@ void node_added(Session& session, const CUpti_CallbackData& call) {
 void node_read(Session& session, const CUpti_CallbackData& call) {
   constexpr std::size_t most_kept = 1U << 16U;
   session.update([&](Program& program) {
-    program.nodes_read.insert(program.nodes_read.size() < most_kept ? parameters<CUgraphNode>(call) : nullptr);
+    program.nodes_read.insert(program.nodes_read.size() < most_kept ? parameters<CUgraphNode>(call)
+                                                                    : nullptr);
   });
 }
 

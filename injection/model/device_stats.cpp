@@ -108,7 +108,8 @@ Shape& DeviceStats::overflow_of_call(Kernel& kernel, const Geometry& geometry, c
   const auto exponent = [](double amount) { return 1 + std::ilogb(std::max(amount, 1.0)); };
   CallClass key{call.precision, exponent(call.flop), exponent(call.read_bytes + call.written_bytes),
                 static_cast<int>(std::bit_width(GridFill::of(geometry).most))};
-  const bool has_room = !joinable_ && (call_classes_ < max_call_classes || kernel.overflow_of_calls.contains(key));
+  const bool has_room =
+      !joinable_ && (call_classes_ < max_call_classes || kernel.overflow_of_calls.contains(key));
   if (!has_room) key = {call.precision};
   Shape& shape = kernel.overflow_of_calls[key];
   if (!shape.call) {

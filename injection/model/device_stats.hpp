@@ -17,7 +17,7 @@ class DeviceStats {
   static constexpr std::size_t max_kernels = 8192;
   static constexpr std::size_t max_launch_groups = 8192;
   static constexpr std::size_t max_overflow_sizes =
-      2048;  // more launch groups, each for sizes that are close
+      2048;                                              // more launch groups, each for sizes that are close
   static constexpr std::size_t max_call_classes = 1024;  // the same for library calls
   static constexpr std::size_t max_shapes_per_kernel = 256;
   static constexpr std::size_t many_shapes = 32;

@@ -21,7 +21,7 @@ struct Graph {
   LaunchGroup replays;                           // each is timed as the sum of its nodes
   std::map<const LaunchGroup*, Member> members;  // by twin
   std::uint64_t submitted = 0;
-  std::set<RangeId> ranges;        // that it was launched in
+  std::set<RangeId> ranges;  // that it was launched in
   RangeId latest_range = no_range;
   bool moves_memory = false;       // by copy or memset nodes, whose bytes are no kernel's
   bool has_unknown_nodes = false;  // ran kernels that are not members, so its totals cannot be shared out

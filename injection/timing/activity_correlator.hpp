@@ -48,8 +48,8 @@ class ActivityCorrelator {
                      std::shared_ptr<const GraphLayout> layout);
   // For a graph's launch, or another whose kernels show only in the trace. With no range, they are left out.
   void expect_unhooked(std::uint32_t correlation, std::optional<RangeId> range);
-  // An untraced launch of a graph overwrites the ends of the nodes of its last traced one, if CUPTI has yet to
-  // read them. Call the first before tracing stops, and the second, with no lock, before such a launch.
+  // An untraced launch of a graph overwrites the ends of the nodes of its last traced one, if CUPTI has yet
+  // to read them. Call the first before tracing stops, and the second, with no lock, before such a launch.
   void watch_node_ends() { node_ends_ = NodeEnds::watched; }
   void doubt_node_ends() {
     NodeEnds watched = NodeEnds::watched;

@@ -75,7 +75,8 @@ void complete_records(bool forced) {
       auto& [place, record] = buffer.unfinished.front();
       if (!forced && !can_complete(record)) return;
       if (record.kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) {
-        if (const auto end = fake::machine().overwritten_ends.extract({+record.graphNodeId, +record.correlationId}))
+        if (const auto end =
+                fake::machine().overwritten_ends.extract({+record.graphNodeId, +record.correlationId}))
           record.end = end.mapped();
       }
       std::memcpy(place, &record, std::min(sizeof record, size_of(record.kind)));

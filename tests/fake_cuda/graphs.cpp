@@ -104,7 +104,8 @@ void fake_add_node(CUgraph* graph, CUgraphNodeType type) {
     node = &(*graph)->nodes.emplace_back(CUgraphNode_st{.type = type, .child = child});
     number((*graph)->nodes);
   };
-  fake::call(id_of_either(CUPTI_DRIVER_TRACE_CBID_cuGraphAddNode_v2, fake::add_node_v3_id), &parameters, succeeding(add));
+  fake::call(id_of_either(CUPTI_DRIVER_TRACE_CBID_cuGraphAddNode_v2, fake::add_node_v3_id), &parameters,
+             succeeding(add));
 }
 
 // NOLINTNEXTLINE(misc-no-recursion)
@@ -250,7 +251,8 @@ CUresult cuGraphKernelNodeGetAttribute(CUgraphNode /*node*/, CUkernelNodeAttrID 
 CUresult cuGraphKernelNodeGetParams(CUgraphNode node, CUDA_KERNEL_NODE_PARAMS* values) {
   cuGraphKernelNodeGetParams_v2_params parameters{node, values};
   if (fake::calls_entered == 0)
-    call(id_of_either(CUPTI_DRIVER_TRACE_CBID_cuGraphKernelNodeGetParams_v2, fake::node_get_params_id), &parameters, succeeding([] {}));
+    call(id_of_either(CUPTI_DRIVER_TRACE_CBID_cuGraphKernelNodeGetParams_v2, fake::node_get_params_id),
+         &parameters, succeeding([] {}));
   DRIVER_CALL;
   if (node->destroyed) fake::die("a node of a destroyed graph was used");
   if (node->shown == nullptr) node->shown = new CUgraphNode_st::Arguments{node->run.work, node->run.sums};

@@ -82,7 +82,8 @@ TEST(ChangingSizes, ALongRunGetsTheBytesOfEverySize) {
   move_memory(gpu, 20);
   const Figures totals = gpu.report().totals;
   EXPECT_GT(totals.memory_seconds, 0.98 * totals.seconds);
-  EXPECT_NEAR(totals.counts[Counter::dram_read] / totals.memory_seconds, 2e12, least_error_of_overflow * 2e12);
+  EXPECT_NEAR(totals.counts[Counter::dram_read] / totals.memory_seconds, 2e12,
+              least_error_of_overflow * 2e12);
   EXPECT_LT(gpu.spent(), 3);
 }
 

@@ -26,7 +26,8 @@ Figures judged(std::initializer_list<std::pair<Counter, double>> counts,
       estimate.groups[group].counts[counter] = group_of(counter) == group ? count : 0;
   }
   Figures figures = figures_of({.launches = 1}, estimate, {"kernel"}, device.roofs, std::nullopt);
-  figures.judgement = judge(figures, geometry ? std::optional(GridFill::of(*geometry)) : std::nullopt, device);
+  figures.judgement =
+      judge(figures, geometry ? std::optional(GridFill::of(*geometry)) : std::nullopt, device);
   return figures;
 }
 

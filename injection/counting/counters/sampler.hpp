@@ -55,8 +55,8 @@ class Sampler final : public LaunchPolicy {
   std::vector<LaunchGroup*> waiting_;  // launch groups that have repeated and lack a pass
   bool extras_are_spent_ = false;
   PassSet visited_ = 0;
-  double config_began_ = 0;   // in program time
-  double unwanted_cost_ = 0;  // of the launches in this batch since the last wanted one
+  double config_began_ = 0;           // in program time
+  double unwanted_cost_ = 0;          // of the launches in this batch since the last wanted one
   bool is_for_size_classes_ = false;  // this batch; their launch groups are too new to be waiting
 };
 
