@@ -89,11 +89,10 @@ void spare_hardware_passes(LaunchGroup& launch_group, double gpu_seconds, double
 }
 
 void ask_bytes_for_size_class(LaunchGroup& launch_group, double gpu_seconds) {
-  constexpr double long_run = 10;
+  constexpr double long_run = 15;
   constexpr double worth_a_batch = 0.001;
   const SizeClass* const like = launch_group.shape->size_class;
-  if (like == nullptr || like->bytes_were_asked || !launch_group.needs.is_extra ||
-      launch_group.kernel().launch_groups <= few_launch_groups || gpu_seconds < long_run ||
+  if (like == nullptr || like->bytes_were_asked || !launch_group.needs.is_extra || gpu_seconds < long_run ||
       like->seconds < worth_a_batch * gpu_seconds) {
     return;
   }

@@ -16,7 +16,7 @@ void spare_by_size(LaunchGroup& launch_group, double gpu_seconds, double share_o
 // and each change to another pass costs as much as hundreds of counts.
 void spare_hardware_passes(LaunchGroup& launch_group, double gpu_seconds, double share_of_budget_used);
 
-// No one size ever matters enough for those two, so in a long run each size class gets its bytes from one
+// Much work never matters enough for those two, so in a long run each size class gets its bytes from one
 // launch.
 void ask_bytes_for_size_class(LaunchGroup& launch_group, double gpu_seconds);
 

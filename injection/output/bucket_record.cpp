@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "common/likeness.hpp"
+#include "model/tracing_overhead.hpp"
 
 namespace flopstat {
 namespace {
@@ -124,7 +125,8 @@ WorkRecord describe(const LaunchGroup& launch_group, const DurationBucket& bucke
   work.time_from_counters = !traced && bucket.from_counters.count > 0;
   if (overhead) {
     work.remove_overhead(*overhead);
-  } else if (traced) {
+  } else if (traced && !tracing_overhead(launch_group, bucket)) {
+    // If that is known, this bucket is probed, and the analysis scales it to the corrected ones.
     work.overhead_possible = std::min(launch_group.shape->most_tracing_overhead, bucket.traced.min);
   }
   work.skip_reason = launch_group.kernel().never_counted.value_or(launch_group.skip_reason);

@@ -28,6 +28,13 @@ std::string without_namespaces(const std::string& name) {
   return result;
 }
 
+// Numba puts a hundred letters in one.
+std::string without_abi_tags(std::string name) {
+  for (std::size_t at = 0; (at = name.find("[abi:", at)) != std::string::npos;)
+    name.erase(at, std::min(name.find(']', at), name.size()) + 1 - at);
+  return name;
+}
+
 std::string cut_middle(const std::string& text, std::size_t width) {
   if (text.size() <= width) return text;
   const auto starts_character = [&](std::size_t at) {
@@ -180,7 +187,7 @@ std::vector<std::string> shortened_names(std::span<const std::string> names, std
   std::vector<Parts> parts;
   PieceCounts counts;
   for (const std::string& name : names) {
-    const std::string plain = without_wrapper(without_namespaces(name));
+    const std::string plain = without_wrapper(without_namespaces(without_abi_tags(name)));
     const std::vector<std::string> pieces = pieces_of(plain);
     for (const std::string& piece : std::set(pieces.begin(), pieces.end())) ++counts[{pieces.front(), piece}];
     const std::size_t arguments = std::min(plain.find('<'), plain.size());

@@ -4,6 +4,7 @@ import numpy
 from numba import cuda
 
 SIZE, LAUNCHES = 1 << 20, 30
+numpy.row_stack = numpy.vstack  # Numba-CUDA still refers to it, and new NumPys lack it
 
 
 @cuda.jit

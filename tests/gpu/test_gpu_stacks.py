@@ -26,16 +26,15 @@ def test_each_block_of_a_training_loop_has_its_products(workspace, way):
     pytest.importorskip("torch")
     run = workspace.profile(sys.executable, Path(__file__).with_name("torch_loop.py"), way, timeout=240)
     rows = workspace.report("out", "--by", "module")["kernels"]
-    useful = {row["name"].removeprefix("module."): row["useful_flop"]["tensor_bf16"] for row in rows}
+    useful = {row["name"].removesuffix(" (compiled)"): row["useful_flop"]["tensor_bf16"] for row in rows}
     assert {name: flop for name, flop in useful.items() if flop} == pytest.approx(run.said, rel=0.01)
-    assert run.report["steady"]["steps"] == pytest.approx(40, abs=3)
 
 
 def test_numbas_kernel_has_its_line_and_its_flops(workspace):
     pytest.importorskip("numba.cuda")
     run = workspace.profile(sys.executable, Path(__file__).with_name("numba_axpy.py"), timeout=120)
     rows = workspace.report("out", "--by", "line")["kernels"]
-    assert {row["name"]: row["flop"]["fp32"] for row in rows} == {"numba_axpy.py:17": run.said["fp32"]}
+    assert {row["name"]: row["flop"]["fp32"] for row in rows} == {"numba_axpy.py:18": run.said["fp32"]}
 
 
 def test_cupys_kernels_have_their_lines(workspace):

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 
-def test_kernels_with_a_known_limit_get_that_verdict(scenario):
+def test_kernels_with_a_known_limit_get_that_verdict(workspace, scenario):
     run = scenario("bounds", 30)
     triad, adds, cached = map(run.kernel, ["stream_triad", "add_only", "reread"])
     assert (triad["bound"], triad["roof"]) == ("memory", "dram")
@@ -16,7 +16,9 @@ def test_kernels_with_a_known_limit_get_that_verdict(scenario):
     assert (cached["bound"], cached["roof"]) == ("memory", "l2")
     assert run.kernel("one_block")["bound"] == "parallelism"
     assert run.kernel("pointer_chase")["bound"] == "latency"
-    assert "FP64 in mostly FP32 work: workloads::stray_double." in run.text
+    assert "too long" not in run.text
+    details = workspace.run(workspace.flopstat, "report", "out", "--details")
+    assert "FP64 in mostly FP32 work: workloads::stray_double." in details.text
 
 
 def test_a_large_product_is_bound_by_compute(workspace):

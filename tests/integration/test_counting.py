@@ -130,6 +130,12 @@ def test_what_tracing_adds_to_short_blocks_is_taken_out(fake, setup):
     assert run.totals["flop"]["fp32"] == 100
 
 
+def test_what_tracing_adds_is_taken_out_of_probed_launches_too(probed):
+    run = probed("launch times=30 blocks=65536 threads=1024 us=150 ffma=1", counters="auto")
+    assert run.totals["gpu_seconds"] == pytest.approx(30 * 150e-6, rel=0.015)
+    assert (run.totals["source"], run.kernel("steady")["possible_overhead_seconds"]) == ("probes", 0)
+
+
 def test_what_tracing_adds_is_mentioned_when_it_is_not_known(fake):
     run = fake("launch times=50 blocks=65536 threads=1024 us=150", options=["--count", "off"])
     assert "Times may be up to a quarter too long for plain" in run.text

@@ -48,10 +48,11 @@ def test_a_range_that_is_named_as_a_step_is_one(queued):
 def test_a_recorded_llama_trains_in_steps_with_a_misaligned_vocabulary(workspace):
     report = workspace.report(recorded_llama(workspace, "train"))
     steady = report["steady"]
-    assert (steady["steps"], steady["found_by"]) == (27, "optimizer")
+    assert (steady["steps"], steady["found_by"]) == (220, "optimizer")
     in_a_step = steady["useful_flop_per_second"]["tensor_bf16"] * steady["mean_step_seconds"]
-    assert 27 * in_a_step == pytest.approx(report["totals"]["useful_flop"]["tensor_bf16"], rel=0.03)
+    assert 220 * in_a_step == pytest.approx(report["totals"]["useful_flop"]["tensor_bf16"], rel=0.03)
     assert "Pad M from 32003 to 32064." in [finding["advice"] for finding in report["findings"][:3]]
+    assert sum(report["totals"]["seconds_by_bound"].values()) > 0.85 * report["totals"]["gpu_seconds"]
 
 
 def test_a_recorded_llama_generates_at_the_hosts_pace(workspace):

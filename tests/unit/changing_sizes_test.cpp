@@ -79,7 +79,7 @@ void move_memory(Simulation& gpu, double seconds) {
 
 TEST(ChangingSizes, ALongRunGetsTheBytesOfEverySize) {
   Simulation gpu(false);
-  move_memory(gpu, 20);
+  move_memory(gpu, 25);
   const Figures totals = gpu.report().totals;
   EXPECT_GT(totals.memory_seconds, 0.98 * totals.seconds);
   EXPECT_NEAR(totals.counts[Counter::dram_read] / totals.memory_seconds, 2e12,
@@ -90,7 +90,7 @@ TEST(ChangingSizes, ALongRunGetsTheBytesOfEverySize) {
 TEST(ChangingSizes, BytesCostNoMoreOnceEachClassHasThem) {
   Simulation shorter(false);
   Simulation longer(false);
-  move_memory(shorter, 15);
+  move_memory(shorter, 20);
   move_memory(longer, 45);
   EXPECT_EQ(longer.counted_launches(), shorter.counted_launches());
 }

@@ -8,6 +8,12 @@ namespace {
 
 using Names = std::vector<std::string>;
 
+TEST(KernelNames, NumbasTagsAreLeftOut) {
+  const std::vector<std::string> names = {
+      "__main__::axpy[abi:v1][abi:cw51cXTLSUwv1sDUaKthqaNgoKmjgOR3W3Cw6igA_3d]"};
+  EXPECT_EQ(shortened_names(names, 30), std::vector<std::string>{"axpy"});
+}
+
 TEST(KernelNames, LoseTheirReturnTypeAndParameters) {
   EXPECT_EQ(readable_names(Names{"_Z6matmulILi32EEvPfS0_", "_ZN12_GLOBAL__N_14fillEPf", "f", "_Zbroken"}),
             (Names{"matmul<32>", "fill", "f", "_Zbroken"}));
