@@ -6,6 +6,9 @@
 
 namespace flopstat {
 
+// True in the fork handlers that were registered before ours. In the child, any lock of ours may be taken.
+bool is_forking();
+
 // Hold one during a walk over the loaded libraries. A child that was forked during one could never load
 // another.
 class LibraryWalk {

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "host/imports.hpp"
+#include "host/libraries.hpp"
 #include "host/manners.hpp"
 #include "host/self_contained.hpp"
 #include "intercept/stand_ins.hpp"
@@ -155,7 +156,7 @@ void stop_intercepting_calls() { intercepting = false; }
 
 void* flopstat_find_stand_in(void* handle, const char* name) noexcept {
   using namespace flopstat;
-  if (handle == RTLD_NEXT || !intercepting || is_inside) return nullptr;
+  if (handle == RTLD_NEXT || !intercepting || is_inside || is_forking()) return nullptr;
   const Inside inside;
   void* found = nullptr;
   run_unnoticed([&] {

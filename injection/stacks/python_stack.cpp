@@ -3,8 +3,8 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <optional>
 #include <string_view>
-#include <utility>
 
 #include "host/thread_id.hpp"
 #include "model/hash.hpp"
@@ -13,6 +13,7 @@ namespace flopstat::python {
 namespace {
 
 std::atomic<bool> is_ending = false;
+std::atomic<int> readers = 0;
 
 // From 3.14 on, a frame keeps flags in the low bits of its references.
 Object* reference(const void* frame, std::size_t offset) {
@@ -23,11 +24,12 @@ Object* reference(const void* frame, std::size_t offset) {
 // is ending. Its exit functions come well before.
 int stop_reading_at_exit(void* argument) {
   static const Api& api = *static_cast<const Api*>(argument);
+  static const pid_t owner = getpid();  // a forked child has none of the readers
   constexpr int no_arguments = 4;
   static MethodDef stop{"flopstat_stop_reading_stacks",
                         [](Object*, Object*) {
                           is_ending = true;
-                          usleep(1000);  // for a walk that is under way
+                          while (readers > 0 && getpid() == owner) usleep(100);
                           return api.PyLong_FromLong(0);
                         },
                         no_arguments, nullptr};
@@ -41,16 +43,22 @@ int stop_reading_at_exit(void* argument) {
 
 }  // namespace
 
-const ThreadState* StackReader::this_thread() const {
-  if (is_ending.load(std::memory_order_relaxed) || api_.Py_IsInitialized() == 0) return nullptr;
-  const ThreadState* thread = api_.PyGILState_GetThisThreadState();
+StackReader::OwnFrames::OwnFrames(const StackReader& reader) {
+  const Api& api = reader.api_;
   // The main thread is the one that ends the interpreter, so it needs no such care.
-  static constinit thread_local bool is_known = false;
+  static constinit thread_local std::optional<bool> is_main;
+  if (!is_main) is_main = thread_id() == getpid();
+  is_counted_ = !*is_main;
+  if (is_counted_) ++readers;
+  if (is_ending || api.Py_IsInitialized() == 0) return;
+  thread_ = api.PyGILState_GetThisThreadState();
   static std::atomic_flag is_asked;
-  if (thread != nullptr && !std::exchange(is_known, true) && thread_id() != getpid() &&
-      !is_asked.test_and_set())
-    api_.Py_AddPendingCall(stop_reading_at_exit, const_cast<Api*>(&api_));
-  return thread;
+  if (thread_ != nullptr && is_counted_ && !is_asked.test() && !is_asked.test_and_set())
+    api.Py_AddPendingCall(stop_reading_at_exit, const_cast<Api*>(&api));
+}
+
+StackReader::OwnFrames::~OwnFrames() {
+  if (is_counted_) --readers;
 }
 
 template <class Visit>

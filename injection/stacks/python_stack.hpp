@@ -36,10 +36,24 @@ struct StackHash {
 
 class StackReader {
  public:
+  // Keeps the interpreter from ending while this thread reads its frames.
+  class OwnFrames {
+   public:
+    explicit OwnFrames(const StackReader& reader);
+    ~OwnFrames();
+    OwnFrames(const OwnFrames&) = delete;
+    OwnFrames& operator=(const OwnFrames&) = delete;
+
+    // Null if they may not be read.
+    [[nodiscard]] const ThreadState* thread() const { return thread_; }
+
+   private:
+    const ThreadState* thread_ = nullptr;
+    bool is_counted_ = false;
+  };
+
   explicit StackReader(const Api& api) : api_(api) {}
 
-  // This thread's, if its frames may be read.
-  [[nodiscard]] const ThreadState* this_thread() const;
   [[nodiscard]] StackHash hash(const ThreadState* thread) const;
   // Innermost first. A hash finds the modules only once this has seen a module's call.
   std::vector<FrameRecord> frames(const ThreadState* thread);

@@ -156,9 +156,9 @@ StackSample StackSampler::at_launch(const void* kernel, StackChoice choice) {
 // With no kernel, only Python's frames are of use.
 StackSampler::Here StackSampler::here(Thread& thread, const void* kernel) {
   if (python_) {
-    const python::ThreadState* state = python_->reader.this_thread();
-    if (const python::StackHash stack = python_->reader.hash(state); stack.all != 0)
-      return python_place(thread, state, stack);
+    const python::StackReader::OwnFrames frames(python_->reader);
+    if (const python::StackHash stack = python_->reader.hash(frames.thread()); stack.all != 0)
+      return python_place(thread, frames.thread(), stack);
   }
   const PlaceId place = kernel != nullptr ? native_place(thread, kernel) : no_place;
   return {{place}, place};

@@ -112,7 +112,7 @@ extern thread_local int pushes;
 
 struct Machine {
   std::recursive_mutex mutex;
-  int pid = 0;
+  std::atomic<int> pid = 0;
   std::atomic<std::uint32_t> last_correlation = 0;
   std::atomic<CUcontext> context = nullptr;  // current in every thread of the program
   std::map<CUcontext, int> devices;          // of each live context

@@ -1,5 +1,6 @@
 """Python programs on the fake GPU. .ci/run fetches more interpreters, and PyTorch, into .tools/pythons."""
 
+import os
 import re
 import sys
 import textwrap
@@ -32,8 +33,12 @@ class Script:
     def command(self, python=sys.executable):
         fakes = self.workspace.bin.parent / "tests" / "fake"
         variables = [f"FAKES={fakes}", f"PYTHONPATH={HERE}", "OMP_NUM_THREADS=1", "PYTHONDONTWRITEBYTECODE=1"]
+        # Python cannot load a sanitizer late, so scripts/sanitize names it.
+        preloads = os.environ.get("SANITIZER_RUNTIME", "").split()
         if "import torch" in self.file.read_text():
-            variables.append(f"LD_PRELOAD={fakes}/libtorch_kernels.so")
+            preloads.append(f"{fakes}/libtorch_kernels.so")
+        if preloads:
+            variables.append(f"LD_PRELOAD={' '.join(preloads)}")
         return ["env", *variables, python, self.file]
 
     def profile(self, python=sys.executable, options=("--counters", "off"), **keywords):

@@ -112,3 +112,38 @@ def test_a_child_can_load_whatever_other_threads_were_doing_at_the_fork(workspac
       _exit(0);
     }"""
     assert profiled(workspace, build("program", code)) == {"loaded": 300}
+
+
+def test_fork_handlers_can_look_up_symbols_as_llvms_openmp_does(workspace, build):
+    code = """
+    int found = 0;
+    void look_up() { found += dlsym(RTLD_DEFAULT, "puts") != nullptr; }
+    int main() {
+      pthread_atfork(look_up, look_up, [] { alarm(5), look_up(); });
+      cuInit(0);
+      if (fork() == 0) _exit(found);
+      int status = 0;
+      wait(&status);
+      printf("parent %d\\nchild %d\\n", found, WEXITSTATUS(status));
+    }"""
+    assert profiled(workspace, build("program", code)) == {"parent": 2, "child": 2}
+
+
+def test_a_fork_handler_can_wait_for_a_thread_that_looks_up_a_symbol(workspace, build):
+    code = """
+    pthread_t thread;
+    int ends[2];
+    void* found = nullptr;
+    void* look_up(void*) {
+      char byte;
+      return read(ends[0], &byte, 1) == 1 ? dlsym(RTLD_DEFAULT, "puts") : nullptr;
+    }
+    int main() {
+      pthread_atfork([] { write(ends[1], "", 1), pthread_join(thread, &found); }, nullptr, nullptr);
+      cuInit(0);
+      pipe(ends);
+      pthread_create(&thread, nullptr, look_up, nullptr);
+      if (fork() == 0) _exit(0);
+      printf("found %d\\n", found != nullptr);
+    }"""
+    assert profiled(workspace, build("program", code)) == {"found": 1}
