@@ -14,6 +14,8 @@ struct Member {
 
   [[nodiscard]] bool counted(Group group) const {
     const Estimate& part = estimate->groups[group];
+    // Where sizes were folded, one launch says little of another.
+    if (call->shape.routine.empty()) return part.basis == Basis::exact;
     return part.basis != Basis::uncounted && !part.extrapolated;
   }
   [[nodiscard]] double executed(Group group) const {

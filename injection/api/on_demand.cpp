@@ -29,7 +29,8 @@ void tick(OnDemand& all) {
   // Counters that a busy GPU kept are given back meanwhile.
   constexpr int ticks_after_a_stop = 25;
   Session& session = *all.session;
-  all.stopped_ticks = session.has_listened() ? 0 : std::min(all.stopped_ticks + 1, ticks_after_a_stop);
+  all.stopped_ticks =
+      session.has_listened() || all.is_started ? 0 : std::min(all.stopped_ticks + 1, ticks_after_a_stop);
   if (watch_counted_launch(session) || all.stopped_ticks == ticks_after_a_stop || cupti_is_gone(session))
     return;
   session.tick();

@@ -187,6 +187,18 @@ bool try_to_redirect(Generation before) {
 
 void add_redirection(Redirection redirection) { state().redirections.push_back(redirection); }
 
+// A thread that lists the libraries from Python holds their lock and waits for the GIL, which the caller may
+// hold.
+void redirect_imports_of(void* handle) {
+  link_map* library = nullptr;
+  if (handle == RTLD_DEFAULT || dlinfo(handle, RTLD_DI_LINKMAP, &library) != 0) return;
+  {
+    const std::scoped_lock lock(state().mutex);
+    if (state().done.contains(reinterpret_cast<Address>(library->l_ld))) return;
+  }
+  redirect_imports();
+}
+
 void redirect_imports() {
   constexpr int most_tries = 4;
   for (int tries = 0; tries < most_tries; ++tries) {

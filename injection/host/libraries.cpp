@@ -6,23 +6,38 @@
 #include <memory>
 #include <thread>
 
+#include "host/manners.hpp"
+
 namespace flopstat {
 namespace {
 
 using namespace std::chrono_literals;
 
 constinit thread_local bool this_thread_forks = false;
+constinit thread_local bool holds_walks_back = false;
+
+// A fork or a walk that takes longer is waiting for a lock that this thread holds, such as the GIL.
+template <class TryLock>
+bool within_a_second(const TryLock& try_lock) {
+  const auto deadline = std::chrono::steady_clock::now() + 1s;
+  while (!try_lock()) {
+    if (std::chrono::steady_clock::now() > deadline) return false;
+    std::this_thread::sleep_for(50us);
+  }
+  return true;
+}
 
 std::shared_mutex& walks() {
   static std::shared_mutex mutex;
   [[maybe_unused]] static const int registered = pthread_atfork(
       [] {
-        mutex.lock();
+        const ThreadStateGuard guard;
+        holds_walks_back = within_a_second([] { return mutex.try_lock(); });
         this_thread_forks = true;
       },
       [] {
         this_thread_forks = false;
-        mutex.unlock();
+        if (holds_walks_back) mutex.unlock();
       },
       [] {
         this_thread_forks = false;
@@ -35,11 +50,9 @@ std::shared_mutex& walks() {
 
 bool is_forking() { return this_thread_forks; }
 
-// A fork that takes longer is waiting, in another handler, for a lock that this thread holds.
 LibraryWalk::LibraryWalk() : lock_(walks(), std::try_to_lock) {
-  if (lock_) return;
-  const auto deadline = std::chrono::steady_clock::now() + 1s;
-  while (!lock_.try_lock() && std::chrono::steady_clock::now() < deadline) std::this_thread::sleep_for(100us);
+  const ThreadStateGuard guard;
+  if (!lock_) within_a_second([&] { return lock_.try_lock(); });
 }
 
 }  // namespace flopstat

@@ -1,6 +1,8 @@
 // Keeps our work from showing in the program's threads.
 #pragma once
 
+#include <pthread.h>
+
 #include <cerrno>
 #include <cfenv>
 #include <csignal>
@@ -12,11 +14,13 @@
 
 namespace flopstat {
 
-// Runs our arithmetic, and CUPTI's, with traps off, then restores the program's flags and errno.
+// Runs our arithmetic, and CUPTI's, with traps off, then restores the program's flags and errno. The thread
+// cannot be cancelled meanwhile.
 class ThreadStateGuard {
  public:
   // Saving the whole environment takes longer than most hooks, and few programs change its modes.
   ThreadStateGuard() {
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state_);
     if (has_usual_modes()) return;
     std::feholdexcept(&saved_.emplace());
     std::fesetround(FE_TONEAREST);
@@ -27,6 +31,7 @@ class ThreadStateGuard {
     } else if (const int ours = std::fetestexcept(FE_ALL_EXCEPT) & ~flags_; ours != 0) {
       std::feclearexcept(ours);
     }
+    pthread_setcancelstate(cancel_state_, nullptr);
     errno = saved_errno_;
   }
   ThreadStateGuard(const ThreadStateGuard&) = delete;
@@ -38,6 +43,7 @@ class ThreadStateGuard {
   std::optional<std::fenv_t> saved_;
   int flags_ = std::fetestexcept(FE_ALL_EXCEPT);
   int saved_errno_ = errno;
+  int cancel_state_ = PTHREAD_CANCEL_ENABLE;
 };
 
 // For our part of a call that the program makes. If it fails, the call is only not counted.

@@ -1,6 +1,7 @@
 #include "intercept/hooks.hpp"
 
 #include <dlfcn.h>
+#include <pthread.h>
 
 #include <algorithm>
 #include <array>
@@ -90,6 +91,7 @@ struct ThreadState {
   bool in_launch = false;
   bool in_copy = false;  // has passed the copy gate
   bool own_call_heard = false;
+  int cancel_state = 0;  // the program's, during a counted launch
   OpenCall* open_call = nullptr;
   OpenLaunch launch;
   std::uint32_t last_driver_launch = 0;  // its correlation id, which a runtime call shares
@@ -132,8 +134,13 @@ void on_launch(Session& session, CUpti_CallbackId id, const CUpti_CallbackData& 
       session.begin_other(call, runs_kernels, launch);
     }
     this_thread.in_launch = true;
+    // Such a launch waits in the driver, with the session's lock.
+    if (launch.decision.action != Action::trace)
+      pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &this_thread.cancel_state);
   } else if (std::exchange(this_thread.in_launch, false)) {
     session.end_launch(this_thread.launch, *static_cast<const CUresult*>(call.functionReturnValue));
+    if (this_thread.launch.decision.action != Action::trace)
+      pthread_setcancelstate(this_thread.cancel_state, nullptr);
   }
 }
 

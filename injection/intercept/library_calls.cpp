@@ -1,6 +1,7 @@
 #include "intercept/library_calls.hpp"
 
 #include <dlfcn.h>
+#include <unwind.h>
 
 #include <algorithm>
 #include <atomic>
@@ -142,6 +143,8 @@ void* replacement(const Import& import) {
 }  // namespace
 
 void intercept_library_calls(CallHook hook) {
+  // Our own unwinder aborts unless it has run before the program's takes an exception through a stand-in.
+  _Unwind_Backtrace([](_Unwind_Context*, void*) { return _URC_END_OF_STACK; }, nullptr);
   call_hook = hook;
   calls::all_routines();
   add_redirection({may_apply, replacement});
@@ -161,7 +164,7 @@ void* flopstat_find_stand_in(void* handle, const char* name) noexcept {
   void* found = nullptr;
   run_unnoticed([&] {
     // What a program has just opened, it next looks into.
-    redirect_imports();
+    redirect_imports_of(handle);
     if (const Routine* routine = calls::find_routine(name)) found = stand_in(*routine, dlsym(handle, name));
     dlerror();
   });

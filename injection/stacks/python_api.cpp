@@ -11,8 +11,8 @@
 namespace flopstat::python {
 namespace {
 
+// Python 3.8 crashes if it is asked for a pending call without the GIL while it ends.
 constexpr auto layouts = std::to_array<Layout>({
-    {8, 24, {}, 24, 32, 104, 360, 36, 40, 104, 112, 112, 120, 0},
     {9, 24, {}, 24, 32, 104, 360, 36, 40, 104, 112, 112, 120, 0},
     {10, 24, {}, 24, 32, 96, 352, 36, 40, 104, 112, 112, 120, 0},
     {11, 56, 8, 48, 32, 56, 72, 48, 72, 112, 120, 128, 136, 184},

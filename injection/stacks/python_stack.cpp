@@ -14,6 +14,7 @@ namespace {
 
 std::atomic<bool> is_ending = false;
 std::atomic<int> readers = 0;
+std::atomic<pid_t> readers_process = 0;  // a forked child has none of them
 
 // From 3.14 on, a frame keeps flags in the low bits of its references.
 Object* reference(const void* frame, std::size_t offset) {
@@ -24,12 +25,11 @@ Object* reference(const void* frame, std::size_t offset) {
 // is ending. Its exit functions come well before.
 int stop_reading_at_exit(void* argument) {
   static const Api& api = *static_cast<const Api*>(argument);
-  static const pid_t owner = getpid();  // a forked child has none of the readers
   constexpr int no_arguments = 4;
   static MethodDef stop{"flopstat_stop_reading_stacks",
                         [](Object*, Object*) {
                           is_ending = true;
-                          while (readers > 0 && getpid() == owner) usleep(100);
+                          while (readers > 0 && getpid() == readers_process) usleep(100);
                           return api.PyLong_FromLong(0);
                         },
                         no_arguments, nullptr};
@@ -53,8 +53,10 @@ StackReader::OwnFrames::OwnFrames(const StackReader& reader) {
   if (is_ending || api.Py_IsInitialized() == 0) return;
   thread_ = api.PyGILState_GetThisThreadState();
   static std::atomic_flag is_asked;
-  if (thread_ != nullptr && is_counted_ && !is_asked.test() && !is_asked.test_and_set())
+  if (thread_ != nullptr && is_counted_ && !is_asked.test() && !is_asked.test_and_set()) {
+    readers_process = getpid();
     api.Py_AddPendingCall(stop_reading_at_exit, const_cast<Api*>(&api));
+  }
 }
 
 StackReader::OwnFrames::~OwnFrames() {

@@ -8,6 +8,7 @@
 #include <array>
 #include <chrono>
 #include <list>
+#include <memory>
 #include <mutex>
 #include <ranges>
 #include <set>
@@ -80,12 +81,21 @@ void forget_thread(void* thread) {
   ++changes;
 }
 
+// Holding the lock over the fork could deadlock with other libraries' fork handlers.
 void keep_only_forking_thread() {
   State& all = state();
+  if (!all.mutex.try_lock()) {
+    // What another thread was changing is left behind. Only this thread changes its own entry.
+    std::construct_at(&all.threads);
+    std::construct_at(&all.started);
+    std::construct_at(&all.untaken);
+    if (const auto* own = static_cast<const Thread*>(pthread_getspecific(all.key)))
+      pthread_setspecific(all.key, &all.threads.emplace_back(*own));
+  }
   all.threads.remove_if([&](const Thread& each) { return &each != pthread_getspecific(all.key); });
   for (Thread& thread : all.threads) thread.is_main = true;
   all.keeps_events = false;
-  all.mutex.unlock();
+  std::construct_at(&all.mutex);
 }
 
 State& state() {
@@ -93,7 +103,7 @@ State& state() {
     auto* const fresh = new State;
     // Unlike a thread_local's destructor, this one spares the main thread's static destructors.
     pthread_key_create(&fresh->key, forget_thread);
-    pthread_atfork([] { state().mutex.lock(); }, [] { state().mutex.unlock(); }, keep_only_forking_thread);
+    pthread_atfork(nullptr, nullptr, keep_only_forking_thread);
     return fresh;
   }();
   return *all;

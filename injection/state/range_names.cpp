@@ -4,11 +4,12 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cstring>
 #include <map>
+#include <memory>
 #include <mutex>
 #include <string_view>
-#include <vector>
 
 namespace flopstat::nvtx {
 namespace {
@@ -21,17 +22,25 @@ constexpr std::array library_domains = {"CCCL",    "CUB",      "cuBLAS",   "cuBL
                                         "cuFFT",   "cuSOLVER", "cuSPARSE", "cuTENSOR", "NCCL",
                                         "NVSHMEM", "Thrust",   "TSL",      "XLA"};
 
+constexpr std::uintptr_t past_the_cap = 1;
+
+// By handle. They are read with no lock, and so are whole in a forked child.
+constinit std::array<std::atomic<const std::string*>, most_handles> names{};
+
 struct Handles {
   std::mutex mutex;
-  std::vector<std::string> names = {unnamed, "(other ranges)"};  // the second is for all past the cap
   std::map<std::string, std::uintptr_t> by_name;
+  std::uintptr_t last = past_the_cap;
 };
 
 Handles& handles() {
   static Handles* const all = [] {
     auto* const fresh = new Handles;
-    const auto unlock = [] { handles().mutex.unlock(); };
-    pthread_atfork([] { handles().mutex.lock(); }, unlock, unlock);
+    // Holding the lock over the fork could deadlock with other libraries' fork handlers.
+    pthread_atfork(nullptr, nullptr, [] {
+      if (!handles().mutex.try_lock()) std::construct_at(&handles().by_name);
+      std::construct_at(&handles().mutex);
+    });
     return fresh;
   }();
   return *all;
@@ -67,15 +76,16 @@ std::uintptr_t handle_of(const std::string& name) {
   Handles& all = handles();
   const std::scoped_lock lock(all.mutex);
   if (const auto known = all.by_name.find(name); known != all.by_name.end()) return known->second;
-  if (all.names.size() == most_handles) return 1;
-  all.names.push_back(name);
-  return all.by_name[name] = all.names.size() - 1;
+  if (all.last + 1 == most_handles) return past_the_cap;
+  const std::uintptr_t handle = ++all.last;
+  names.at(handle) = &all.by_name.emplace(name, handle).first->first;
+  return handle;
 }
 
 std::string name_of(std::uintptr_t handle) {
-  Handles& all = handles();
-  const std::scoped_lock lock(all.mutex);
-  return handle < all.names.size() ? all.names[handle] : unnamed;
+  if (handle == past_the_cap) return "(other ranges)";
+  const std::string* const name = handle < most_handles ? names.at(handle).load() : nullptr;
+  return name != nullptr ? *name : unnamed;
 }
 
 std::uintptr_t domain_named(const std::string& name) {

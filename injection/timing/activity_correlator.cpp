@@ -181,7 +181,7 @@ void ActivityCorrelator::file_copy(const Copy& copy) {
 
 std::optional<EnumArray<Route, Transfers>> ActivityCorrelator::transfers(int device) const {
   // Where launches lack their records, copies may too.
-  if (!tracer_.traces_copies() || gave_up_) return std::nullopt;
+  if (!tracer_.traces_copies() || gave_up_ || node_ends_ == NodeEnds::in_doubt) return std::nullopt;
   return transfers_.contains(device) ? transfers_.at(device) : EnumArray<Route, Transfers>{};
 }
 

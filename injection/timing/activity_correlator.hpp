@@ -50,7 +50,9 @@ class ActivityCorrelator {
   void expect_unhooked(std::uint32_t correlation, std::optional<RangeId> range);
   // An untraced launch of a graph overwrites the ends of the nodes of its last traced one, if CUPTI has yet
   // to read them. Call the first before tracing stops, and the second, with no lock, before such a launch.
-  void watch_node_ends() { node_ends_ = NodeEnds::watched; }
+  void watch_node_ends() {
+    if (!replays_.empty() || has_had_unhooked_) node_ends_ = NodeEnds::watched;
+  }
   void doubt_node_ends() {
     NodeEnds watched = NodeEnds::watched;
     node_ends_.compare_exchange_strong(watched, NodeEnds::in_doubt);

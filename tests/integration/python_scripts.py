@@ -9,6 +9,7 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 FETCHED = sorted(HERE.parents[1].glob(".tools/pythons/*/bin/python"))
 PYTHONS = {python.parents[1].name: python for python in FETCHED} | {"own": Path(sys.executable)}
+WITH_LINES = {name: python for name, python in PYTHONS.items() if name != "3.8"}
 WITH_TORCH = {
     name: python
     for name, python in PYTHONS.items()

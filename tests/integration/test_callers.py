@@ -6,10 +6,10 @@ import shutil
 
 import pytest
 from made_up import RECORDED
-from python_scripts import HERE, PYTHONS, Script, launches_by, rows_by
+from python_scripts import HERE, PYTHONS, WITH_LINES, Script, launches_by, rows_by
 
 
-@pytest.mark.parametrize("python", PYTHONS.values(), ids=PYTHONS)
+@pytest.mark.parametrize("python", WITH_LINES.values(), ids=WITH_LINES)
 def test_each_python_gives_its_lines(workspace, python):
     script = Script(
         workspace,
@@ -47,7 +47,7 @@ def test_each_python_gives_its_lines(workspace, python):
     assert method["seconds"] == pytest.approx(300 * 10e-6)
 
 
-@pytest.mark.parametrize("python", PYTHONS.values(), ids=PYTHONS)
+@pytest.mark.parametrize("python", WITH_LINES.values(), ids=WITH_LINES)
 def test_a_notebooks_statements_are_told_apart(workspace, python):
     """Each is compiled by itself, to the memory that the one before has just left."""
     text = """
@@ -172,7 +172,7 @@ def test_a_graphs_nodes_belong_to_the_lines_that_were_captured(workspace):
     assert rows_by(workspace, "line")[script["product"]]["useful_flop"]["fp32"] == 50 * 2 * 8**3
 
 
-@pytest.mark.parametrize("python", PYTHONS.values(), ids=PYTHONS)
+@pytest.mark.parametrize("python", WITH_LINES.values(), ids=WITH_LINES)
 def test_threads_may_launch_while_python_ends(workspace, python):
     text = """
         import atexit, threading, time
@@ -309,3 +309,16 @@ def test_a_sync_names_the_line_that_reads_back(workspace):
     )
     (finding,) = (each for each in script.profile().report["findings"] if each["cause"] == "sync")
     assert finding["where"] == finding["line"] == script["item"]
+
+
+@pytest.mark.parametrize("python", PYTHONS.values(), ids=PYTHONS)
+def test_a_pool_may_launch_after_the_script_has_ended(workspace, python):
+    text = """
+        import time
+        from concurrent.futures import ThreadPoolExecutor
+        from fake_gpu import launch
+        ThreadPoolExecutor().submit(lambda: (time.sleep(0.2), launch(1, 1)))
+        """
+    run = Script(workspace, text).profile(python)
+    assert run.totals["launches"] == 1
+    assert ("cannot read the frames of Python 3.8" in run.text) == (python not in WITH_LINES.values())

@@ -1,6 +1,8 @@
 """Standing in for a library's functions must not disturb a program that uses the loader in odd ways."""
 
+import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -147,3 +149,103 @@ def test_a_fork_handler_can_wait_for_a_thread_that_looks_up_a_symbol(workspace, 
       printf("found %d\\n", found != nullptr);
     }"""
     assert profiled(workspace, build("program", code)) == {"found": 1}
+
+
+@pytest.mark.parametrize(
+    "action",
+    ['dlsym(libc, "puts"), dlsym(RTLD_DEFAULT, "puts")', "fork() == 0 ? _exit(0) : void()"],
+    ids=["dlsym", "fork"],
+)
+def test_a_thread_that_lists_the_libraries_can_wait_for_a_lock_as_threadpoolctl_does(
+    workspace, build, action
+):
+    code = f"""
+    #include <link.h>
+    pthread_mutex_t gil = PTHREAD_MUTEX_INITIALIZER;
+    int visit(dl_phdr_info*, size_t, void*) {{
+      return pthread_mutex_lock(&gil), pthread_mutex_unlock(&gil), 1;
+    }}
+    void* list(void*) {{ return dl_iterate_phdr(visit, nullptr), nullptr; }}
+    int main() {{
+      cuInit(0);
+      void* libc = dlopen("libc.so.6", RTLD_NOW);
+      pthread_mutex_lock(&gil);
+      pthread_t thread;
+      pthread_create(&thread, nullptr, list, nullptr);
+      usleep(500000);
+      {action};
+      pthread_mutex_unlock(&gil);
+      puts("ended 1");
+    }}"""
+    assert profiled(workspace, build("program", code)) == {"ended": 1}
+
+
+@pytest.mark.parametrize("ending", ["throw 1", "pthread_cancel(pthread_self()), pthread_testcancel()"])
+def test_an_exception_or_a_cancellation_can_leave_a_library_call(workspace, build, ending):
+    code = f"""
+    void* work(void*) {{
+      const int math_mode = 0;
+      fake_set_routine_body([](const void*) {{ return {ending}, 0; }}, nullptr);
+      try {{
+        cublasSgemm_v2(&math_mode, 0, 0, 1, 1, 1, 0, 0, 1, 0, 1, 0, 0, 1);
+      }} catch (int) {{
+        return PTHREAD_CANCELED;
+      }}
+      return nullptr;
+    }}
+    int main() {{
+      cuInit(0);
+      pthread_t thread;
+      void* result = nullptr;
+      pthread_create(&thread, nullptr, work, nullptr);
+      pthread_join(thread, &result);
+      printf("left %d\\n", result == PTHREAD_CANCELED);
+    }}"""
+    assert profiled(workspace, build("program", code)) == {"left": 1}
+
+
+def test_a_cancellation_waits_for_the_programs_own_cancellation_point(workspace, build):
+    code = """
+    #include "kernels.hpp"
+    int launches = 0;
+    void* work(void*) {
+      pthread_cancel(pthread_self());
+      for (; launches < 200; ++launches) launch_kernel("plain", 1, 1);
+      pthread_testcancel();
+      return nullptr;
+    }
+    int main() {
+      launch_kernel("plain", 1, 1);
+      pthread_t thread;
+      pthread_create(&thread, nullptr, work, nullptr);
+      pthread_join(thread, nullptr);
+      printf("launches %d\\n", launches);
+    }"""
+    assert profiled(workspace, build("program", code, "-Wl,--no-as-needed", "-ltorch_kernels")) == {
+        "launches": 200
+    }
+
+
+@pytest.mark.skipif(shutil.which("nvcc") is None, reason="needs the toolkit's headers")
+def test_fork_handlers_can_use_nvtx_and_wait_for_threads_that_do(workspace, build):
+    code = """
+    #include <nvtx3/nvToolsExt.h>
+    pthread_t thread;
+    int main() {
+      const auto in_child = [] { alarm(5), nvtxRangePushA("child"); };
+      pthread_atfork([] { pthread_join(thread, nullptr); }, nullptr, in_child);
+      cuInit(0);
+      nvtxDomainRegisterStringA(nullptr, "name");
+      nvtxRangePushA("parent");
+      const auto work = [](void*) -> void* {
+        usleep(100000);
+        return nvtxDomainRegisterStringA(nullptr, "other"), nvtxRangePushA("late"), nullptr;
+      };
+      pthread_create(&thread, nullptr, work, nullptr);
+      if (fork() == 0) _exit(nvtxRangePushA("depth"));
+      int status = 0;
+      wait(&status);
+      printf("depth %d\\n", WEXITSTATUS(status));
+    }"""
+    toolkit = Path(shutil.which("nvcc")).resolve().parents[1]
+    assert profiled(workspace, build("program", code, f"-I{toolkit / 'include'}")) == {"depth": 2}

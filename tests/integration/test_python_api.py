@@ -151,8 +151,9 @@ def test_replays_between_profiles_add_no_time(api):
     assert api(text) == {"seconds": pytest.approx(500e-6), "untimed": 0}
 
 
-def test_another_threads_replay_during_the_stop_adds_no_time(api):
-    text = """
+@pytest.mark.parametrize("queued", [0, 1.5])
+def test_another_threads_replay_during_the_stop_adds_no_time(api, queued):
+    text = f"""
         flopstat.attach()
         begin_capture()
         launch(400_000, 1)
@@ -160,11 +161,15 @@ def test_another_threads_replay_during_the_stop_adds_no_time(api):
         with flopstat.profile() as p:
             replay(graph)
             time.sleep(0.5)
+            launch({int(1e6 * queued) + 1}, 1)
             replay(graph)
-            threading.Timer(0.1, replay, [graph]).start()
+            threading.Timer({queued + 0.1}, replay, [graph]).start()
         say(seconds=p.gpu_seconds, untimed=p.totals["untimed_launches"])
         """
-    assert api(text, FAKE_TRAP="real_time") == {"seconds": pytest.approx(0.8), "untimed": 1}
+    assert api(text, FAKE_TRAP="real_time") == {
+        "seconds": pytest.approx(0.8 + queued, rel=1e-3),
+        "untimed": 1,
+    }
 
 
 def test_while_stopped_launches_are_neither_hooked_nor_traced(api):

@@ -37,7 +37,7 @@ std::uint64_t Sampler::passes_ahead(const LaunchGroup& launch_group) const {
 
 PassSet Sampler::wanted(const LaunchGroup& launch_group) const {
   const Needs& needs = launch_group.needs;
-  if (needs.for_size_class ? launch_group.shape->size_class->bytes_were_asked
+  if (needs.for_size_class ? size_classes_are_spent_ || launch_group.shape->size_class->bytes_were_asked
                            : needs.is_extra && extras_are_spent_)
     return 0;
   const PassSet current = batches_.config() ? batches_.config()->passes : 0;
@@ -50,12 +50,14 @@ Budget Sampler::budget_for(const LaunchGroup& launch_group) const {
 }
 
 void Sampler::review_extras() {
-  extras_are_spent_ =
-      budget_.for_extras().left(gpu_.now()) < (batches_.config() ? cost::batch(memory_pass) : cost::config);
+  const double least = batches_.config() ? cost::batch(memory_pass) : cost::config;
+  extras_are_spent_ = budget_.for_extras().left(gpu_.now()) < least;
+  size_classes_are_spent_ = budget_.for_size_classes().left(gpu_.now()) < least;
 }
 
 Action Sampler::decide(LaunchGroup& launch_group, std::optional<SkipReason> skip_reason) {
-  stats_.set_budget_used(budget_for(launch_group).share_used(gpu_.now()));
+  if (!launch_group.needs.for_size_class)
+    stats_.set_budget_used(budget_for(launch_group).share_used(gpu_.now()));
   review_extras();
   drop_refused(launch_group.needs, *stats_.chip());
   if (batches_.unavailable()) skip_reason = SkipReason::no_counters;

@@ -54,6 +54,7 @@ class Sampler final : public LaunchPolicy {
   std::uint64_t launches_ = 0;
   std::vector<LaunchGroup*> waiting_;  // launch groups that have repeated and lack a pass
   bool extras_are_spent_ = false;
+  bool size_classes_are_spent_ = false;
   PassSet visited_ = 0;
   double config_began_ = 0;           // in program time
   double unwanted_cost_ = 0;          // of the launches in this batch since the last wanted one
