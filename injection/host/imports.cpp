@@ -6,8 +6,8 @@
 
 #include <algorithm>
 #include <atomic>
+#include <map>
 #include <mutex>
-#include <set>
 #include <span>
 #include <utility>
 
@@ -36,9 +36,9 @@ struct Slot {
 struct State {
   std::vector<Redirection> redirections;
   std::atomic<std::uint64_t> loads_done = 0;
-  std::mutex mutex;           // taken after the loader's lock
-  std::set<Address> done;     // the libraries' dynamic sections
-  std::uint64_t unloads = 0;  // when `done` was begun
+  std::mutex mutex;                     // taken after the loader's lock
+  std::map<Address, std::string> done;  // the libraries' paths, by their dynamic sections
+  std::uint64_t unloads = 0;            // when `done` was begun
 };
 
 State& state() {
@@ -154,7 +154,7 @@ bool try_to_redirect(Generation before) {
   dladdr(&all, &unused);
 
   std::vector<Slot> slots;
-  std::vector<Address> read;
+  std::map<Address, std::string> read;
   bool is_current = true;
   for_each_library([&](const dl_phdr_info& info) {
     is_current = generation_of(info) == before;
@@ -164,7 +164,7 @@ bool try_to_redirect(Generation before) {
     const bool is_ours = library.holds(reinterpret_cast<Address>(&overwrite));
     if (is_current && !is_ours && library.dynamic() != 0 && !all.done.contains(library.dynamic())) {
       library.find_slots(all.redirections, slots);
-      read.push_back(library.dynamic());
+      read.emplace(library.dynamic(), info.dlpi_name);
     }
     return is_current;
   });
@@ -191,10 +191,11 @@ void add_redirection(Redirection redirection) { state().redirections.push_back(r
 // hold.
 void redirect_imports_of(void* handle) {
   link_map* library = nullptr;
-  if (handle == RTLD_DEFAULT || dlinfo(handle, RTLD_DI_LINKMAP, &library) != 0) return;
+  if (handle == RTLD_DEFAULT || dlinfo(handle, RTLD_DI_LINKMAP, static_cast<void*>(&library)) != 0) return;
   {
     const std::scoped_lock lock(state().mutex);
-    if (state().done.contains(reinterpret_cast<Address>(library->l_ld))) return;
+    const auto done = state().done.find(reinterpret_cast<Address>(library->l_ld));
+    if (done != state().done.end() && done->second == library->l_name) return;
   }
   redirect_imports();
 }

@@ -138,9 +138,9 @@ void on_launch(Session& session, CUpti_CallbackId id, const CUpti_CallbackData& 
     if (launch.decision.action != Action::trace)
       pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &this_thread.cancel_state);
   } else if (std::exchange(this_thread.in_launch, false)) {
-    session.end_launch(this_thread.launch, *static_cast<const CUresult*>(call.functionReturnValue));
     if (this_thread.launch.decision.action != Action::trace)
       pthread_setcancelstate(this_thread.cancel_state, nullptr);
+    session.end_launch(this_thread.launch, *static_cast<const CUresult*>(call.functionReturnValue));
   }
 }
 

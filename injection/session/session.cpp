@@ -205,17 +205,14 @@ void Session::admit(const OpenLaunch& launch, std::unique_lock<Gate>& lock) {
 
 void Session::end_launch(const OpenLaunch& launch, CUresult result) {
   const bool succeeded = result == CUDA_SUCCESS;
-  std::unique_lock<Gate> lock;
-  if (launch.decision.action == Action::trace) {
-    ++program_.calls_returned;
-    if (succeeded || launch.context == nullptr) return;
-    lock = std::unique_lock(gate_);
-  } else {
-    lock = std::unique_lock(gate_, std::adopt_lock);
-    loan_.recall();
-  }
-  const BlockingLaunch::Ending ending(blocking_);  // a replay comes after its trial run
+  const bool was_traced = launch.decision.action == Action::trace;
+  if (was_traced) ++program_.calls_returned;
+  if (was_traced && (succeeded || launch.context == nullptr)) return;
   const ThreadStateGuard guard;
+  const std::unique_lock lock =
+      was_traced ? std::unique_lock(gate_) : std::unique_lock(gate_, std::adopt_lock);
+  if (!was_traced) loan_.recall();
+  const BlockingLaunch::Ending ending(blocking_);  // a replay comes after its trial run
   if (!succeeded) correlator_.cancel(launch.correlation);
   if (!succeeded && launch.open_call != nullptr) launch.open_call->lose_track();
   if (launch.decision.launch_group == nullptr) return;

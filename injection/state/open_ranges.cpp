@@ -14,6 +14,7 @@
 #include <set>
 #include <utility>
 
+#include "host/kept_over_fork.hpp"
 #include "host/thread_id.hpp"
 
 namespace flopstat::open_ranges {
@@ -45,7 +46,13 @@ struct Started {
   std::string name;
 };
 
+void forget_thread(void* thread);
+
 struct State {
+  // Unlike a thread_local's destructor, this one spares the main thread's static destructors.
+  State() { pthread_key_create(&key, forget_thread); }
+  void after_fork();
+
   std::mutex mutex;  // guards all below
   pthread_key_t key{};
   std::list<Thread> threads;
@@ -55,7 +62,7 @@ struct State {
   bool keeps_events = false;
 };
 
-State& state();
+State& state() { return KeptOverFork<State>::get(); }
 
 std::int64_t steady_nanoseconds() {
   return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
@@ -81,32 +88,20 @@ void forget_thread(void* thread) {
   ++changes;
 }
 
-// Holding the lock over the fork could deadlock with other libraries' fork handlers.
-void keep_only_forking_thread() {
-  State& all = state();
-  if (!all.mutex.try_lock()) {
+// Only the thread that forked is left.
+void State::after_fork() {
+  if (!mutex.try_lock()) {
     // What another thread was changing is left behind. Only this thread changes its own entry.
-    std::construct_at(&all.threads);
-    std::construct_at(&all.started);
-    std::construct_at(&all.untaken);
-    if (const auto* own = static_cast<const Thread*>(pthread_getspecific(all.key)))
-      pthread_setspecific(all.key, &all.threads.emplace_back(*own));
+    std::construct_at(&threads);
+    std::construct_at(&started);
+    std::construct_at(&untaken);
+    if (const auto* own = static_cast<const Thread*>(pthread_getspecific(key)))
+      pthread_setspecific(key, &threads.emplace_back(*own));
   }
-  all.threads.remove_if([&](const Thread& each) { return &each != pthread_getspecific(all.key); });
-  for (Thread& thread : all.threads) thread.is_main = true;
-  all.keeps_events = false;
-  std::construct_at(&all.mutex);
-}
-
-State& state() {
-  static State* const all = [] {
-    auto* const fresh = new State;
-    // Unlike a thread_local's destructor, this one spares the main thread's static destructors.
-    pthread_key_create(&fresh->key, forget_thread);
-    pthread_atfork(nullptr, nullptr, keep_only_forking_thread);
-    return fresh;
-  }();
-  return *all;
+  threads.remove_if([&](const Thread& each) { return &each != pthread_getspecific(key); });
+  for (Thread& thread : threads) thread.is_main = true;
+  keeps_events = false;
+  std::construct_at(&mutex);
 }
 
 Thread& this_thread(State& all) {

@@ -1,7 +1,5 @@
 #include "state/range_names.hpp"
 
-#include <pthread.h>
-
 #include <algorithm>
 #include <array>
 #include <atomic>
@@ -10,6 +8,8 @@
 #include <memory>
 #include <mutex>
 #include <string_view>
+
+#include "host/kept_over_fork.hpp"
 
 namespace flopstat::nvtx {
 namespace {
@@ -31,20 +31,12 @@ struct Handles {
   std::mutex mutex;
   std::map<std::string, std::uintptr_t> by_name;
   std::uintptr_t last = past_the_cap;
-};
 
-Handles& handles() {
-  static Handles* const all = [] {
-    auto* const fresh = new Handles;
-    // Holding the lock over the fork could deadlock with other libraries' fork handlers.
-    pthread_atfork(nullptr, nullptr, [] {
-      if (!handles().mutex.try_lock()) std::construct_at(&handles().by_name);
-      std::construct_at(&handles().mutex);
-    });
-    return fresh;
-  }();
-  return *all;
-}
+  void after_fork() {
+    if (!mutex.try_lock()) std::construct_at(&by_name);
+    std::construct_at(&mutex);
+  }
+};
 
 void append_utf8(std::string& text, std::uint32_t letter) {
   constexpr std::array<std::uint32_t, 4> first_bits = {0, 0xc0, 0xe0, 0xf0};
@@ -73,7 +65,7 @@ std::string range_name(const wchar_t* text) {
 }
 
 std::uintptr_t handle_of(const std::string& name) {
-  Handles& all = handles();
+  Handles& all = KeptOverFork<Handles>::get();
   const std::scoped_lock lock(all.mutex);
   if (const auto known = all.by_name.find(name); known != all.by_name.end()) return known->second;
   if (all.last + 1 == most_handles) return past_the_cap;

@@ -61,8 +61,8 @@ TEST(ChangingSizes, SizesPastTheLimitAreStillCounted) {
 }
 
 // Forty kernels that only move memory, in layers, at a new size in each step.
-void move_memory(Simulation& gpu, double seconds) {
-  std::mt19937 random(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp): so that a failure repeats
+void move_memory(Simulation& gpu, double seconds, unsigned seed = 1) {
+  std::mt19937 random(seed);
   gpu.use_probes();
   while (gpu.true_seconds() < seconds) {
     const auto blocks = std::uniform_int_distribution<std::uint32_t>(2000, 10000)(random);
