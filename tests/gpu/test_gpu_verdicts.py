@@ -18,7 +18,7 @@ def test_kernels_with_a_known_limit_get_that_verdict(workspace, scenario):
     assert run.kernel("pointer_chase")["bound"] == "latency"
     assert "too long" not in run.text
     details = workspace.run(workspace.flopstat, "report", "out", "--details")
-    assert "FP64 in mostly FP32 work: workloads::stray_double." in details.text
+    assert "FP64 in mostly FP32 work: workloads::stray_double." in " ".join(details.stdout.split())
 
 
 def test_a_large_product_is_bound_by_compute(workspace):
