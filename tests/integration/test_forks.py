@@ -6,15 +6,24 @@ from pathlib import Path
 import pytest
 from c_programs import build, profiled
 
+# A lookup makes flopstat walk the libraries only for one that it has not done, and it never does its own.
+WALKING = """
+void* look_up_puts() {
+  static void* const library = dlopen("libflopstat_inject.so", RTLD_NOW | RTLD_NOLOAD);
+  return library != nullptr ? dlsym(library, "puts") : nullptr;
+}
+"""
+
 
 def test_a_child_can_load_whatever_other_threads_were_doing_at_the_fork(workspace):
     build(workspace, "plugin.so", "", "-shared", "-fPIC")
     code = """
     void* stay_busy(void*) {
-      while (true) gemm(dlsym(RTLD_DEFAULT, "puts"));
+      while (true) gemm(look_up_puts());
     }
     int main() {
       cuInit(0);
+      look_up_puts();
       pthread_t thread;
       pthread_create(&thread, nullptr, stay_busy, nullptr);
       int loaded = 0;
@@ -29,22 +38,23 @@ def test_a_child_can_load_whatever_other_threads_were_doing_at_the_fork(workspac
       fflush(stdout);
       _exit(0);
     }"""
-    assert profiled(workspace, build(workspace, "program", code)) == {"loaded": 300}
+    assert profiled(workspace, build(workspace, "program", WALKING + code)) == {"loaded": 300}
 
 
 def test_fork_handlers_can_look_up_symbols_as_llvms_openmp_does(workspace):
     code = """
     int found = 0;
-    void look_up() { found += dlsym(RTLD_DEFAULT, "puts") != nullptr; }
+    void look_up() { found += look_up_puts() != nullptr; }
     int main() {
       pthread_atfork(look_up, look_up, [] { alarm(5), look_up(); });
       cuInit(0);
+      look_up_puts();
       if (fork() == 0) _exit(found);
       int status = 0;
       wait(&status);
       printf("parent %d\\nchild %d\\n", found, WEXITSTATUS(status));
     }"""
-    assert profiled(workspace, build(workspace, "program", code)) == {"parent": 2, "child": 2}
+    assert profiled(workspace, build(workspace, "program", WALKING + code)) == {"parent": 2, "child": 2}
 
 
 def test_a_fork_handler_can_wait_for_a_thread_that_looks_up_a_symbol(workspace):
@@ -54,17 +64,18 @@ def test_a_fork_handler_can_wait_for_a_thread_that_looks_up_a_symbol(workspace):
     void* found = nullptr;
     void* look_up(void*) {
       char byte;
-      return read(ends[0], &byte, 1) == 1 ? dlsym(RTLD_DEFAULT, "puts") : nullptr;
+      return read(ends[0], &byte, 1) == 1 ? look_up_puts() : nullptr;
     }
     int main() {
       pthread_atfork([] { write(ends[1], "", 1), pthread_join(thread, &found); }, nullptr, nullptr);
       cuInit(0);
+      look_up_puts();
       pipe(ends);
       pthread_create(&thread, nullptr, look_up, nullptr);
       if (fork() == 0) _exit(0);
       printf("found %d\\n", found != nullptr);
     }"""
-    assert profiled(workspace, build(workspace, "program", code)) == {"found": 1}
+    assert profiled(workspace, build(workspace, "program", WALKING + code)) == {"found": 1}
 
 
 @pytest.fixture
