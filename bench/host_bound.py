@@ -8,27 +8,44 @@ import statistics
 import tempfile
 from pathlib import Path
 
-from forked import prepare, run_bare_traced, run_forked, run_profiled
+from forked import Script, bare_traced, prepare, profiled, run_alone, run_in_turns
 from runner import Profilers, Result, argument_parser
 
+# With the steps that take about a quarter of a second.
 PROGRAMS = {
-    "train": ["llama.py", "train", "27"],
-    "generate": ["llama.py", "generate"],
-    "conv": ["train_conv.py", "500"],
-    "gpt": ["train_gpt.py", "60"],  # for contrast: the GPU sets its pace
+    "train": (["llama.py", "train", "27"], 2),
+    "generate": (["llama.py", "generate"], 1),
+    "conv": (["train_conv.py", "500"], 25),
 }
-WAYS = ("bare tracing", "torch.profiler", "--counters off", "--trace all", "--stacks off", "flopstat")
+WAYS = (
+    "callbacks",
+    "bare tracing",
+    "torch.profiler",
+    "--counters off",
+    "--trace all",
+    "--stacks off",
+    "flopstat",
+)
 
 
-def run_in(way: str, words: list[str], profilers: Profilers) -> Result:
+def script_for(way: str, words: list[str], profilers: Profilers) -> Script:
     if way == "unprofiled":
-        return run_forked(words)
+        return Script(words)
     if way == "torch.profiler":
-        return run_forked(["torch_profiled.py", *words])
+        return Script(["torch_profiled.py", *words])
     if way == "bare tracing":
-        return run_bare_traced(words, profilers)
+        return bare_traced(words, profilers)
+    if way == "callbacks":
+        return bare_traced(words, profilers, BARE_TRACER_STOPS="1")
     option, _, value = way.removeprefix("--").partition(" ")
-    return run_profiled(words, profilers, **({option: value} if value else {}))
+    return profiled(words, profilers, **({option: value} if value else {}))
+
+
+def run_round(name: str, profilers: dict[str, Profilers], in_turns: bool) -> dict[str, Result]:
+    words, steps_a_turn = PROGRAMS[name]
+    scripts = [script_for(way, words, each) for way, each in profilers.items()]
+    results = run_in_turns(scripts, steps_a_turn) if in_turns else map(run_alone, scripts)
+    return dict(zip(profilers, results, strict=True))
 
 
 def show_counts(profilers: Profilers, output: str) -> None:
@@ -41,9 +58,9 @@ def show_counts(profilers: Profilers, output: str) -> None:
     print(line, flush=True)
 
 
-def compare(build: Path, folder: Path, words: list[str], ways: list[str], rounds: int) -> None:
+def compare(build: Path, folder: Path, name: str, ways: list[str], rounds: int, in_turns: bool) -> None:
     profilers = {way: Profilers(build, folder / way.strip("-")) for way in ("unprofiled", *ways)}
-    results = [{way: run_in(way, words, each) for way, each in profilers.items()} for _ in range(rounds)]
+    results = [run_round(name, profilers, in_turns) for _ in range(rounds)]
     # A busy host only ever slows a round.
     fastest = min(each["unprofiled"].milliseconds("median") for each in results)
     for way in profilers:
@@ -53,7 +70,7 @@ def compare(build: Path, folder: Path, words: list[str], ways: list[str], rounds
         steps = sorted(ours.milliseconds("median") for ours, _ in pairs)
         print(
             f"  {way:<15} median step {statistics.median(steps):.2f} ms ({steps[0]:.2f} to {steps[-1]:.2f}),"
-            f" {statistics.median(ratios):.2f} times ({min(ratios):.2f} to {max(ratios):.2f}),"
+            f" {statistics.median(ratios):.3f} times ({min(ratios):.3f} to {max(ratios):.3f}),"
             f" fastest round {steps[0] / fastest:.2f} times, all steps {statistics.median(added):+.2f} s",
             flush=True,
         )
@@ -66,6 +83,7 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--programs", nargs="+", choices=list(PROGRAMS), default=list(PROGRAMS))
     parser.add_argument("--ways", nargs="+", choices=[way.strip("-") for way in WAYS])
+    parser.add_argument("--turns", action="store_true", help="alternate within each round too")
     parser.add_argument("--keep", type=Path, help="where to leave the last profiles")
     options = parser.parse_args()
     ways = [way for way in WAYS if not options.ways or way.strip("-") in options.ways]
@@ -73,9 +91,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         for name in options.programs:
             print(name, flush=True)
-            compare(
-                options.build, (options.keep or Path(scratch)) / name, PROGRAMS[name], ways, options.rounds
-            )
+            folder = (options.keep or Path(scratch)) / name
+            compare(options.build, folder, name, ways, options.rounds, options.turns)
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ Needs a GPU and PyTorch. The true counts are those of tests/data/gpt2-launches.t
 import tempfile
 from pathlib import Path
 
-from forked import prepare, run_bare_traced, run_forked, run_profiled
+from forked import Script, bare_traced, prepare, profiled, run_alone
 from runner import HERE, Profilers, Result, argument_parser, python
 
 TRUE_FLOPS_PER_STEP = {"tensor_bf16": 1.3544e13, "fp32": 9.6e10}
@@ -20,15 +20,15 @@ def compare_training(
     command = python(HERE / "train_gpt.py", steps, mode)
     views = [[], ["--live"]] if live else []
     launched = [profilers.flopstat(command, "--counters", counters, *view) for view in views]
-    profiled = run_profiled(["train_gpt.py", str(steps), mode], profilers, counters=counters)
+    ours = run_alone(profiled(["train_gpt.py", str(steps), mode], profilers, counters=counters))
     print(f"{mode}, --counters {counters}")
     totals = profilers.totals()
-    before, after = plain.milliseconds("median"), profiled.milliseconds("median")
+    before, after = plain.milliseconds("median"), ours.milliseconds("median")
     print(f"median step  {before:.2f} ms -> {after:.2f} ms  ({after / before:.4f} times)")
     if launched:
         before, after = (each.milliseconds("median") for each in launched)
         print(f"with --live  {before:.2f} ms -> {after:.2f} ms  ({after / before:.4f} times)")
-    before, after = plain.milliseconds("total") / 1e3, profiled.milliseconds("total") / 1e3
+    before, after = plain.milliseconds("total") / 1e3, ours.milliseconds("total") / 1e3
     print(f"all steps    {before:.2f} s -> {after:.2f} s  ({after - before:+.2f} s)")
     print(f"counted      {totals['counted_fraction']:.2%} of GPU time, in {totals['counting_seconds']:.2f} s")
     for precision, truth in TRUE_FLOPS_PER_STEP.items():
@@ -51,11 +51,11 @@ def main() -> None:
     prepare(options.build)
     with tempfile.TemporaryDirectory() as scratch:
         # Fills the file cache, or the first timed run would pay for that.
-        run_forked(["train_gpt.py", "1"])
+        run_alone(Script(["train_gpt.py", "1"]))
         profilers = Profilers(options.build, options.keep or Path(scratch))
         for mode in options.modes * options.rounds:
-            plain = run_forked(["train_gpt.py", str(options.steps), mode])
-            traced = run_bare_traced(["train_gpt.py", str(options.steps), mode], profilers)
+            plain = run_alone(Script(["train_gpt.py", str(options.steps), mode]))
+            traced = run_alone(bare_traced(["train_gpt.py", str(options.steps), mode], profilers))
             ratio = traced.milliseconds("median") / plain.milliseconds("median")
             print(f"{mode}, bare tracing: {ratio:.4f} times")
             for counters in options.counters:
