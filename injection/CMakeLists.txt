@@ -30,8 +30,8 @@ target_compile_definitions(injection_cuda PRIVATE FLOPSTAT_CUPTI_FOLDER="${CUPTI
 add_folder(model
   LIBRARIES xxhash_headers
   SOURCES call device_stats duration_bucket graph graph_layout ignored_arguments launch_group launch_log launch_sums
-          needs probing random_sample range_book range_clock size_needs stack_tallies steady_state step_finder steps
-          timeline tracing_overhead)
+          needs probing random_sample range_book range_clock replay_history replay_pattern size_needs stack_tallies
+          steady_state step_finder steps timeline tracing_overhead)
 add_folder(output MAY_INCLUDE host model
   SOURCES bucket_record source_export stats_export steps_export output)
 add_folder(stacks MAY_INCLUDE host model
@@ -43,7 +43,8 @@ add_folder(state MAY_INCLUDE cuda host model
   SOURCES cubin_store device graph_table kernel_table launch_ranges measured_time memory_map node_reader open_ranges
           range_names rdma selection timers)
 add_folder(timing MAY_INCLUDE cuda host model state
-  SOURCES activity_correlator gpu_queue record_buffer records shared_trace stretches tracer)
+  SOURCES activity_correlator gpu_queue record_buffer records replay_sampler replay_timer shared_trace stretches
+          tracer)
 add_folder(counting/calls MAY_INCLUDE model
   SOURCES blas cublas cublas_lt cudnn cudnn_descriptor cudnn_graph cufft cusolver cusparse data_type
           open_call routine tensor)

@@ -122,8 +122,9 @@ std::vector<WorkEstimate> share_among_ranges(std::span<const WorkRecord> slices,
     const Records& own = ranges.at({slice.launch_group, slice.range}).launch_group;
     WorkEstimate& share = shares.emplace_back(estimates[index]);
     if (share.seconds) share.seconds = seconds_of_slice(slice, bucket, *share.seconds);
-    // Other ranges did other work, so their durations are no guide.
-    if (const Stats time = slice.time.count > 0 ? slice.time : time_of(own); !own.empty() && time.count > 0)
+    // Other ranges' durations are no guide where they did other work, or where its own are a sample.
+    if (const Stats time = slice.time.count > 0 ? slice.time : time_of(own);
+        (!own.empty() || slice.untraced > 0) && time.count > 0)
       share.seconds = time.mean() * static_cast<double>(slice.launches);
     for (const Group group : all_of<Group>) {
       Estimate& estimate = share.groups[group];

@@ -38,7 +38,7 @@ struct Decision {
   Action action = Action::trace;
   bool unrolled = false;
   // By probes.
-  bool has_probed_nodes = false;
+  NodeProbes node_probes = NodeProbes::none;
   ProbedLaunch* probed = nullptr;
   Replacement replacement{};
 };

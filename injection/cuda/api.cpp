@@ -158,6 +158,7 @@ Api Api::load() {
   if (library == nullptr) throw CudaError("cannot load libcuda.so.1");
   FLOPSTAT_DRIVER_FOR_TIMING(FLOPSTAT_REQUIRE)
   FLOPSTAT_DRIVER_FOR_READING(FLOPSTAT_WANT_FOR_READING)
+  FLOPSTAT_DRIVER_FOR_EVENTS(FLOPSTAT_TAKE)
   api.missing_for_counting = api.missing_for_reading;
   FLOPSTAT_DRIVER_FOR_COUNTING(FLOPSTAT_WANT)
   api.missing_for_probes = api.missing_for_counting;

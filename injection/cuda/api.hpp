@@ -38,6 +38,9 @@
   X(cuKernelGetFunction)               \
   X(cuKernelGetName)
 
+// Without these, every launch of a graph is traced.
+#define FLOPSTAT_DRIVER_FOR_EVENTS(X) X(cuEventElapsedTime) X(cuEventRecord)
+
 #define FLOPSTAT_DRIVER_FOR_COUNTING(X) X(cuCtxRecordEvent) X(cuMemGetInfo)
 
 #define FLOPSTAT_DRIVER_FOR_UNROLLING(X) \
@@ -133,6 +136,7 @@ struct Api {
 #define FLOPSTAT_MEMBER(function) decltype(&::function) function = nullptr;
   FLOPSTAT_DRIVER_FOR_TIMING(FLOPSTAT_MEMBER)
   FLOPSTAT_DRIVER_FOR_READING(FLOPSTAT_MEMBER)
+  FLOPSTAT_DRIVER_FOR_EVENTS(FLOPSTAT_MEMBER)
   FLOPSTAT_DRIVER_FOR_COUNTING(FLOPSTAT_MEMBER)
   FLOPSTAT_DRIVER_FOR_UNROLLING(FLOPSTAT_MEMBER)
   FLOPSTAT_DRIVER_FOR_REPLAY(FLOPSTAT_MEMBER)

@@ -71,6 +71,28 @@ void node_ending(Session& session, const CUpti_CallbackData& call) {
       [&](GraphTable& graphs) { graphs.node_destroyed(parameters<cuGraphDestroyNode_params>(call).hNode); });
 }
 
+// Every call on an executable takes that first.
+void executable_changing(Session& session, const CUpti_CallbackData& call) {
+  CUgraphExec executable = parameters<CUgraphExec>(call);
+  session.change_probed_graphs([&](GraphProber& prober) { prober.stop_switching(executable); });
+  session.change_graphs([&](GraphTable& graphs) { graphs.note_change(executable); });
+}
+
+// They are found by name, since the loaded CUPTI may know more than our headers do.
+std::vector<Hook> hooks_for_changes(const Api& api) {
+  std::vector<Hook> hooks;
+  for (CUpti_CallbackId id = 1; id < beyond_any_id; ++id) {
+    const char* found = nullptr;
+    if (api.cuptiGetCallbackName(CUPTI_CB_DOMAIN_DRIVER_API, id, &found) != CUPTI_SUCCESS || found == nullptr)
+      continue;
+    const std::string_view name = found;
+    if (name.starts_with("cuGraphNodeSetEnabled") || name.starts_with("cuGraphExecUpdate") ||
+        (name.starts_with("cuGraphExec") && name.find("Set") != std::string_view::npos))
+      hooks.push_back({id, executable_changing});
+  }
+  return hooks;
+}
+
 }  // namespace
 
 #define AFTER(function, action) {CUPTI_DRIVER_TRACE_CBID_##function, nullptr, action}
@@ -79,24 +101,26 @@ void node_ending(Session& session, const CUpti_CallbackData& call) {
   {CUPTI_DRIVER_TRACE_CBID_##function, nullptr, action<function##_params>}
 // NOLINTEND(bugprone-macro-parentheses)
 
-std::vector<Hook> graph_hooks() {
-  return {
-      AFTER_VERSION(cuGraphInstantiate, instantiated),
-      AFTER_VERSION(cuGraphInstantiate_v2, instantiated),
-      AFTER_VERSION(cuGraphInstantiateWithFlags, instantiated),
-      AFTER_VERSION(cuGraphInstantiateWithParams, instantiated),
-      AFTER_VERSION(cuGraphInstantiateWithParams_ptsz, instantiated),
-      AFTER_VERSION(cuGraphExecUpdate, updated),
-      AFTER_VERSION(cuGraphExecUpdate_v2, updated),
-      AFTER_VERSION(cuGraphExecKernelNodeSetParams, kernel_set),
-      AFTER_VERSION(cuGraphExecKernelNodeSetParams_v2, kernel_set),
-      AFTER(cuGraphExecChildGraphNodeSetParams, child_set),
-      AFTER(cuGraphExecNodeSetParams, any_node_set),
-      AFTER(cuGraphNodeSetEnabled, node_switched),
-      {CUPTI_DRIVER_TRACE_CBID_cuGraphExecDestroy, executable_ending},
-      {CUPTI_DRIVER_TRACE_CBID_cuGraphDestroy, source_ending},
-      {CUPTI_DRIVER_TRACE_CBID_cuGraphDestroyNode, node_ending},
-  };
+std::vector<Hook> graph_hooks(const Api& api) {
+  std::vector<Hook> hooks = hooks_for_changes(api);
+  hooks.insert(hooks.end(), {
+                                AFTER_VERSION(cuGraphInstantiate, instantiated),
+                                AFTER_VERSION(cuGraphInstantiate_v2, instantiated),
+                                AFTER_VERSION(cuGraphInstantiateWithFlags, instantiated),
+                                AFTER_VERSION(cuGraphInstantiateWithParams, instantiated),
+                                AFTER_VERSION(cuGraphInstantiateWithParams_ptsz, instantiated),
+                                AFTER_VERSION(cuGraphExecUpdate, updated),
+                                AFTER_VERSION(cuGraphExecUpdate_v2, updated),
+                                AFTER_VERSION(cuGraphExecKernelNodeSetParams, kernel_set),
+                                AFTER_VERSION(cuGraphExecKernelNodeSetParams_v2, kernel_set),
+                                AFTER(cuGraphExecChildGraphNodeSetParams, child_set),
+                                AFTER(cuGraphExecNodeSetParams, any_node_set),
+                                AFTER(cuGraphNodeSetEnabled, node_switched),
+                                {CUPTI_DRIVER_TRACE_CBID_cuGraphExecDestroy, executable_ending},
+                                {CUPTI_DRIVER_TRACE_CBID_cuGraphDestroy, source_ending},
+                                {CUPTI_DRIVER_TRACE_CBID_cuGraphDestroyNode, node_ending},
+                            });
+  return hooks;
 }
 
 }  // namespace flopstat

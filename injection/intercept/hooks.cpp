@@ -65,7 +65,7 @@ struct Hooks {
 std::vector<Hooks::Entry> hooks_by_id(const Api& api, bool with_probes) {
   std::vector<Hook> hooks = state_hooks();
   for (const auto& more :
-       {memory_hooks(), event_hooks(), graph_hooks(), with_probes ? probe_hooks(api) : std::vector<Hook>()})
+       {memory_hooks(), event_hooks(), graph_hooks(api), with_probes ? probe_hooks() : std::vector<Hook>()})
     hooks.insert(hooks.end(), more.begin(), more.end());
   std::vector<Hooks::Entry> entries(beyond_any_id);
   CUpti_CallbackId newest = 0;

@@ -133,30 +133,9 @@ void node_set(Session& /*session*/, const CUpti_CallbackData& call) {
 }
 // NOLINTEND(cppcoreguidelines-pro-type-const-cast)
 
-// Every call on an executable takes that first.
-CUgraphExec executable_of(const CUpti_CallbackData& call) { return parameters<CUgraphExec>(call); }
-
-void executable_changing(Session& session, const CUpti_CallbackData& call) {
-  session.change_probed_graphs([&](GraphProber& prober) { prober.stop_switching(executable_of(call)); });
-}
-
 void probed_executable_ending(Session& session, const CUpti_CallbackData& call) {
-  session.change_probed_graphs([&](GraphProber& prober) { prober.remove(executable_of(call)); });
-}
-
-// They are found by name, since the loaded CUPTI may know more than our headers do.
-std::vector<Hook> hooks_for_changes(const Api& api) {
-  std::vector<Hook> hooks;
-  for (CUpti_CallbackId id = 1; id < beyond_any_id; ++id) {
-    const char* found = nullptr;
-    if (api.cuptiGetCallbackName(CUPTI_CB_DOMAIN_DRIVER_API, id, &found) != CUPTI_SUCCESS || found == nullptr)
-      continue;
-    const std::string_view name = found;
-    if (name.starts_with("cuGraphNodeSetEnabled") || name.starts_with("cuGraphExecUpdate") ||
-        (name.starts_with("cuGraphExec") && name.find("Set") != std::string_view::npos))
-      hooks.push_back({id, executable_changing});
-  }
-  return hooks;
+  session.change_probed_graphs(
+      [&](GraphProber& prober) { prober.remove(parameters<cuGraphExecDestroy_params>(call).hGraphExec); });
 }
 
 }  // namespace
@@ -167,36 +146,32 @@ std::vector<Hook> hooks_for_changes(const Api& api) {
   {CUPTI_DRIVER_TRACE_CBID_##function, building<function##_params>, built<function##_params>, not_built}
 // NOLINTEND(bugprone-macro-parentheses)
 
-std::vector<Hook> probe_hooks(const Api& api) {
-  std::vector<Hook> hooks = hooks_for_changes(api);
-  hooks.insert(
-      hooks.end(),
-      {
-          LOADING(cuModuleLoad),
-          LOADING(cuModuleLoadData),
-          LOADING(cuModuleLoadDataEx),
-          LOADING(cuModuleLoadFatBinary),
-          LOADING(cuLibraryGetModule),
-          LOADING(cuKernelGetFunction),
-          {FLOPSTAT_DRIVER(cuFuncSetAttribute), nullptr, attribute_set},
-          {FLOPSTAT_DRIVER(cuKernelSetAttribute), nullptr, attribute_set},
-          {CUPTI_DRIVER_TRACE_CBID_cuGraphAddNode, nullptr, node_added<cuGraphAddNode_params>},
-          {CUPTI_DRIVER_TRACE_CBID_cuGraphAddNode_v2, nullptr, node_added<cuGraphAddNode_v2_params>},
-          {.on_success = node_added<cuGraphAddNode_v2_params>, .name = "cuGraphAddNode_v3"},
-          {FLOPSTAT_DRIVER(cuGraphKernelNodeGetParams), node_read},
-          {FLOPSTAT_DRIVER(cuGraphKernelNodeGetParams_v2), node_read},
-          {.on_entry = node_read, .name = "cuGraphNodeGetParams"},
-          BUILDING(cuGraphInstantiate),
-          BUILDING(cuGraphInstantiate_v2),
-          BUILDING(cuGraphInstantiateWithFlags),
-          BUILDING(cuGraphInstantiateWithParams),
-          BUILDING(cuGraphInstantiateWithParams_ptsz),
-          BUILDING(cuGraphExecUpdate),
-          BUILDING(cuGraphExecUpdate_v2),
-          {CUPTI_DRIVER_TRACE_CBID_cuGraphExecKernelNodeSetParams_v2, node_setting, node_set, node_set},
-          {CUPTI_DRIVER_TRACE_CBID_cuGraphExecDestroy, probed_executable_ending},
-      });
-  return hooks;
+std::vector<Hook> probe_hooks() {
+  return {
+      LOADING(cuModuleLoad),
+      LOADING(cuModuleLoadData),
+      LOADING(cuModuleLoadDataEx),
+      LOADING(cuModuleLoadFatBinary),
+      LOADING(cuLibraryGetModule),
+      LOADING(cuKernelGetFunction),
+      {FLOPSTAT_DRIVER(cuFuncSetAttribute), nullptr, attribute_set},
+      {FLOPSTAT_DRIVER(cuKernelSetAttribute), nullptr, attribute_set},
+      {CUPTI_DRIVER_TRACE_CBID_cuGraphAddNode, nullptr, node_added<cuGraphAddNode_params>},
+      {CUPTI_DRIVER_TRACE_CBID_cuGraphAddNode_v2, nullptr, node_added<cuGraphAddNode_v2_params>},
+      {.on_success = node_added<cuGraphAddNode_v2_params>, .name = "cuGraphAddNode_v3"},
+      {FLOPSTAT_DRIVER(cuGraphKernelNodeGetParams), node_read},
+      {FLOPSTAT_DRIVER(cuGraphKernelNodeGetParams_v2), node_read},
+      {.on_entry = node_read, .name = "cuGraphNodeGetParams"},
+      BUILDING(cuGraphInstantiate),
+      BUILDING(cuGraphInstantiate_v2),
+      BUILDING(cuGraphInstantiateWithFlags),
+      BUILDING(cuGraphInstantiateWithParams),
+      BUILDING(cuGraphInstantiateWithParams_ptsz),
+      BUILDING(cuGraphExecUpdate),
+      BUILDING(cuGraphExecUpdate_v2),
+      {CUPTI_DRIVER_TRACE_CBID_cuGraphExecKernelNodeSetParams_v2, node_setting, node_set, node_set},
+      {CUPTI_DRIVER_TRACE_CBID_cuGraphExecDestroy, probed_executable_ending},
+  };
 }
 
 }  // namespace flopstat

@@ -224,18 +224,61 @@ void DeviceStats::add_time(LaunchGroup& launch_group, double start, double secon
 }
 
 bool DeviceStats::add_untraced(LaunchGroup& launch_group, double launched) {
-  const double start = std::max(launched - origin_, untraced_until_);
+  const double start = std::max(launched - origin_, latest_end_);
   LaunchGroup& target = launch_group.successor();
   const std::optional<double> seconds = target.add_between_stretches(start, launch_group.range);
   if (!seconds) return false;
-  if (launch_group.untraced_batch.count == 0) with_untraced_.push_back(&launch_group);
-  launch_group.untraced_batch.add(*seconds);
-  untraced_until_ = start + *seconds;
+  note_untraced(launch_group, *seconds);
+  latest_end_ = start + *seconds;
   busy_.add_alone(start, *seconds);
   steps_.log().add(target, launch_group.range, start, *seconds, false);
-  gpu_seconds_ += *seconds;
-  if (target.shape->size_class != nullptr) target.shape->size_class->seconds += *seconds;
+  add_seconds(target, *seconds);
   return true;
+}
+
+void DeviceStats::note_untraced(LaunchGroup& launch_group, double seconds) {
+  if (launch_group.untraced_batch.count == 0) with_untraced_.push_back(&launch_group);
+  launch_group.untraced_batch.add(seconds);
+}
+
+void DeviceStats::place_repeat(const ReplayPattern& pattern, ReplayPattern::Span span) {
+  span.end -= origin_;
+  const ReplayPattern::Placing placing = pattern.place_in(span);
+  for (const auto& [launch_group, start, seconds] : pattern.nodes()) {
+    if (!seconds) continue;
+    LaunchGroup& target = launch_group->successor();
+    const double placed_seconds = *seconds * placing.busy_scale;
+    steps_.log().add(target, launch_group->range, pattern.time_in(placing, start), placed_seconds, true);
+    add_seconds(target, placed_seconds);
+  }
+  for (const ReplayPattern::Copy& copy : pattern.copies()) {
+    if (!copy.seconds) continue;
+    const double start = pattern.time_in(placing, copy.start);
+    steps_.log().add_copy(copy.route, start, pattern.time_in(placing, copy.start + *copy.seconds) - start);
+  }
+  if (placing.seconds > 0)
+    busy_.add(placing.start, placing.seconds, pattern.busy_seconds() * placing.busy_scale / placing.seconds);
+}
+
+void DeviceStats::add_repeat(const ReplayPattern& pattern, ReplayPattern::Span span,
+                             std::uint32_t correlation) {
+  span.end -= origin_;
+  const ReplayPattern::Placing placing = pattern.place_in(span);
+  // The nodes keep their traced durations, so what those miss goes into the error.
+  const double misfit = pattern.fits(span) ? 1 : span.seconds / pattern.seconds();
+  for (const auto& [launch_group, start, seconds] : pattern.nodes()) {
+    LaunchGroup& target = launch_group->successor();
+    if (target.node_sums) {
+      ++target.node_sums->launches;
+      probed_replays_.recorded(correlation);
+    }
+    if (seconds) {
+      note_untraced(*launch_group, misfit * target.add_repeat_of(pattern.time_in(placing, start), *seconds,
+                                                                 launch_group->range));
+    } else {
+      launch_group->add_lost();
+    }
+  }
 }
 
 void DeviceStats::end_probed(ProbedLaunch& launch, double start, double seconds) {
@@ -284,6 +327,11 @@ void DeviceStats::add_busy(LaunchGroup& launch_group, RangeId range, double star
   if (launch_group.kernel().is_graph) return;  // its nodes add theirs
   busy_.add(start, seconds);
   steps_.log().add(launch_group, range, start, seconds, true);
+  latest_end_ = start + seconds;
+  add_seconds(launch_group, seconds);
+}
+
+void DeviceStats::add_seconds(const LaunchGroup& launch_group, double seconds) {
   gpu_seconds_ += seconds;
   if (launch_group.shape->size_class != nullptr) launch_group.shape->size_class->seconds += seconds;
 }
@@ -297,7 +345,7 @@ void DeviceStats::begin_again(double origin) {
   busy_ = {};
   paused_ = {};
   steps_ = {};
-  untraced_until_ = 0;
+  latest_end_ = 0;
   is_host_bound_ = false;
   origin_ = origin;
 }

@@ -6,6 +6,7 @@
 
 #include "model/give_way.hpp"
 #include "model/graph.hpp"
+#include "model/replay_pattern.hpp"
 #include "model/steps.hpp"
 
 namespace flopstat {
@@ -49,6 +50,9 @@ class DeviceStats {
   void add_time(LaunchGroup& launch_group, double start, double seconds);
   // For a launch between two traced stretches. False if no like launch has been timed yet.
   bool add_untraced(LaunchGroup& launch_group, double launched);
+  // For an untraced launch of a graph. The first notes when its nodes ran, and the second counts them.
+  void place_repeat(const ReplayPattern& pattern, ReplayPattern::Span span);
+  void add_repeat(const ReplayPattern& pattern, ReplayPattern::Span span, std::uint32_t correlation);
   // The first is for its record, and the second for its sums, which come later.
   void end_probed(ProbedLaunch& launch, double start, double seconds);
   void add_probed(const ProbedLaunch& launch, const std::optional<Counts>& counts);
@@ -94,6 +98,8 @@ class DeviceStats {
   [[nodiscard]] const Steps& steps() const { return steps_; }
   [[nodiscard]] const Timeline& busy() const { return busy_.timeline(); }
   [[nodiscard]] double busy_until() const { return busy_.latest_end(); }
+  // It may be in the future: untraced launches are filed while they are queued.
+  [[nodiscard]] double filed_until() const { return origin_ + latest_end_; }
   [[nodiscard]] const Timeline& paused() const { return paused_; }
   [[nodiscard]] double gpu_seconds() const { return gpu_seconds_; }
 
@@ -107,6 +113,8 @@ class DeviceStats {
   LaunchGroup& launch_in_part(LaunchGroup& launch_group, RangeId range);
   LaunchGroup& add_part(LaunchGroup& launch_group, RangeId range);
   void add_busy(LaunchGroup& launch_group, RangeId range, double start, double seconds);
+  void note_untraced(LaunchGroup& launch_group, double seconds);
+  void add_seconds(const LaunchGroup& launch_group, double seconds);
   void touch(LaunchGroup& launch_group, bool new_evidence);
 
   const Chip* chip_;
@@ -128,7 +136,7 @@ class DeviceStats {
   Steps steps_;
   double origin_ = 0;
   double gpu_seconds_ = 0;
-  double untraced_until_ = 0;
+  double latest_end_ = 0;  // of the launch filed last, which an untraced one follows
   std::uint64_t digests_ = 0;
   bool has_probes_ = false;
   bool is_host_bound_ = false;

@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "model/device_stats.hpp"
+#include "model/replay_history.hpp"
 
 namespace flopstat {
 
@@ -24,6 +25,7 @@ class GraphLayout {
 
   [[nodiscard]] Graph& graph() const { return *graph_; }
   [[nodiscard]] RangeId range() const { return range_; }
+  [[nodiscard]] ReplayHistory& history() const { return *history_; }
   // The records that one replay gives.
   [[nodiscard]] std::size_t size() const { return size_; }
   // Null if it is none of the wanted nodes.
@@ -41,6 +43,7 @@ class GraphLayout {
   std::size_t size_ = 0;
   RangeId range_ = no_range;
   std::shared_ptr<ByLook> by_look_ = std::make_shared<ByLook>();
+  std::shared_ptr<ReplayHistory> history_ = std::make_shared<ReplayHistory>();
 };
 
 }  // namespace flopstat

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <tuple>
 #include <utility>
 
 #include "common/likeness.hpp"
@@ -155,7 +156,18 @@ std::optional<double> LaunchGroup::add_between_stretches(double start, RangeId i
   const auto own = parts.find(in);
   RecentBuckets& like = own != parts.end() && !own->second->recent.empty() ? own->second->recent : recent;
   if (like.empty()) return std::nullopt;
-  DurationBucket& bucket = buckets.at(like.next());
+  return add_untraced_to(buckets.at(like.next()), start, in);
+}
+
+double LaunchGroup::add_repeat_of(double start, double seconds, RangeId in) {
+  const auto distance = [&](const DurationBucket& bucket) {
+    return std::tuple(bucket.probed != (node_sums != nullptr), bucket.traced.count == 0,
+                      std::abs(bucket.traced.mean() - seconds));
+  };
+  return add_untraced_to(*std::ranges::min_element(buckets, {}, distance), start, in);
+}
+
+double LaunchGroup::add_untraced_to(DurationBucket& bucket, double start, RangeId in) {
   bucket.update(in, [](Measured& sum) {
     ++sum.launches;
     ++sum.untraced;

@@ -30,6 +30,12 @@ using Words = std::vector<std::uint32_t>;
 // Up to this many seconds, a kernel's duration is much of it latency, and tells little of its work.
 inline constexpr double longest_brief_kernel = 25e-6;
 
+// Tracing adds half a percent or more to kernels that take no longer than this.
+inline constexpr double longest_costly_kernel = 100e-6;
+
+// So many are traced before any goes without.
+inline constexpr std::uint64_t launches_of_a_short_run = 20'000;
+
 // An integer, since the program may trap inexact results.
 inline std::uint64_t thread_count(const Geometry& geometry) {
   std::uint64_t threads = 1;
@@ -202,6 +208,8 @@ struct LaunchGroup {
   DurationBucket& add_untraced(RangeId in = no_range, bool lost = false);
   // For a launch between two traced stretches. Nothing if no like launch has been timed yet.
   std::optional<double> add_between_stretches(double start, RangeId in);
+  // For a graph's node that repeats a traced launch of that duration.
+  double add_repeat_of(double start, double seconds, RangeId in);
   // Of a part too. A batch is as unsure as its mean differs from the one before.
   void end_untraced_batch();
   void add_lost() { successor().add_untraced(range, true); }
@@ -226,6 +234,7 @@ struct LaunchGroup {
 
  private:
   std::size_t bucket_for(double seconds, bool probed = false);
+  static double add_untraced_to(DurationBucket& bucket, double start, RangeId in);
   [[nodiscard]] bool follows_replay(double seconds) const;
   // Whichever of the launch group and its part knows how long a launch in that range takes.
   [[nodiscard]] const LaunchGroup& neighbours(RangeId in) const;

@@ -28,10 +28,10 @@ void sort_the_rest(std::vector<Event>& events, std::size_t& ordered) {
 
 }  // namespace
 
-void LaunchLog::add(LaunchGroup& launch_group, RangeId range, double start, double seconds, bool is_traced) {
+void LaunchLog::add(LaunchGroup& launch_group, RangeId range, double start, double seconds, bool has_start) {
   constexpr std::uint32_t source_bits = 0x7fffffff;
   launches_.push_back(
-      {start, static_cast<float>(seconds), source_for(launch_group, range) & source_bits, is_traced});
+      {start, static_cast<float>(seconds), source_for(launch_group, range) & source_bits, has_start});
 }
 
 std::uint32_t LaunchLog::source_for(LaunchGroup& launch_group, RangeId range) {

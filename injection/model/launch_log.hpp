@@ -30,7 +30,7 @@ class LaunchLog {
     double start;
     float seconds;
     std::uint32_t source : 31;
-    bool is_traced : 1;  // or else its start is only the earliest possible
+    bool has_start : 1;  // or else that is only the earliest possible
   };
   struct Copy {
     double start;
@@ -41,7 +41,7 @@ class LaunchLog {
   // Of each of its lists. Further pauses and copies are dropped.
   static constexpr std::size_t capacity = std::size_t{1} << 19U;
 
-  void add(LaunchGroup& launch_group, RangeId range, double start, double seconds, bool is_traced);
+  void add(LaunchGroup& launch_group, RangeId range, double start, double seconds, bool has_start);
   void add_pause(double start, double seconds);
   void add_copy(Route route, double start, double seconds);
   // Each thread's records come in batches of their own, so call this before reading.

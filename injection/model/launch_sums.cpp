@@ -52,7 +52,7 @@ Occupancy::Occupancy(const LaunchLog& log) {
     const double start = std::max(launch.start, end);
     places_.push_back({start, busy, start - end});
     double alone = launch.seconds;
-    if (launch.is_traced) {
+    if (launch.has_start) {
       alone = std::max(launch.start + launch.seconds - std::max(launch.start, traced_end), 0.0);
       traced_end = std::max(traced_end, launch.start + launch.seconds);
     }

@@ -75,6 +75,13 @@ struct NodeSums {
 
 struct ProbedLaunch;
 
+// In one launch of a graph.
+enum class NodeProbes : std::uint8_t {
+  none,
+  shared_sums,  // as in every launch
+  own_sums,     // some have sums for this launch alone, which only their records can lead to
+};
+
 // Launches of graphs with probed nodes add to the sums before their records come.
 class ProbedReplays {
  public:

@@ -11,18 +11,18 @@ double Timeline::width_for(double run_seconds) {
   return width;
 }
 
-void Timeline::add(double start, double seconds) {
+void Timeline::add(double start, double seconds, double share) {
   start = std::max(start, 0.0);
   if (start + seconds >= width_ * max_bins) widen_to(width_for(start + seconds));
   const auto last = static_cast<std::size_t>((start + seconds) / width_);
   if (bins_.size() <= last) bins_.resize(last + 1);
   for (auto bin = static_cast<std::size_t>(start / width_); bin < last; ++bin) {
     const double inside = (static_cast<double>(bin + 1) * width_) - start;
-    bins_[bin] += inside;
+    bins_[bin] += inside * share;
     start += inside;
     seconds -= inside;
   }
-  bins_[last] += std::max(seconds, 0.0);
+  bins_[last] += std::max(seconds, 0.0) * share;
 }
 
 void Timeline::merge(const Timeline& other) {
@@ -52,11 +52,11 @@ void Timeline::widen_to(double width) {
   }
 }
 
-void BusyTime::add(double start, double seconds) {
+void BusyTime::add(double start, double seconds, double share) {
   constexpr std::size_t remembered = 1 << 16;
   const double end = start + seconds;
   if (recent_.empty() || start > recent_.back().end) {
-    timeline_.add(start, seconds);
+    timeline_.add(start, seconds, share);
     recent_.push_back({start, end});
   } else {
     const auto first = std::ranges::lower_bound(recent_, start, {}, &Interval::end);
@@ -64,11 +64,11 @@ void BusyTime::add(double start, double seconds) {
     Interval joined{start, end};
     double covered = start;
     for (; last != recent_.end() && last->start <= end; ++last) {
-      if (last->start > covered) timeline_.add(covered, last->start - covered);
+      if (last->start > covered) timeline_.add(covered, last->start - covered, share);
       covered = std::max(covered, last->end);
       joined = {std::min(joined.start, last->start), std::max(joined.end, last->end)};
     }
-    if (end > covered) timeline_.add(covered, end - covered);
+    if (end > covered) timeline_.add(covered, end - covered, share);
     recent_.insert(recent_.erase(first, last), joined);
   }
   if (recent_.size() > remembered) recent_.pop_front();

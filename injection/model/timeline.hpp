@@ -14,7 +14,7 @@ class Timeline {
   // The bin width of a run of that length.
   static double width_for(double run_seconds);
 
-  void add(double start, double seconds);
+  void add(double start, double seconds, double share = 1);
   void merge(const Timeline& other);
 
   // Anything later than the run falls in its last bin.
@@ -30,7 +30,8 @@ class Timeline {
 // The union of kernel intervals, which arrive nearly but not quite in order.
 class BusyTime {
  public:
-  void add(double start, double seconds);
+  // For a kernel, or for a graph whose kernels took that share of its time.
+  void add(double start, double seconds, double share = 1);
   // For a kernel that overlapped no other, and whose start is only guessed.
   void add_alone(double start, double seconds) { timeline_.add(start, seconds); }
   [[nodiscard]] const Timeline& timeline() const { return timeline_; }

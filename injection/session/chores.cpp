@@ -99,17 +99,24 @@ Stretches::Progress Session::progress() const {
   if (devices_.size() == 1) {
     const DeviceStats& stats = devices_.begin()->second.stats;
     const std::vector<double> busy = stats.busy().bins(now());
+    progress.now += std::max(stats.filed_until() - now(), 0.0);
     progress.busy_seconds = std::reduce(busy.begin(), busy.end());
     progress.kernel_seconds = stats.gpu_seconds();
+    progress.copy_seconds = correlator_.copy_seconds();
+    progress.is_plain =
+        stats.graphs().all().empty() && !correlator_.has_had_unhooked() && process_.ranks.value_or(1) == 1;
   }
   return progress;
 }
 
 // With an older CUPTI, each switch risks a deadlock.
+bool Session::may_skip_tracing() const {
+  return !settings_.traces_all && settings_.count != CountMode::exact && !api_.has_racy_tracing() &&
+         is_measuring_ && !program_.is_under_torch_profiler;
+}
+
 void Session::review_tracing() {
-  if (settings_.traces_all || settings_.count == CountMode::exact || api_.has_racy_tracing() ||
-      !is_measuring_ || program_.is_under_torch_profiler)
-    return;
+  if (!may_skip_tracing()) return;
   stretches_.review(progress());
   for (auto& [ordinal, device] : devices_) device.stats.set_host_bound(stretches_.is_host_bound());
 }

@@ -79,7 +79,7 @@ void Context::before_launch(const LaunchCall& call, KernelTable::Entry& entry, O
 Leeway Context::leeway_of(LaunchGroup& filed_under) const {
   Leeway leeway;
   // The runs of --count exact are matched by the sum of every launch's key.
-  if (services_.device.stats.joinable() || (stretches_.is_host_bound() && needs_a_trace(filed_under)))
+  if (services_.device.stats.joinable() || (stretches_.skips_launches() && needs_a_trace(filed_under)))
     leeway.limit(0);
   for (const CountSource* source : sources_) source->narrow(filed_under, leeway);
   return leeway;
@@ -98,8 +98,8 @@ void Context::capture(const LaunchCall& call, const KernelTable::Entry& entry, O
 
 Decision Context::before_graph(const GraphCall& call, const GraphLayout* layout, std::uint32_t correlation) {
   GraphProber* const prober = graph_prober();
-  Decision decision{.has_probed_nodes =
-                        prober != nullptr && prober->before_launch(call.graph, layout, correlation)};
+  Decision decision{.node_probes = prober != nullptr ? prober->before_launch(call.graph, layout, correlation)
+                                                     : NodeProbes::none};
   if (layout == nullptr) return decision;
   decision.graph = &layout->graph();
   decision.launch_group = &decision.graph->replays;
@@ -135,7 +135,10 @@ bool Context::drain(std::optional<double> patience) {
       queue_.wait_until_idle(patience ? *patience : wait_for_unknown_work + (2 * queue_.backlog()));
   if (idle) counters_.stop();
   services_.correlator.catch_up();
-  if (idle) stats().probed_replays().all_recorded();
+  if (idle) {
+    services_.correlator.file_last_repeats();
+    stats().probed_replays().all_recorded();
+  }
   file_results(std::min(patience.value_or(1), 1.0));
   return idle;
 }

@@ -17,6 +17,7 @@ struct OpenLaunch {
   OpenCall* open_call = nullptr;  // the library call that makes it
   bool is_drawn = false;          // to be probed, on the fast path
   StackSample stack{};
+  ReplayTimer::Events* events = nullptr;  // round a graph's launch
 
   void read_stack(StackSampler& sampler, CUfunction kernel, StackChoice choice) {
     stack = sampler.at_launch(kernel, choice);

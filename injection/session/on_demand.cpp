@@ -21,6 +21,7 @@ void Session::start() {
   started_ = {tracer_.now(), budget_.paused()};
   correlator_.begin_again(tracer_.nanoseconds());
   for (auto& [ordinal, device] : devices_) device.stats.begin_again(started_.now);
+  for (const auto& [handle, entry] : contexts_) entry.context->graphs().begin_again();
   stretches_.begin_again(progress());
   failures_.clear();
   has_shared_ = program_.is_under_torch_profiler;

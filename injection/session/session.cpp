@@ -164,12 +164,30 @@ void Session::begin_replay(const CUpti_CallbackData& data, const GraphCall& call
       layout->graph().replays.stacks[layout->range()].add(launch.stack);
     launch.decision = context->before_graph(call, layout.get(), launch.correlation);
     launch.context = context;
+    sample_replay(data.context, call.stream, layout, launch);
     if (launch.decision.action != Action::count)
       correlator_.expect_replay(launch.correlation, context->stats(), std::move(layout));
   } else {
     context->before_graph(call, nullptr, launch.correlation);
   }
   admit(launch, lock);
+  if (launch.events == nullptr) return;
+  lock.unlock();
+  replay_sampler_.timer().record_start(*launch.events);
+}
+
+void Session::sample_replay(CUcontext context, CUstream stream,
+                            const std::shared_ptr<const GraphLayout>& layout, OpenLaunch& launch) {
+  if (launch.decision.action != Action::trace || launch.decision.node_probes == NodeProbes::own_sums ||
+      !may_skip_tracing() || stretches_.has_held_a_thread() || contexts_.size() > 1 ||
+      !program_.captures.empty() || program_.selection.may_skip_launches()) {
+    layout->history().interrupt();
+    return;
+  }
+  const auto [tracing, events] =
+      replay_sampler_.choose(launch.correlation, context, stream, launch.context->stats(), layout);
+  launch.events = events;
+  if (tracing == ReplayTracing::untraced) stretches_.skip_one();
 }
 
 std::optional<RangeId> Session::range_if_selected(Context& context) {
@@ -206,6 +224,10 @@ void Session::admit(const OpenLaunch& launch, std::unique_lock<Gate>& lock) {
 void Session::end_launch(const OpenLaunch& launch, CUresult result) {
   const bool succeeded = result == CUDA_SUCCESS;
   const bool was_traced = launch.decision.action == Action::trace;
+  if (launch.events != nullptr) {
+    const ThreadStateGuard guard;
+    replay_sampler_.timer().record_end(*launch.events, succeeded);
+  }
   if (was_traced) ++program_.calls_returned;
   if (was_traced && (succeeded || launch.context == nullptr)) return;
   const ThreadStateGuard guard;
@@ -372,6 +394,7 @@ void Session::forget_context(CUcontext context) {
   const std::scoped_lock lock(gate_);
   --program_.contexts;
   fast_path_.forget();
+  replay_sampler_.forget(context);
   program_.memory.remove_context(context);
   program_.cubins.remove_context(context);
   if (program_.contexts == 0) program_.streams.clear();

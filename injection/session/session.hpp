@@ -127,6 +127,10 @@ class Session {
   std::optional<bool> is_capturing(CUstream stream) const;
   void stop_counting(const Context* except = nullptr);
   void for_graph_probers(const std::function<void(GraphProber&)>& use, const Context* except = nullptr);
+  [[nodiscard]] bool may_skip_tracing() const;
+  // Decides whether a graph's launch is traced.
+  void sample_replay(CUcontext context, CUstream stream, const std::shared_ptr<const GraphLayout>& layout,
+                     OpenLaunch& launch);
   void review_tracing();
   [[nodiscard]] Stretches::Progress progress() const;
   void review_listening();
@@ -158,7 +162,8 @@ class Session {
   MeasuredTime::Moment started_;
   Program program_{settings_.filters};
   Devices devices_;
-  ActivityCorrelator correlator_{tracer_, devices_, program_.selection, blocking_};
+  ReplaySampler replay_sampler_{api_, tracer_, program_};
+  ActivityCorrelator correlator_{tracer_, devices_, program_.selection, blocking_, replay_sampler_};
   Stretches stretches_{tracer_, [this] { return await_quiet(); }};
   FastPath fast_path_{gate_, program_, tracer_, correlator_, stretches_, stacks_};
   std::uint64_t digests_ = 0;  // of all devices, when the gate was last released

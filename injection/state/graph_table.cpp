@@ -45,6 +45,15 @@ void GraphTable::set_enabled(CUgraphExec executable, CUgraphNode node, bool enab
   change_node(executable, node, [&](GraphNode& target) { target.enabled = enabled; });
 }
 
+void GraphTable::note_change(CUgraphExec executable) {
+  if (const auto entry = entries_.find(executable); entry != entries_.end() && entry->second.layout)
+    entry->second.layout->history().begin_again();
+}
+
+void GraphTable::begin_again() {
+  for (const auto& [executable, entry] : entries_) note_change(executable);
+}
+
 void GraphTable::source_destroyed(CUgraph source) {
   if (!reader_.for_unrolling()) return;
   for (auto& [executable, entry] : entries_) {

@@ -24,9 +24,14 @@ class GraphTable {
   void set_kernel(CUgraphExec executable, CUgraphNode node, const CUDA_KERNEL_NODE_PARAMS& parameters);
   void set_child(CUgraphExec executable, CUgraphNode node, CUgraph child);
   void set_enabled(CUgraphExec executable, CUgraphNode node, bool enabled);
+  // For any other change, which may be to a copy's size or to the probes.
+  void note_change(CUgraphExec executable);
   // The handles of a destroyed graph's nodes can no longer switch them off.
   void source_destroyed(CUgraph source);
   void node_destroyed(CUgraphNode node);
+
+  // Traces every launch again, as at the start of a run.
+  void begin_again();
 
   // Null if its kernels can only be timed.
   std::shared_ptr<const GraphLayout> layout_of(CUgraphExec executable);

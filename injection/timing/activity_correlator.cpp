@@ -29,6 +29,19 @@ void add_lost(const ActivityCorrelator::Launch& launch) {
   if (launch.probed != nullptr) launch.probed->state = ProbedLaunch::State::lost;
 }
 
+// The kernels that one launches have no records, and its own ends before them.
+std::optional<double> seconds_of(const KernelRun& run, const LaunchGroup& launch_group) {
+  return launch_group.kernel().code.launches_kernels ? std::nullopt : run.seconds;
+}
+
+void add_node(ReplayPattern& pattern, const KernelRun& run, const ActivityCorrelator::Launch& launch) {
+  if (launch.launch_group == nullptr || launch.probed != nullptr) {
+    pattern.spoil();
+  } else {
+    pattern.add({launch.launch_group, run.start, seconds_of(run, *launch.launch_group)});
+  }
+}
+
 // A copy's record does not say whether it is a node's.
 void drop_node_times(Records& records) {
   for (KernelRun& run : records.runs) {
@@ -113,6 +126,8 @@ std::optional<ActivityCorrelator::Launch> ActivityCorrelator::launch_of(const Ke
 }
 
 void ActivityCorrelator::file(const KernelRun& run, std::optional<Launch> launch) {
+  if (ReplayPattern* pattern = run.in_graph ? sampler_.pattern_for(run.correlation) : nullptr)
+    add_node(*pattern, run, launch.value_or(Launch{}));
   if (!launch || launch->stats == nullptr) return;
   if (run.seconds && run.symbol != nullptr) selection_.add_time(run.correlation, run.start, *run.seconds);
   if (launch->launch_group == nullptr) {
@@ -121,10 +136,9 @@ void ActivityCorrelator::file(const KernelRun& run, std::optional<Launch> launch
   } else if (run.seconds && launch->probed != nullptr) {
     launch->stats->end_probed(*launch->probed, run.start, *run.seconds);
     launch->launch_group->add_stack(launch->stack);
-  } else if (run.seconds && !launch->launch_group->kernel().code.launches_kernels) {
-    // The kernels that one launches have no records, and its own ends before them.
-    launch->stats->add_time(*launch->launch_group, run.start, *run.seconds);
-    launch->launch_group->add_stack(launch->stack, run.seconds);
+  } else if (const std::optional<double> seconds = seconds_of(run, *launch->launch_group)) {
+    launch->stats->add_time(*launch->launch_group, run.start, *seconds);
+    launch->launch_group->add_stack(launch->stack, seconds);
   } else {
     add_lost(*launch);
   }
@@ -159,6 +173,7 @@ void ActivityCorrelator::file_run(const KernelRun& run) {
     file(run, launch_of(run));
   } else if (file_node(run, replay->second)) {
     replays_.erase(replay);
+    sampler_.note_complete(run.correlation);
   }
 }
 
@@ -170,13 +185,20 @@ void ActivityCorrelator::file_copy(const Copy& copy) {
     if (--own->second == 0) own_copies_.erase(own);
     return;
   }
+  const ReplayPattern::Copy transfer{copy.device, copy.route, copy.bytes, copy.start, copy.seconds};
+  add_transfer(transfer);
+  if (ReplayPattern* pattern = sampler_.pattern_for(copy.correlation)) pattern->add(transfer);
+  if (const auto device = devices_.find(copy.device); device != devices_.end() && copy.seconds)
+    device->second.stats.add_copy(copy.route, copy.start, *copy.seconds);
+}
+
+void ActivityCorrelator::add_transfer(const ReplayPattern::Copy& copy) {
   Transfers& sum = transfers_[copy.device][copy.route];
   // One without a time is taken to be as fast as those before it.
   sum.seconds += copy.seconds.value_or(sum.bytes > 0 ? copy.bytes * sum.seconds / sum.bytes : 0);
   sum.bytes += copy.bytes;
   ++sum.copies;
-  if (const auto device = devices_.find(copy.device); device != devices_.end() && copy.seconds)
-    device->second.stats.add_copy(copy.route, copy.start, *copy.seconds);
+  copy_seconds_ += copy.seconds.value_or(0);
 }
 
 std::optional<EnumArray<Route, Transfers>> ActivityCorrelator::transfers(int device) const {
@@ -185,26 +207,42 @@ std::optional<EnumArray<Route, Transfers>> ActivityCorrelator::transfers(int dev
   return transfers_.contains(device) ? transfers_.at(device) : EnumArray<Route, Transfers>{};
 }
 
-bool ActivityCorrelator::file_records(const GiveWay& give_way) {
+bool ActivityCorrelator::open_records(const GiveWay& give_way) {
+  while (!unopened_.empty()) {
+    Records records = std::move(unopened_.front());
+    unopened_.pop_front();
+    sampler_.discard_from(records);
+    if (node_ends_ == NodeEnds::in_doubt) drop_node_times(records);
+    stream_order_.take_out_waits(records.runs);
+    for (const Copy& copy : records.copies) file_copy(copy);
+    if (!records.runs.empty()) unfiled_.push_back({std::move(records.runs)});
+    if (!give_way()) return false;
+  }
+  return true;
+}
+
+// In the order of their launches, so that an untraced one follows the kernel before it, whichever thread
+// launched that, and takes the durations of the latest stretch.
+bool ActivityCorrelator::file_runs(const GiveWay& give_way) {
   while (!unfiled_.empty()) {
-    Records& records = unfiled_.front();
-    if (!std::exchange(is_in_order_, true)) {
-      if (node_ends_ == NodeEnds::in_doubt) drop_node_times(records);
-      stream_order_.take_out_waits(records.runs);
+    const auto batch = std::ranges::min_element(unfiled_, {}, &Batch::next);
+    std::uint32_t others_next = UINT32_MAX;
+    for (const Batch& other : unfiled_) {
+      if (&other != &*batch) others_next = std::min(others_next, other.next());
     }
-    const std::size_t end = std::min(runs_filed_ + short_step, records.runs.size());
-    for (; runs_filed_ < end; ++runs_filed_) {
-      const KernelRun& run = records.runs[runs_filed_];
-      // In order, so that they take the durations of the stretch just before them.
-      if (!file_untraced_before(run.correlation)) break;
-      file_run(run);
-    }
-    if (runs_filed_ == records.runs.size()) {
-      for (const Copy& copy : records.copies) file_copy(copy);
-      unfiled_.pop_front();
-      runs_filed_ = 0;
-      is_in_order_ = false;
-    }
+    const std::size_t end = std::min(batch->filed + short_step, batch->runs.size());
+    while (batch->filed < end && batch->next() <= others_next && file_untraced_before(batch->next()))
+      file_run(batch->runs[batch->filed++]);
+    if (batch->filed == batch->runs.size()) unfiled_.erase(batch);
+    if (!give_way()) return false;
+  }
+  return true;
+}
+
+bool ActivityCorrelator::file_repeats(bool is_last, const GiveWay& give_way) {
+  while (const std::optional<ReplaySampler::Repeat> repeat = sampler_.file_next(is_last)) {
+    replays_.erase(repeat->correlation);
+    for (const ReplayPattern::Copy& copy : repeat->pattern->copies()) add_transfer(copy);
     if (!give_way()) return false;
   }
   return true;
@@ -216,8 +254,10 @@ bool ActivityCorrelator::file_untraced_before(std::uint32_t correlation) {
 
 bool ActivityCorrelator::collect(const GiveWay& give_way) {
   // Records first, so that all their launches are in the queue.
-  std::ranges::move(tracer_.take_records(), std::back_inserter(unfiled_));
-  if (!take_launches(give_way) || !file_records(give_way)) return false;
+  std::ranges::move(tracer_.take_records(), std::back_inserter(unopened_));
+  if (!take_launches(give_way) || !open_records(give_way) || !file_runs(give_way) ||
+      !file_repeats(false, give_way))
+    return false;
   const std::uint32_t first_awaited =
       in_flight_.first_where([](const Launch& launch) { return launch.untraced_at == 0; });
   while (!file_untraced_before(first_awaited)) {
@@ -250,6 +290,8 @@ void ActivityCorrelator::give_up() {
 }
 
 void ActivityCorrelator::give_up_on_taken() {
+  file_last_repeats();
+  sampler_.give_up();
   in_flight_.offer_before(UINT32_MAX, file_untraced);
   in_flight_.for_each([&](const Launch& launch) {
     if (launch.launch_group != nullptr) add_lost(launch);

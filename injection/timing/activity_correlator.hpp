@@ -12,6 +12,7 @@
 #include "state/selection.hpp"
 #include "timing/bounded_queue.hpp"
 #include "timing/in_flight.hpp"
+#include "timing/replay_sampler.hpp"
 #include "timing/stream_order.hpp"
 #include "timing/tracer.hpp"
 
@@ -31,8 +32,9 @@ class ActivityCorrelator {
     StackSample stack{};
   };
 
-  ActivityCorrelator(Tracer& tracer, Devices& devices, Selection& selection, const BlockingLaunch& blocking)
-      : tracer_(tracer), devices_(devices), selection_(selection), blocking_(blocking) {}
+  ActivityCorrelator(Tracer& tracer, Devices& devices, Selection& selection, const BlockingLaunch& blocking,
+                     ReplaySampler& sampler)
+      : tracer_(tracer), devices_(devices), selection_(selection), blocking_(blocking), sampler_(sampler) {}
 
   void expect(std::uint32_t correlation, Launch launch);
   // For the fast path, and so without the session's lock. False if the queue is full. `threads` is for
@@ -64,7 +66,7 @@ class ActivityCorrelator {
   void cancel(std::uint32_t correlation) {
     take_launches();
     in_flight_.take(correlation);
-    replays_.erase(correlation);
+    if (const auto replay = replays_.extract(correlation)) replay.mapped().layout->history().interrupt();
   }
 
   // For flopstat's own copies: all on a stream, or one of that size within a device.
@@ -87,6 +89,8 @@ class ActivityCorrelator {
     tracer_.flush(which);
     collect();
   }
+  // Call once all launches have ended, and their records have been collected.
+  void file_last_repeats() { file_repeats(true); }
   // A kernel that still runs holds back the records of later launches, on other streams too. True if those
   // are more than a queue can hold, and take much memory.
   [[nodiscard]] bool is_held_up() const;
@@ -100,6 +104,7 @@ class ActivityCorrelator {
   [[nodiscard]] double backlog(const DeviceStats& stats);
   // Up to when its kernels have their records, if a launch still lacks one.
   [[nodiscard]] std::optional<double> traced_until(const DeviceStats& stats);
+  [[nodiscard]] double copy_seconds() const { return copy_seconds_; }
   // Nothing unless every copy was traced.
   [[nodiscard]] std::optional<EnumArray<Route, Transfers>> transfers(int device) const;
 
@@ -122,32 +127,43 @@ class ActivityCorrelator {
     bool is_repeat = false;
   };
 
+  // Of one buffer, and so of one thread.
+  struct Batch {
+    std::vector<KernelRun> runs;
+    std::size_t filed = 0;
+
+    [[nodiscard]] std::uint32_t next() const { return runs[filed].correlation; }
+  };
+
   void take(const Queued& queued);
   void give_up_on_taken();
   // False if it has filed only some.
   bool file_untraced_before(std::uint32_t correlation);
-  bool file_records(const GiveWay& give_way);
+  bool open_records(const GiveWay& give_way);
+  bool file_runs(const GiveWay& give_way);
+  bool file_repeats(bool is_last, const GiveWay& give_way = never_give_way);
   std::optional<Launch> launch_of(const KernelRun& run);
   void file(const KernelRun& run, std::optional<Launch> launch);
   // True if that was the replay's last record.
   bool file_node(KernelRun run, Replay& replay);
   void file_run(const KernelRun& run);
   void file_copy(const Copy& copy);
+  void add_transfer(const ReplayPattern::Copy& copy);
 
   Tracer& tracer_;
   Devices& devices_;
   Selection& selection_;
   const BlockingLaunch& blocking_;
+  ReplaySampler& sampler_;
   BoundedQueue<Queued, 1U << 14U> queue_;
   std::uint64_t repeats_ = 0;
   InFlight<Launch> in_flight_;
-  std::deque<Records> unfiled_;
-  // Of the first of those.
-  bool is_in_order_ = false;
-  std::size_t runs_filed_ = 0;
+  std::deque<Records> unopened_;
+  std::deque<Batch> unfiled_;
   std::unordered_map<std::uint32_t, Replay> replays_;
   std::map<std::uint32_t, std::optional<RangeId>> unhooked_;
   std::map<int, EnumArray<Route, Transfers>> transfers_;  // by device
+  double copy_seconds_ = 0;
   std::set<std::uint32_t> own_streams_;
   std::map<std::size_t, std::size_t> own_copies_;  // by size; which of several is left out changes no sum
   StreamOrder stream_order_;

@@ -9,8 +9,8 @@
 
 namespace flopstat {
 
-// Tracing adds a microsecond or more to each launch on the host. Where launches are dense and the GPU waits
-// for them, it is on only for stretches, and for launches that nothing else could give a time. Launches are
+// Tracing adds a microsecond or more to each launch on the host, and half of one on the GPU. Where launches
+// are dense, it is on only for stretches, and for launches that nothing else could give a time. Launches are
 // numbered by Program::calls_entered.
 class Stretches {
  public:
@@ -19,7 +19,9 @@ class Stretches {
     double now = 0;
     double busy_seconds = 0;
     double kernel_seconds = 0;  // more than that, if kernels overlap
+    double copy_seconds = 0;
     std::uint64_t launches = 0;
+    bool is_plain = false;  // its kernels wait for no graph and no other rank
   };
 
   // `await_quiet` is as for Tracer.
@@ -34,21 +36,33 @@ class Stretches {
 
   // Call before a launch. False if it will have no record. `is_alone` says that no other is under way.
   bool traces(std::uint64_t launch, bool is_needed, bool is_alone);
+  // For a graph's launch, while no other is under way.
+  void skip_one();
   // Call now and then.
   void review(const Progress& progress);
   void trace_for_now();
   // Traces every launch again, as at the start of a run.
   void begin_again(const Progress& progress);
-  [[nodiscard]] bool is_host_bound() const { return is_host_bound_; }
+  [[nodiscard]] bool is_host_bound() const { return pace_ == Pace::host_bound; }
+  [[nodiscard]] bool skips_launches() const { return pace_ != Pace::sparse; }
+  // To switch tracing on, one thread has had to wait long for another's launch.
+  [[nodiscard]] bool has_held_a_thread() const { return has_held_a_thread_; }
 
  private:
+  enum class Pace : std::uint8_t { sparse, host_bound, gpu_bound };
+
   static constexpr std::uint64_t never = UINT64_MAX;
+
+  [[nodiscard]] Pace pace_until(const Progress& progress) const;
+  void switch_off();
 
   Tracer& tracer_;
   std::function<bool()> await_quiet_;
   Progress reviewed_;
+  Progress latest_;
   std::uint64_t first_launch_ = 0;
-  bool is_host_bound_ = false;
+  Pace pace_ = Pace::sparse;
+  bool has_held_a_thread_ = false;
   std::atomic<bool> is_off_ = false;
   std::atomic<std::uint64_t> next_switch_ = never;
   std::uint64_t traced_until_ = 0;

@@ -114,8 +114,7 @@ std::vector<std::string> remarks(const Report& report, Length length) {
   lines.push_back(coverage(report));
   if (const Figures& totals = report.totals; totals.untraced > 0 && totals.seconds > 0) {
     lines.push_back(fmt::format(
-        "The host set the pace, so {} of the launches were traced, and GPU time is +-{}. --trace all times "
-        "each.",
+        "To stay cheap, only {} of the launches were traced, so GPU time is +-{}. --trace all times each.",
         percent(100 * (1 - (static_cast<double>(totals.untraced) / static_cast<double>(totals.launches)))),
         percent(std::max(100 * totals.seconds_error() / totals.seconds, 0.1))));
   }

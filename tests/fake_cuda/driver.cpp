@@ -140,6 +140,13 @@ CUresult cuCtxSynchronize() {
   return machine().faulted ? CUDA_ERROR_ILLEGAL_ADDRESS : CUDA_SUCCESS;
 }
 
+void fake_wait() {
+  std::unique_lock lock(machine().mutex);
+  const std::chrono::system_clock::time_point end{std::chrono::nanoseconds(machine().gpu_time)};
+  lock.unlock();
+  std::this_thread::sleep_until(end);
+}
+
 void fake_switch_profiler(bool started) {
   call(started ? CUPTI_DRIVER_TRACE_CBID_cuProfilerStart : CUPTI_DRIVER_TRACE_CBID_cuProfilerStop, nullptr,
        succeeding([] {}));

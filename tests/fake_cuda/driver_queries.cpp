@@ -98,18 +98,6 @@ CUresult cuPointerGetAttribute(void* /*value*/, CUpointer_attribute /*attribute*
   return state.allocations.contains(address) ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }
 
-CUresult cuEventCreate(CUevent* event, unsigned /*flags*/) {
-  fake::wait_for_driver();
-  DRIVER_CALL;
-  *event = reinterpret_cast<CUevent>(&state);
-  return CUDA_SUCCESS;
-}
-
-CUresult cuEventDestroy(CUevent /*event*/) {
-  DRIVER_CALL;
-  return CUDA_SUCCESS;
-}
-
 CUresult cuCtxRecordEvent(CUcontext /*context*/, CUevent /*event*/) {
   DRIVER_CALL;
   state.capture_invalidated |= !state.captures.empty();

@@ -1,7 +1,9 @@
-// The events with which a program times its work.
+// The events with which a program, or the library, times work.
 #include <algorithm>
 
 #include "calls.hpp"
+
+#define DRIVER_CALL FAKE_CALL(CUDA_ERROR_UNKNOWN)
 
 using fake::machine;
 using fake::succeeding;
@@ -10,7 +12,21 @@ using fake::succeeding;
 struct CUevent_st {
   std::uint64_t nanoseconds = 0;
   int counted_launches = 0;
+  bool is_the_librarys = false;
 };
+
+CUresult cuEventCreate(CUevent* event, unsigned /*flags*/) {
+  fake::wait_for_driver();
+  DRIVER_CALL;
+  *event = new CUevent_st{.is_the_librarys = true};
+  return CUDA_SUCCESS;
+}
+
+CUresult cuEventDestroy(CUevent event) {
+  DRIVER_CALL;
+  delete event;
+  return CUDA_SUCCESS;
+}
 
 CUevent fake_create_event(unsigned flags) {
   CUevent event = nullptr;
@@ -25,16 +41,24 @@ void fake_destroy_event(CUevent event) {
 }
 
 CUresult cuEventRecord(CUevent event, CUstream stream) {
+  if (event->is_the_librarys && fake::fails("cuEventRecord")) return CUDA_ERROR_INVALID_HANDLE;
   const auto record = [&] {
-    *event = {std::max(machine().gpu_time, fake::nanoseconds_now()), machine().counted_launches};
+    event->nanoseconds = std::max(machine().gpu_time, fake::nanoseconds_now());
+    event->counted_launches = machine().counted_launches;
   };
   CALL(cuEventRecord, succeeding(record), event, stream);
 }
 
 // NOLINTNEXTLINE(readability-non-const-parameter): the callback's parameters hold it
 CUresult cuEventElapsedTime(float* milliseconds, CUevent start, CUevent end) {
+  if (end->is_the_librarys) {
+    DRIVER_CALL;
+    state.capture_invalidated |= !state.captures.empty();
+    if (!state.advance() || !fake::gpu_has_reached(end->nanoseconds)) return CUDA_ERROR_NOT_READY;
+  }
   const auto subtract = [&] {
-    *milliseconds = static_cast<float>(end->nanoseconds - start->nanoseconds) / 1e6F;
+    *milliseconds =
+        static_cast<float>(static_cast<std::int64_t>(end->nanoseconds - start->nanoseconds)) / 1e6F;
   };
 #if CUDA_VERSION >= 13000
   CALL(cuEventElapsedTime_v2, succeeding(subtract), milliseconds, start, end);

@@ -22,8 +22,10 @@ class GraphSteps {
          [&] { cuGraphNodeSetEnabled(graph().executable, node(step, graph()), step.number("to", 1U)); }},
         {"graph",
          [&] {
-           for (int time = 0; time < step.number("times", 1); ++time)
+           for (int time = 0; time < step.number("times", 1); ++time) {
              cuGraphLaunch(graph().executable, stream);
+             if (step.number("wait", 0) != 0) fake_wait();
+           }
          }},
     };
     verbs.at(step.verb)();
@@ -56,6 +58,7 @@ class GraphSteps {
   void instantiate(const Step& step, CUgraph source) {
     const std::map<std::string, CUgraphNodeType> types = {{"child", CU_GRAPH_NODE_TYPE_GRAPH},
                                                           {"conditional", CU_GRAPH_NODE_TYPE_CONDITIONAL},
+                                                          {"copy", CU_GRAPH_NODE_TYPE_MEMCPY},
                                                           {"host", CU_GRAPH_NODE_TYPE_HOST},
                                                           {"memset", CU_GRAPH_NODE_TYPE_MEMSET}};
     if (step.settings.contains("with")) fake_add_node(&source, types.at(step.settings.at("with")));

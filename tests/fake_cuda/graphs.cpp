@@ -58,6 +58,7 @@ void run_node(const CUgraphNode_st& node, CUstream stream, std::uint32_t correla
       fake::die("a memset node was not traced, which leaks");
     run = {&drivers_memset, nullptr, {1, 1}, {&unseen, 1e-6}, 0, false, run.node};
   }
+  if (node.type == CU_GRAPH_NODE_TYPE_MEMCPY) machine().run_copy_node(stream, correlation);
   run.stream = stream;
   run.correlation = correlation;
   if (run.function != nullptr) machine().submit(run);

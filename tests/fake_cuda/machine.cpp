@@ -65,6 +65,15 @@ void execute(const Run& run) {
   if (run.function->name == "prints") std::puts("greeting 1");
 }
 
+double seconds_of(const Run& run) {
+  return run.work.seconds * run.work.data->scale * (run.function->is_copy() ? probe_slowdown : 1);
+}
+
+void pass_untraced(Machine& state, const Run& run) {
+  state.gpu_time = std::max(state.gpu_time, nanoseconds_now()) +
+                   static_cast<std::uint64_t>(std::llround(seconds_of(run) * 1e9));
+}
+
 // An untraced node still writes its end where it did when it was last traced.
 void follow_node(Machine& state, const Run& run) {
   if (run.traced) {
@@ -78,10 +87,9 @@ void follow_node(Machine& state, const Run& run) {
 void record(Machine& state, const Run& run, bool has_ended = true) {
   if (run.node != 0) follow_node(state, run);
   if (!run.traced || trap("no_records")) return;
+  if (trap("slow_tracing")) state.gpu_time = std::max(state.gpu_time, nanoseconds_now()) + 800;
   const double waves = std::floor(1.0 * run.size[0] * run.size[1] / resident_threads);
-  const double slowdown = run.function->is_copy() ? probe_slowdown : 1;
-  const double seconds =
-      (run.work.seconds * run.work.data->scale * slowdown) + (waves * tracing_overhead_per_wave);
+  const double seconds = seconds_of(run) + (waves * tracing_overhead_per_wave);
   const std::uint64_t gpu_time_before = state.gpu_time;
   CUpti_ActivityKernel9 kernel{};
   kernel.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL;
@@ -174,6 +182,7 @@ bool Machine::advance() {
       if (blocked.contains(run.stream)) return false;
       execute(run);
       record(*this, run);
+      if (!run.traced) pass_untraced(*this, run);
       progress = true;
       return true;
     });
@@ -199,6 +208,22 @@ void Machine::record_copy(CUpti_ActivityMemcpyKind kind, std::uint64_t bytes, st
                                    .end = start + nanoseconds,
                                    .streamId = id_of(stream),
                                    .correlationId = ++last_correlation};
+  std::memcpy(&records.emplace_back(), &copy, sizeof copy);
+}
+
+// It has a record only while kernels are traced.
+void Machine::run_copy_node(CUstream stream, std::uint32_t correlation) {
+  constexpr std::uint64_t nanoseconds = 30'000;
+  const std::uint64_t start = std::max(gpu_time, nanoseconds_now());
+  gpu_time = start + nanoseconds;
+  if (!tracing || !tracing_copies) return;
+  const CUpti_ActivityMemcpy5 copy{.kind = CUPTI_ACTIVITY_KIND_MEMCPY,
+                                   .copyKind = CUPTI_ACTIVITY_MEMCPY_KIND_DTOH,
+                                   .bytes = 4096,
+                                   .start = start,
+                                   .end = gpu_time,
+                                   .streamId = id_of(stream),
+                                   .correlationId = correlation};
   std::memcpy(&records.emplace_back(), &copy, sizeof copy);
 }
 

@@ -162,6 +162,7 @@ struct Machine {
   // Of a copy that has just ended.
   void record_copy(CUpti_ActivityMemcpyKind kind, std::uint64_t bytes, std::uint64_t nanoseconds,
                    CUstream stream);
+  void run_copy_node(CUstream stream, std::uint32_t correlation);
   void notify(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data);
   void notify_resource(CUpti_CallbackId id, void* descriptor);
 };

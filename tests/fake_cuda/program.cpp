@@ -73,6 +73,7 @@ class Program {
         {"quick_exit", [&] { std::quick_exit(step.number("status", 0)); }},
         {"scale", [&] { data_->scale = step.number("by", 1.0); }},
         {"release", [&] { std::atomic_ref(data_->released) = step.number("to", 1); }},
+        {"wait", fake_wait},
         {"sync", cuCtxSynchronize},
         {"read_back", [] { cuMemcpyDtoH(nullptr, 0, 0); }},
         {"reset", [&] { reset(); }},

@@ -61,6 +61,9 @@ void fake_idle(std::uint64_t nanoseconds);
 void fake_queue_copy(bool to_host, std::uint64_t bytes, std::uint64_t nanoseconds);
 // A copy of one word to the device, which does not wait for a counted launch.
 void fake_copy_word(int* to, int value);
+// Waits until the GPU has run all that it was given.
+void fake_wait();
+
 // cuEventCreate and cuEventDestroy, which the library also calls for itself.
 CUevent fake_create_event(unsigned flags);
 void fake_destroy_event(CUevent event);

@@ -1,4 +1,4 @@
-"""Where the host sets the pace, only some launches are traced."""
+"""Where launches are dense, only some launches are traced."""
 
 import pytest
 
@@ -33,7 +33,7 @@ def test_times_and_counts_stay_right(probed):
         )
         assert row["seconds"] == pytest.approx(launches * seconds, rel=1e-3)
     assert run.totals["busy_seconds"] == pytest.approx(launches * 9e-6, rel=0.01)
-    assert "The host set the pace" in run.text
+    assert "of the launches were traced" in run.text
 
 
 def test_a_change_of_duration_is_within_the_error(fake):
@@ -59,14 +59,31 @@ def test_each_range_has_its_own_time(fake, workspace):
     assert seconds == pytest.approx({"a": 1500 * ROUNDS * 2e-6, "b": 1500 * ROUNDS * 8e-6}, rel=1e-3)
 
 
+def queued_steps(*more):
+    """The GPU sets their pace."""
+    step = ["launch ffma=10 us=20 times=900", "launch kernel=second ffma=30 us=70 times=100", *more]
+    return [*step, "sleep ms=24"] * 70
+
+
+def test_a_busy_gpu_keeps_its_times_and_steps(probed):
+    run = probed("idle us=60000000", *queued_steps())
+    totals, steady = run.totals, run.report["steady"]
+    assert 0.1 * 70_000 < totals["untraced_launches"] < 0.75 * 70_000
+    assert (totals["launches"], totals["flop"]["fp32"]) == (70_000, 70 * 24_000)
+    assert totals["gpu_seconds"] == pytest.approx(70 * 25e-3, rel=1e-3)
+    assert (steady["steps"], steady["step_seconds"]) == (70, pytest.approx(25e-3, rel=1e-3))
+    assert steady["idle_fraction"] < 1e-3
+
+
 @pytest.mark.parametrize(
     ("steps", "options"),
     [
         (dense("launch us=2 times=700"), []),
         (dense("launch us=300 times=3000"), []),
+        (["idle us=60000000", *queued_steps("copy queued=1 bytes=9 us=1000")], []),
         (dense(SHORT, SHORT), ["--trace", "all"]),
     ],
-    ids=["a short run", "a busy GPU", "on request"],
+    ids=["a short run", "long kernels", "a busy GPU that waits for copies", "on request"],
 )
 def test_every_launch_is_traced(fake, steps, options):
     run = fake(*steps, options=[*NO_COUNTERS, *options])

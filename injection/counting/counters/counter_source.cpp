@@ -64,8 +64,8 @@ void CounterSource::before_graph(const GraphCall& call, const GraphLayout& layou
   const DelayClock::InHook hook(services_.clock, services_.tracer);
   Graph& graph = layout.graph();
   const Program& program = services_.program;
-  const bool can_block =
-      program.captures.empty() && !program.is_under_torch_profiler && !decision.has_probed_nodes;
+  const bool can_block = program.captures.empty() && !program.is_under_torch_profiler &&
+                         decision.node_probes == NodeProbes::none;
   decision.unrolled = can_block && unroll(call, layout, nodes);
   ++graph.submitted;
   if (decision.unrolled) {

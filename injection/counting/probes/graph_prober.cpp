@@ -132,11 +132,11 @@ std::optional<ProbedNode> GraphProber::with_copy(CUgraphNode node, const CUDA_KE
                     *sums,         work};
 }
 
-bool GraphProber::before_launch(CUgraphExec executable, const GraphLayout* layout,
-                                std::uint32_t correlation) {
+NodeProbes GraphProber::before_launch(CUgraphExec executable, const GraphLayout* layout,
+                                      std::uint32_t correlation) {
   if (layout == nullptr) stop_switching(executable);
   const auto found = executables_.find(executable);
-  if (found == executables_.end()) return false;
+  if (found == executables_.end()) return NodeProbes::none;
   auto& [has_fixed_probes, node_switch, launches] = found->second;
   ++launches;
   if (node_switch && layout != nullptr) {
@@ -149,7 +149,8 @@ bool GraphProber::before_launch(CUgraphExec executable, const GraphLayout* layou
   }
   const bool has_shared_sums = has_fixed_probes || (node_switch && node_switch->has_shared_sums());
   if (has_shared_sums) device_.stats.probed_replays().add(correlation);
-  return has_shared_sums || (node_switch && node_switch->has_own_sums());
+  if (node_switch && node_switch->has_own_sums()) return NodeProbes::own_sums;
+  return has_shared_sums ? NodeProbes::shared_sums : NodeProbes::none;
 }
 
 // A check takes two updates, which can cost as much as several launches.

@@ -36,9 +36,9 @@ class GraphProber {
   std::optional<ProbedNode> set_node(CUgraphExec executable, CUgraphNode node,
                                      const CUDA_KERNEL_NODE_PARAMS& wanted);
 
-  // True if the launch has probes. The counters must then keep off it: it would have no records, and still
-  // add to the sums. `layout` is null if its nodes are not known.
-  bool before_launch(CUgraphExec executable, const GraphLayout* layout, std::uint32_t correlation);
+  // The counters must keep off a launch with probes: it would have no records, and still add to the sums.
+  // `layout` is null if its nodes are not known.
+  NodeProbes before_launch(CUgraphExec executable, const GraphLayout* layout, std::uint32_t correlation);
 
   // These ignore another context's executable, and need none to be current.
   [[nodiscard]] bool knows(CUgraphExec executable) const { return executables_.contains(executable); }

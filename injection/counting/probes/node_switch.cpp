@@ -96,6 +96,7 @@ bool NodeSwitch::before_launch(CUgraphExec executable, const GraphLayout& layout
     has_changed = true;
   }
   if (!has_changed && own_sums.empty()) return true;
+  layout.history().interrupt();
   const bool is_updated = update(executable);
   for (const OwnSums& own : own_sums) prober_.submit_node(own.probe, correlation, is_updated);
   if (is_updated) own_sums_ = std::move(own_sums);
