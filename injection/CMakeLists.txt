@@ -22,7 +22,7 @@ endfunction()
 # Each folder comes after those that it may include.
 add_folder(host
   LIBRARIES Threads::Threads ${CMAKE_DL_LIBS}
-  SOURCES environment immediate_exit imports libraries log manners self_contained thread_watch)
+  SOURCES environment immediate_exit imports libraries loader_lock log manners self_contained thread_watch)
 add_folder(cuda
   LIBRARIES cupti_headers
   SOURCES api launch_call profiler_host)
@@ -60,13 +60,15 @@ add_folder(intercept MAY_INCLUDE counting/calls cuda host model session stacks s
   SOURCES event_hooks graph_hooks hook_table hooks library_calls memory_hooks nvtx_callbacks probe_hooks
           runtime_watch stand_ins torch_profiler)
 
-add_library(flopstat_inject MODULE api/attachment.cpp api/entry.cpp api/on_demand.cpp api/totals.cpp)
+add_library(flopstat_inject MODULE api/attachment.cpp api/entry.cpp api/on_demand.cpp api/own_exceptions.cpp
+            api/totals.cpp)
 target_link_libraries(flopstat_inject PRIVATE injection_intercept)
 # It must load beside any libstdc++, show the program no symbol of its own, and outlive a dlclose.
 target_link_options(flopstat_inject PRIVATE
   -static-libstdc++ -static-libgcc
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/api/exports.map
   LINKER:--undefined=InitializeInjectionNvtx2
+  LINKER:--wrap=dl_iterate_phdr  # see api/own_exceptions.cpp
   LINKER:-soname,libflopstat_inject.so  # flopstat.h finds it by this
   LINKER:-z,nodelete
   LINKER:-z,defs)

@@ -8,6 +8,7 @@
 #include <atomic>
 #include <map>
 #include <mutex>
+#include <optional>
 #include <span>
 #include <utility>
 
@@ -146,7 +147,7 @@ void overwrite(const Slot& slot) {
 // NOLINTEND(performance-no-int-to-ptr)
 
 // It opens none of the libraries, since from inside a constructor that would run the others out of order.
-// False if one came or went meanwhile.
+// False if one came or went meanwhile, or no walk could be made.
 bool try_to_redirect(Generation before) {
   State& all = state();
   // A library is listed before it is relocated. This waits for another thread's load to end.
@@ -155,7 +156,7 @@ bool try_to_redirect(Generation before) {
 
   std::vector<Slot> slots;
   std::map<Address, std::string> read;
-  bool is_current = true;
+  bool is_current = false;
   for_each_library([&](const dl_phdr_info& info) {
     is_current = generation_of(info) == before;
     const Library library(info);
@@ -171,24 +172,23 @@ bool try_to_redirect(Generation before) {
   if (!is_current) return false;
 
   for (Slot& slot : slots) slot.replacement = slot.redirection->replacement(slot.import);
+  bool is_done = false;
   for_each_library([&](const dl_phdr_info& any) {
-    is_current = any.dlpi_subs == before.unloads;
-    if (!is_current) return false;
+    is_done = any.dlpi_subs == before.unloads;
+    if (!is_done) return false;
     const std::scoped_lock lock(all.mutex);
     std::ranges::for_each(slots, overwrite);
     all.done.insert(read.begin(), read.end());
     all.loads_done = before.loads;
     return false;
   });
-  return is_current;
+  return is_done;
 }
 
 }  // namespace
 
 void add_redirection(Redirection redirection) { state().redirections.push_back(redirection); }
 
-// A thread that lists the libraries from Python holds their lock and waits for the GIL, which the caller may
-// hold.
 void redirect_imports_of(void* handle) {
   link_map* library = nullptr;
   if (handle == RTLD_DEFAULT || dlinfo(handle, RTLD_DI_LINKMAP, static_cast<void*>(&library)) != 0) return;
@@ -203,12 +203,12 @@ void redirect_imports_of(void* handle) {
 void redirect_imports() {
   constexpr int most_tries = 4;
   for (int tries = 0; tries < most_tries; ++tries) {
-    Generation now;
+    std::optional<Generation> now;
     for_each_library([&](const dl_phdr_info& any) {
       now = generation_of(any);
       return false;
     });
-    if (now.loads == state().loads_done || try_to_redirect(now)) return;
+    if (!now || now->loads == state().loads_done || try_to_redirect(*now)) return;
   }
 }
 
