@@ -62,7 +62,9 @@ bool is_math_library(std::string_view path) {
   return std::ranges::any_of(names, [&](const char* name) { return file.starts_with(name); });
 }
 
-bool is_called_by_math_library() {
+std::optional<bool> is_called_by_math_library() {
+  const LibraryWalk walk;
+  if (!walk) return std::nullopt;
   Search search;
   for_each_library([&](const dl_phdr_info& library) {
     if (!is_math_library(library.dlpi_name)) return true;
@@ -72,7 +74,6 @@ bool is_called_by_math_library() {
     }
     return true;
   });
-  const LibraryWalk by_the_unwinder;
   if (!search.code.empty()) _Unwind_Backtrace(look_at_frame, &search);
   return search.found;
 }

@@ -1,6 +1,7 @@
 // Library kernels that poll memory, but only for the blocks of their own launch.
 #pragma once
 
+#include <optional>
 #include <string_view>
 
 namespace flopstat {
@@ -13,7 +14,7 @@ bool is_named_as_closed_library(std::string_view symbol);
 
 // cuBLAS, cuDNN or another of NVIDIA's math libraries for one GPU.
 bool is_math_library(std::string_view path);
-// True if this thread is in a call to one.
-bool is_called_by_math_library();
+// True if this thread is in a call to one. Nothing if its stack cannot be read now.
+std::optional<bool> is_called_by_math_library();
 
 }  // namespace flopstat

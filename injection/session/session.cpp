@@ -81,7 +81,7 @@ LoadedKernel Session::load(CUfunction function, bool is_in_library_call) {
   const CodeTraits code = program_.code.find(loaded.name != nullptr ? loaded.name : "").traits;
   // Unwinding is slow, and takes the loader's lock.
   if (uses_probes() || code.waits || code.repeats_grid_barrier)
-    loaded.from_math_library = is_in_library_call || is_called_by_math_library();
+    loaded.from_math_library = is_in_library_call ? true : is_called_by_math_library();
   return loaded;
 }
 

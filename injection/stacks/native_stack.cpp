@@ -36,7 +36,6 @@ NativeStack::NativeStack(const void* base) {
     NativeStack& stack;
     std::uintptr_t below;
   } walk{*this, reinterpret_cast<std::uintptr_t>(base)};
-  const LibraryWalk may_walk;  // the unwinder does, in an old glibc
   _Unwind_Backtrace(
       [](_Unwind_Context* frame, void* argument) {
         auto& [stack, below] = *static_cast<Walk*>(argument);

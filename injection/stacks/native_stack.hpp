@@ -10,7 +10,7 @@ namespace flopstat {
 class NativeStack {
  public:
   // Of the frames above `base`, which is the address of a variable in one. It takes some tens of
-  // microseconds.
+  // microseconds, and needs a LibraryWalk.
   explicit NativeStack(const void* base);
 
   // For a call with the same base. It takes some nanoseconds.

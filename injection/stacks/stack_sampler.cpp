@@ -35,6 +35,12 @@ struct StackSampler::Thread {
     return may;
   }
 
+  // A stack that could not be read costs nothing, and is tried again at its next launch.
+  bool is_denied(const LibraryWalk& walk) {
+    stacks_read -= walk ? 0 : 1;
+    return !walk;
+  }
+
   // Of the thread that has it now.
   struct Nodes {
     std::uint64_t made = 0;
@@ -207,6 +213,8 @@ PlaceId StackSampler::native_place(Thread& thread, const void* kernel) {
   }
   if (!thread.may_read_a_stack()) return no_place;
   const ThreadStateGuard guard;
+  const LibraryWalk walk;
+  if (thread.is_denied(walk)) return no_place;
   NativeStack stack(base);
   const PlaceId place = book_.add(stack);
   if (thread.stacks_read % (most_cached / 8) == 0) thread.native_stacks.clear();
@@ -220,6 +228,8 @@ OperatorId StackSampler::operator_of(Thread& thread, std::uint64_t key) {
   if (const OperatorId* known = thread.operators.find(key)) return *known;
   if (!thread.may_read_a_stack()) return 0;
   const ThreadStateGuard guard;
+  const LibraryWalk walk;
+  if (thread.is_denied(walk)) return 0;
   thread.operators.make_room();
   return thread.operators.add(key) = book_.add_operator(NativeStack(__builtin_frame_address(0)));
 }

@@ -110,7 +110,7 @@ KernelTable::Entry& KernelTable::learn(CUfunction handle, const LoadedKernel& lo
   entry.kernel = by_another_handle(entry, name);
   if (entry.kernel != nullptr) return entry;
   CodeTraits traits = code.traits;
-  if (from_math_library || is_named_as_self_contained(name) ||
+  if (from_math_library == true || is_named_as_self_contained(name) ||
       (never_waits_ && matches_kernel(*never_waits_, name)))
     traits.waits = traits.repeats_grid_barrier = false;
   std::optional<SkipReason> skip_reason = device_.never_counted;
@@ -121,7 +121,7 @@ KernelTable::Entry& KernelTable::learn(CUfunction handle, const LoadedKernel& lo
            skip_reason ? ", only timed (" + std::string(flopstat::name(*skip_reason)) + ")" : "", ": ", name);
   entry.kernel = &stats_.add_kernel(name, traits, skip_reason);
   const bool is_readable = result == CUDA_ERROR_INVALID_VALUE && entry.kernel->symbol == name;
-  if (with_probes_ && entry.wanted && is_readable && !from_math_library &&
+  if (with_probes_ && entry.wanted && is_readable && from_math_library == false &&
       !is_named_as_closed_library(name) && !is_communication(name) && !traits.communicates &&
       !traits.launches_kernels) {
     entry.kernel->probing = {.state = KernelProbing::State::wanted, .lacks_integers = wants_integers_};

@@ -14,7 +14,7 @@ namespace flopstat {
 struct LoadedKernel {
   const char* name = nullptr;
   CUfunction function = nullptr;
-  bool from_math_library = false;
+  std::optional<bool> from_math_library = false;  // nothing if that is unknown
 };
 
 // Loads the module, as the kernel's first launch would, which puts its code in the catalog. A load waits for

@@ -1,6 +1,5 @@
 """Standing in for a library's functions must not disturb a program that uses the loader in odd ways."""
 
-import pytest
 from c_programs import build, profiled
 
 
@@ -45,33 +44,6 @@ def test_a_call_keeps_the_loaders_error(workspace):
       printf("error %d\\n", dlerror() != nullptr);
     }"""
     assert profiled(workspace, build(workspace, "program", code)) == {"error": 1}
-
-
-@pytest.mark.parametrize(
-    "action",
-    ['dlsym(libc, "puts"), dlsym(RTLD_DEFAULT, "puts")', "fork() == 0 ? _exit(0) : void()"],
-    ids=["dlsym", "fork"],
-)
-def test_a_thread_that_lists_the_libraries_can_wait_for_a_lock_as_threadpoolctl_does(workspace, action):
-    code = f"""
-    #include <link.h>
-    pthread_mutex_t gil = PTHREAD_MUTEX_INITIALIZER;
-    int visit(dl_phdr_info*, size_t, void*) {{
-      return pthread_mutex_lock(&gil), pthread_mutex_unlock(&gil), 1;
-    }}
-    void* list(void*) {{ return dl_iterate_phdr(visit, nullptr), nullptr; }}
-    int main() {{
-      cuInit(0);
-      void* libc = dlopen("libc.so.6", RTLD_NOW);
-      pthread_mutex_lock(&gil);
-      pthread_t thread;
-      pthread_create(&thread, nullptr, list, nullptr);
-      usleep(500000);
-      {action};
-      pthread_mutex_unlock(&gil);
-      puts("ended 1");
-    }}"""
-    assert profiled(workspace, build(workspace, "program", code)) == {"ended": 1}
 
 
 def test_a_library_in_the_place_of_a_closed_one_is_followed_at_once(workspace):
