@@ -21,6 +21,7 @@ void Figures::merge(const Figures& other) {
   launches_in_calls += other.launches_in_calls;
   launches_from_calls += other.launches_from_calls;
   seconds_from_calls += other.seconds_from_calls;
+  seconds_without_vector += other.seconds_without_vector;
   launches_from_probes += other.launches_from_probes;
   seconds_with_probes += other.seconds_with_probes;
   not_probed.insert(other.not_probed.begin(), other.not_probed.end());
@@ -49,10 +50,10 @@ void Figures::merge(const Figures& other) {
 
 Figures Figures::part(double of_seconds, double of_work) const {
   Figures share = *this;
-  for (double* each :
-       {&share.seconds_variance, &share.seconds, &share.counted_seconds, &share.tensor_seconds,
-        &share.memory_seconds, &share.given_seconds, &share.communication_seconds, &share.overhead_possible,
-        &share.seconds_from_calls, &share.seconds_with_probes, &share.judgement.cached_seconds})
+  for (double* each : {&share.seconds_variance, &share.seconds, &share.counted_seconds, &share.tensor_seconds,
+                       &share.memory_seconds, &share.given_seconds, &share.communication_seconds,
+                       &share.overhead_possible, &share.seconds_from_calls, &share.seconds_without_vector,
+                       &share.seconds_with_probes, &share.judgement.cached_seconds})
     *each *= of_seconds;
   for (auto& [skip_reason, uncounted] : share.uncounted_seconds) uncounted *= of_seconds;
   const auto scale = [](auto& array, double factor) {

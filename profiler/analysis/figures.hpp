@@ -43,6 +43,7 @@ struct Figures {
   std::uint64_t launches_in_calls = 0;
   std::uint64_t launches_from_calls = 0;  // whose useful FLOPs stand in `counts` for the executed ones
   double seconds_from_calls = 0;
+  double seconds_without_vector = 0;  // of those, where the call tells nothing of softmax, scaling or sums
   std::uint64_t launches_from_probes = 0;
   double seconds_with_probes = 0;    // upper bounds, since nothing shows what the probes added
   std::set<std::string> not_probed;  // why, for uncounted work
@@ -82,6 +83,9 @@ struct Figures {
   [[nodiscard]] double known_seconds(Precision precision) const;
   [[nodiscard]] bool mostly_known(Precision precision) const {
     return known_seconds(precision) >= 0.99 * seconds;
+  }
+  [[nodiscard]] bool is_lower_bound(Group group) const {
+    return group == Group::vector && seconds_without_vector > 0.01 * seconds;
   }
   [[nodiscard]] std::optional<double> relative_error() const;
   [[nodiscard]] std::optional<double> percent_of_peak() const;

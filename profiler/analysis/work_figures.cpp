@@ -97,6 +97,7 @@ Figures figures_of(const WorkRecord& work, const WorkEstimate& estimate, const K
   if (estimate.from_call) {
     figures.launches_from_calls = work.launches;
     figures.seconds_from_calls = figures.seconds;
+    if (amount(figures.counts, Group::vector) == 0) figures.seconds_without_vector = figures.seconds;
   }
   if (estimate.from_probes) figures.launches_from_probes = work.launches;
   figures.fp16_is_upper_bound = !estimate.from_call && !estimate.from_probes &&

@@ -23,13 +23,17 @@ std::string_view per_gpu(const Report& report) { return report.devices.size() > 
 std::string_view span_word(const Report& report) { return report.coverage.windowed ? "window" : "run"; }
 std::string_view peak_words(bool ceiling) { return ceiling ? "the hardware ceiling" : "measured peak"; }
 
+std::string_view bound_words(const Figures& totals, Precision precision, bool is_mostly_known) {
+  if (precision == Precision::fp16 && totals.fp16_is_upper_bound) return "Up to ";
+  return is_mostly_known && !totals.is_lower_bound(group_of(precision)) ? "" : "At least ";
+}
+
 // "At least 410 TFLOP/s BF16 tensor"
 std::string total_rate(const Report& report, Precision precision, double divisor, char per = 's') {
   if (!has_possible_rate(report, precision))
     return fmt::format("{} {}/{} n/a", label(precision), unit(precision), per);
   const Figures& totals = report.totals;
-  std::string_view bound = totals.mostly_known(precision) ? "" : "At least ";
-  if (precision == Precision::fp16 && totals.fp16_is_upper_bound) bound = "Up to ";
+  const std::string_view bound = bound_words(totals, precision, totals.mostly_known(precision));
   return fmt::format("{}{}{} {}", bound, totals.given[precision] > 0 ? "~" : "",
                      scaled(totals.done()[precision] / divisor, fmt::format("{}/{}", unit(precision), per)),
                      label(precision));
@@ -70,8 +74,7 @@ std::string short_label(Precision precision) {
 // "140 TFLOP/s BF16: 15% of measured peak, MFU 14%"
 std::string step_rate(const Report& report, const Steady& steady, Precision precision) {
   const Figures& totals = report.totals;
-  std::string_view bound = steady.knows(precision) ? "" : "At least ";
-  if (precision == Precision::fp16 && totals.fp16_is_upper_bound) bound = "Up to ";
+  const std::string_view bound = bound_words(totals, precision, steady.knows(precision));
   std::string line =
       fmt::format("{}{}{} {}{}", bound, totals.given[precision] > 0 ? "~" : "",
                   scaled(steady.a_second.done[precision], fmt::format("{}/s", unit(precision))),

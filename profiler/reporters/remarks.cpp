@@ -62,8 +62,9 @@ std::string coverage(const Report& report) {
   const double for_tensors = totals.seconds > 0 ? std::min(totals.tensor_seconds / totals.seconds, 1.0) : 0;
   const bool more_for_tensors =
       amount(totals.counts, Group::tensor) > 0 && for_tensors > totals.counted_fraction() + 0.01;
+  const bool has_all_flops = is_all_counted(report) && !totals.is_lower_bound(Group::vector);
   return fmt::format("Counted {} of GPU time{}{}{}.{} Counting took {}.",
-                     percent(100 * totals.counted_fraction()), is_all_counted(report) ? " and FLOPs" : "",
+                     percent(100 * totals.counted_fraction()), has_all_flops ? " and FLOPs" : "",
                      more_for_tensors ? ", and the tensor FLOPs of " + percent(100 * for_tensors) : "", basis,
                      flop_coverage(report), cost);
 }
@@ -109,7 +110,8 @@ std::vector<std::string> remarks(const Report& report, Length length) {
   const std::string asked =
       kernels_where(report, [](const Figures& figures) { return figures.launches_from_calls > 0; });
   if (!asked.empty())
-    lines.push_back(fmt::format("^ Useful FLOPs, from the sizes of library calls, without padding{}.",
+    lines.push_back(fmt::format("^ Useful FLOPs, from the sizes of library calls, without padding{}{}.",
+                                report.totals.is_lower_bound(Group::vector) ? " or vector work" : "",
                                 length == Length::full ? ": " + asked : ""));
   lines.push_back(coverage(report));
   if (const Figures& totals = report.totals; totals.untraced > 0 && totals.seconds > 0) {

@@ -27,6 +27,25 @@ def test_a_call_is_counted_without_counters(fake, via):
     assert "^ Useful FLOPs, from the sizes of library calls" in run.text
 
 
+@pytest.mark.parametrize("options", [OFF, ["--probes", "off"]], ids=["from_calls", "counted"])
+def test_a_vector_total_is_a_lower_bound_without_the_epilogues(fake, formatted, options):
+    run = fake(
+        f"{PRODUCT} bf16=2e9 ffma=1e8 us=100 times=20",
+        "sgemm m=1000 n=1000 k=1000 ffma=1e9 us=100 times=9",
+        options=options,
+    )
+    is_short = options == OFF
+    assert run.totals["counted_fraction"] == 1
+    assert run.totals["vector_is_lower_bound"] == run.kernel("tensor")["vector_is_lower_bound"] == is_short
+    assert not run.kernel("plain")["vector_is_lower_bound"]
+    details = formatted("out", "text", "--details")
+    (fp32,) = (line for line in details.splitlines() if "FP32 while busy" in line)
+    assert fp32.startswith("At least") == is_short
+    assert all("FP32" in line for line in details.splitlines() if line.startswith("At least"))
+    assert ("vector       not counted" in details) == ("or vector work" in run.text) == is_short
+    assert ("of GPU time and FLOPs" in run.text) != is_short
+
+
 def test_the_variable_alone_is_enough(workspace):
     variables = {
         "CUDA_INJECTION64_PATH": workspace.library,

@@ -85,6 +85,7 @@ Json work(const Figures& figures, Scope scope) {
           {"source", or_null(figures.source())},
           {"instructions", instructions},
           {"fp16_is_upper_bound", figures.fp16_is_upper_bound},
+          {"vector_is_lower_bound", figures.is_lower_bound(Group::vector)},
           {"untraced_launches", figures.untraced},
           {"seconds_error", figures.seconds_error()},
           {"seconds_with_probes", figures.seconds_with_probes},

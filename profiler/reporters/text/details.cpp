@@ -19,10 +19,10 @@ std::string operation_details(const Figures& figures) {
   std::string text;
   for (const Precision precision : figures.known_precisions()) {
     const Group group = group_of(precision);
-    const bool bound = precision == Precision::fp16 && figures.fp16_is_upper_bound;
-    text += detail(label(precision),
-                   fmt::format("{}{} {}s, {}", bound ? "at most " : "", grouped(figures.done()[precision]),
-                               unit(precision), name(figures.basis[group])));
+    std::string_view bound = figures.is_lower_bound(group) ? "at least " : "";
+    if (precision == Precision::fp16 && figures.fp16_is_upper_bound) bound = "at most ";
+    text += detail(label(precision), fmt::format("{}{} {}s, {}", bound, grouped(figures.done()[precision]),
+                                                 unit(precision), name(figures.basis[group])));
     if (figures.useful_is_known() && figures.useful[precision] > 0) {
       text += detail("  useful", fmt::format("{} {}s, from the library calls' sizes",
                                              grouped(figures.useful[precision]), unit(precision)));
@@ -41,7 +41,9 @@ std::string operation_details(const Figures& figures) {
       text += detail(fmt::format("  {}", name(counter)), grouped(figures.counts[counter]) + " instructions");
     }
   }
-  if (!figures.known(Group::vector)) text += detail("vector", "not counted");
+  const bool is_left_out =
+      figures.is_lower_bound(Group::vector) && amount(figures.counts, Group::vector) == 0;
+  if (!figures.known(Group::vector) || is_left_out) text += detail("vector", "not counted");
   if (!figures.known(Group::tensor)) text += detail("tensor", "not counted");
   return text.empty() ? detail("FLOPs", "none") : text;
 }
