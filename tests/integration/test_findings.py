@@ -124,6 +124,27 @@ def test_reading_back_in_a_loop_is_a_sync(queued):
     assert queued(*[f"{solve} times=30", *read] * 2).report["findings"] == []
 
 
+def test_a_findings_time_is_its_share_of_the_step_that_is_shown(queued):
+    steps = [step for us in [2000, 2000, 3500] * 20 for step in (f"launch us=100 {FULL}", f"idle us={us}")]
+    report = queued(*steps).report
+    steady, (finding,) = report["steady"], report["findings"]
+    assert steady["mean_step_seconds"] > 1.1 * steady["step_seconds"]
+    assert finding["step_seconds"] == pytest.approx(
+        steady["idle_fraction"] * steady["step_seconds"], rel=0.01
+    )
+
+
+@pytest.mark.parametrize("counted", [True, False], ids=["with_a_verdict", "without"])
+@pytest.mark.parametrize(("most", "found"), [(30, True), (4096, False)])
+def test_folded_sizes_are_a_small_grid_if_all_of_them_are(workspace, counted, most, found):
+    name, work = kernel("k", ffma=1e6, dram=1e5, l2=1e5, counted=counted, keys={"grid_fill": [4, most]})
+    folded = {key: value for key, value in work.items() if key not in ("grid", "block", "shared_bytes")}
+    report = workspace.report(write_profile(workspace.folder / "job", [(name, folded | {"folded": True})]))
+    assert (report["kernels"][0]["bound"] == "parallelism") == (counted and found)
+    assert causes(report) == ["small_grid"] * found
+    assert all("at most 8 of the 132" in each["evidence"] for each in report["findings"])
+
+
 @pytest.mark.parametrize(("slow_us", "found"), [(3000, True), (1000, False)])
 def test_a_slow_rank_is_an_imbalance(workspace, slow_us, found):
     script = "".join(

@@ -23,6 +23,15 @@ std::string place_of(const Site& site) {
   return site.code.line.empty() ? what : site.code.line + " " + what;
 }
 
+// Their share of the steps' time, in the step that the report shows.
+std::optional<double> in_the_median_step(double seconds, const Report& report) {
+  if (!report.steady) return std::nullopt;
+  const StepsRecord& steps = report.steady->steps;
+  const double in_all_steps = steps.seconds.mean() * static_cast<double>(steps.steps);
+  if (!(in_all_steps > 0)) return std::nullopt;
+  return std::min(seconds / in_all_steps, 1.0) * steps.median_seconds;
+}
+
 // `factor` takes the stake's seconds to those of one GPU.
 Bottleneck finding_of(Cause cause, const Stake& stake, double factor, const Report& report) {
   const Site& site = stake.worst();
@@ -30,8 +39,8 @@ Bottleneck finding_of(Cause cause, const Stake& stake, double factor, const Repo
                      std::nullopt, place_of(site),
                      site.symbol,  site.evidence,
                      site.advice,  site.code.line};
-  if (report.steady && report.steady->steps.steps > 0 && stake.in_steps() > stake.seconds() / 2)
-    finding.step_seconds = factor * stake.in_steps() / static_cast<double>(report.steady->steps.steps);
+  if (stake.in_steps() > stake.seconds() / 2)
+    finding.step_seconds = in_the_median_step(factor * stake.in_steps(), report);
   return finding;
 }
 
@@ -47,8 +56,7 @@ std::optional<Bottleneck> imbalance(const Report& report) {
       .evidence = fmt::format("Its kernels take {}, and those of the mean rank {}, without communication.",
                               duration(work.max), duration(work.mean())),
       .advice = "share the work evenly"};
-  if (report.steady && report.steady->steps.steps > 0)
-    finding.step_seconds = finding.seconds / static_cast<double>(report.steady->steps.steps);
+  finding.step_seconds = in_the_median_step(finding.seconds, report);
   return finding;
 }
 

@@ -135,26 +135,44 @@ std::optional<Loss> unfused_optimizer(const JudgedWork& work) {
               "pass fused=True to the optimizer"};
 }
 
+struct GridSize {
+  double blocks;  // for folded sizes, the multiprocessors that the largest would fill
+  std::string label;
+  std::string evidence;
+};
+
+std::optional<GridSize> grid_size(const WorkRecord& work, double multiprocessors) {
+  if (const std::optional<Geometry>& geometry = work.geometry) {
+    const auto volume = [](const auto& sides) { return 1.0 * sides[0] * sides[1] * sides[2]; };
+    const double blocks = volume(geometry->grid);
+    const std::string label = counted(static_cast<std::uint64_t>(std::min(blocks, 1e18)), "block", "blocks");
+    return GridSize{blocks, label,
+                    fmt::format("A launch has {} of {} threads, for {} multiprocessors.", label,
+                                grouped(volume(geometry->block)), multiprocessors)};
+  }
+  if (!work.grid_fill) return std::nullopt;
+  const double filled = std::ceil(1.0 * work.grid_fill->most / GridFill::a_multiprocessor);
+  return GridSize{
+      filled, "few blocks",
+      fmt::format("Its launches, of many sizes, have threads for at most {} of the {} multiprocessors.",
+                  filled, multiprocessors)};
+}
+
 std::optional<Loss> small_grid(const JudgedWork& work) {
-  const std::optional<Geometry>& geometry = work.record.geometry;
   const Judgement& judgement = work.figures.judgement;
-  if (!geometry || judgement.seconds[Bound::compute] + judgement.seconds[Bound::memory] > 0 ||
+  if (judgement.seconds[Bound::compute] + judgement.seconds[Bound::memory] > 0 ||
       work.record.skip_reason == SkipReason::waits)
     return std::nullopt;
-  const auto volume = [](const auto& sides) { return 1.0 * sides[0] * sides[1] * sides[2]; };
-  const double blocks = volume(geometry->grid);
   const double multiprocessors = work.device.multiprocessors;
+  const std::optional<GridSize> grid = grid_size(work.record, multiprocessors);
   const bool was_judged_so = judgement.seconds[Bound::parallelism] > 0;
-  if (!was_judged_so && 2 * blocks >= multiprocessors) return std::nullopt;
+  if (!grid || (!was_judged_so && 2 * grid->blocks >= multiprocessors)) return std::nullopt;
   const double most = was_judged_so ? judgement.seconds_to_win[Bound::parallelism]
-                                    : work.figures.seconds * (1 - (blocks / multiprocessors));
-  const std::string grid = counted(static_cast<std::uint64_t>(std::min(blocks, 1e18)), "block", "blocks");
+                                    : work.figures.seconds * (1 - (grid->blocks / multiprocessors));
   return Loss{Cause::small_grid, "",
-              std::min(most, work.figures.seconds - (shortest_launch * launches_of(work))),
-              fmt::format("A launch has {} of {} threads, for {} multiprocessors.", grid,
-                          grouped(volume(geometry->block)), multiprocessors),
-              grid + (work.record.call || is_from_a_framework(work.symbol) ? ": batch more work"
-                                                                           : ": launch more threads")};
+              std::min(most, work.figures.seconds - (shortest_launch * launches_of(work))), grid->evidence,
+              grid->label + (work.record.call || is_from_a_framework(work.symbol) ? ": batch more work"
+                                                                                  : ": launch more threads")};
 }
 
 std::optional<Loss> slow_kernel(const JudgedWork& work) {
