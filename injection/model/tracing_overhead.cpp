@@ -20,6 +20,7 @@ double most_tracing_overhead(const Geometry& geometry, double resident_threads) 
 }
 
 std::optional<double> tracing_overhead(const LaunchGroup& launch_group, const DurationBucket& bucket) {
+  if (bucket.traced.count == 0) return std::nullopt;
   const DurationBucket* witness = nullptr;
   const auto distance = [&](const DurationBucket& other) {
     return std::abs(other.traced.mean() - bucket.traced.mean());

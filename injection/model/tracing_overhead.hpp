@@ -9,7 +9,8 @@ namespace flopstat {
 // The most that tracing can add to one launch, in seconds, on a GPU that holds `resident_threads` at once.
 double most_tracing_overhead(const Geometry& geometry, double resident_threads);
 
-// What tracing added to each launch of the bucket. Nothing if no like launch was timed both ways.
+// What tracing added to each launch of the bucket. Nothing if none was traced, or no like launch was timed
+// both ways.
 std::optional<double> tracing_overhead(const LaunchGroup& launch_group, const DurationBucket& bucket);
 
 }  // namespace flopstat

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "common/likeness.hpp"
-#include "model/tracing_overhead.hpp"
 
 namespace flopstat {
 namespace {
@@ -123,17 +122,16 @@ WorkRecord describe(const LaunchGroup& launch_group, const DurationBucket& bucke
   work.time = traced ? slice.traced : slice.from_counters;
   work.visits = slice.visits;
   work.time_from_counters = !traced && bucket.from_counters.count > 0;
-  if (overhead) {
-    work.remove_overhead(*overhead);
-  } else if (traced && !tracing_overhead(launch_group, bucket)) {
-    // If that is known, this bucket is probed, and the analysis scales it to the corrected ones.
+  // The analysis scales a probed bucket to the corrected ones.
+  const std::optional<double> removed = bucket.probed ? std::nullopt : overhead;
+  if (removed) work.remove_overhead(*removed);
+  if (traced && !overhead)
     work.overhead_possible = std::min(launch_group.shape->most_tracing_overhead, bucket.traced.min);
-  }
   work.skip_reason = launch_group.kernel().never_counted.value_or(launch_group.skip_reason);
   work.time_from_probes = bucket.probed && traced;
   add_probes(launch_group, slice, work);
   if (chip == nullptr) return work;
-  const double seconds_each = bucket.time().mean() - overhead.value_or(0);
+  const double seconds_each = bucket.time().mean() - removed.value_or(0);
   work.readings[Group::vector] = plain_reading(slice.sums_by_pass, instruction_pass, Group::vector);
   if (auto& patched = work.readings[Group::vector]; patched && traced) {
     patched->seconds *= seconds_each / bucket.traced.mean();  // they took their neighbours' traced time

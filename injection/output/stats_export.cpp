@@ -22,10 +22,6 @@ std::string why_not_probed(const KernelProbing& probing) {
   return still_waits ? "never met an idle GPU, which loading its copy needs" : probing.refusal;
 }
 
-std::optional<double> overhead_of(const LaunchGroup& launch_group, const DurationBucket& bucket) {
-  return bucket.traced.count > 0 && !bucket.probed ? tracing_overhead(launch_group, bucket) : std::nullopt;
-}
-
 // "fp32 as tf32", where a call allows them to be rounded.
 std::string operands_of(const Call& call) {
   std::string type(call.type);
@@ -91,7 +87,7 @@ class Exporter {
     if (pooled.empty() || graph.has_unknown_nodes) return;
     for (const DurationBucket& bucket : graph.replays.buckets) {
       WorkRecord& replays = profile_.graphs.emplace_back(
-          describe(graph.replays, bucket, bucket, pooled, overhead_of(graph.replays, bucket), chip_));
+          describe(graph.replays, bucket, bucket, pooled, tracing_overhead(graph.replays, bucket), chip_));
       replays.launch_group = id;
       if (graph.moves_memory) replays.readings[Group::memory].reset();
     }
@@ -133,7 +129,7 @@ class Exporter {
   }
 
   void add_bucket(const LaunchGroup& launch_group, const DurationBucket& bucket, const SumsByPass& pooled) {
-    const std::optional<double> overhead = overhead_of(launch_group, bucket);
+    const std::optional<double> overhead = tracing_overhead(launch_group, bucket);
     const std::size_t first = profile_.work.size();
     const auto add_slice = [&](RangeId range, const Measured& slice) {
       WorkRecord& work =
