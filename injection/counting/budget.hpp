@@ -7,6 +7,10 @@
 
 namespace flopstat {
 
+// How much of the budget a need may use. The last two are for work whose FLOPs are known without the
+// counters, and the last includes the one before.
+enum class Allowance : std::uint8_t { whole, extras, size_classes, count_ };
+
 // How the program was held up.
 enum class Delay : std::uint8_t {
   wait,        // its thread stood still while the GPU did its work
@@ -35,9 +39,9 @@ class Budget {
     return limit_.seconds + (limit_.share_of_run * (now - paused_)) - spent_;
   }
 
-  // What is left for work whose FLOPs are known without the counters. The second includes the first.
-  [[nodiscard]] Budget for_extras() const { return part(0.15); }
-  [[nodiscard]] Budget for_size_classes() const { return part(0.3); }
+  [[nodiscard]] Budget within(Allowance allowance) const {
+    return allowance == Allowance::whole ? *this : part(allowance == Allowance::extras ? 0.15 : 0.3);
+  }
 
   [[nodiscard]] double share_used(double now) const {
     return left(now) > 0 ? spent_ / (spent_ + left(now)) : 1;

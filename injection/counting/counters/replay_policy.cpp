@@ -100,7 +100,7 @@ std::optional<SkipReason> ReplayPolicy::not_worth_it(const LaunchGroup& launch_g
   is_framework_ |= launch_group.kernel().symbol.starts_with("_ZN2at6native");
   if (!launch_group.needs.is_extra) return std::nullopt;
   if (is_framework_) return SkipReason::repeating;
-  if (budget_.for_extras().left(gpu_.now()) < (batches_.replaying() ? 0 : cost::config))
+  if (budget_.within(Allowance::extras).left(gpu_.now()) < (batches_.replaying() ? 0 : cost::config))
     return SkipReason::budget;
   return std::nullopt;
 }

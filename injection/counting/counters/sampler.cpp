@@ -13,6 +13,11 @@ bool range_lacks_time(const LaunchGroup& launch_group) {
   return launch_group.needs.for_range && !launch_group.latest_part->last_seconds;
 }
 
+Allowance allowance_of(const Needs& needs) {
+  if (needs.for_size_class) return Allowance::size_classes;
+  return needs.is_extra ? Allowance::extras : Allowance::whole;
+}
+
 }  // namespace
 
 bool Sampler::passes_through(LaunchGroup& launch_group) {
@@ -37,22 +42,20 @@ std::uint64_t Sampler::passes_ahead(const LaunchGroup& launch_group) const {
 
 PassSet Sampler::wanted(const LaunchGroup& launch_group) const {
   const Needs& needs = launch_group.needs;
-  if (needs.for_size_class ? size_classes_are_spent_ || launch_group.shape->size_class->bytes_were_asked
-                           : needs.is_extra && extras_are_spent_)
-    return 0;
+  if (is_spent_[allowance_of(needs)]) return 0;
+  if (needs.for_size_class && launch_group.shape->size_class->bytes_were_asked) return 0;
   const PassSet current = batches_.config() ? batches_.config()->passes : 0;
   return needs.required() | (needs.to_confirm & current);
 }
 
 Budget Sampler::budget_for(const LaunchGroup& launch_group) const {
-  if (launch_group.needs.for_size_class) return budget_.for_size_classes();
-  return launch_group.needs.is_extra ? budget_.for_extras() : budget_;
+  return budget_.within(allowance_of(launch_group.needs));
 }
 
 void Sampler::review_extras() {
   const double least = batches_.config() ? cost::batch(memory_pass) : cost::config;
-  extras_are_spent_ = budget_.for_extras().left(gpu_.now()) < least;
-  size_classes_are_spent_ = budget_.for_size_classes().left(gpu_.now()) < least;
+  for (const Allowance allowance : {Allowance::extras, Allowance::size_classes})
+    is_spent_[allowance] = budget_.within(allowance).left(gpu_.now()) < least;
 }
 
 Action Sampler::decide(LaunchGroup& launch_group, std::optional<SkipReason> skip_reason) {

@@ -52,9 +52,8 @@ class Sampler final : public LaunchPolicy {
   ReplayPolicy replay_;
   NodeSampler nodes_;
   std::uint64_t launches_ = 0;
-  std::vector<LaunchGroup*> waiting_;  // launch groups that have repeated and lack a pass
-  bool extras_are_spent_ = false;
-  bool size_classes_are_spent_ = false;
+  std::vector<LaunchGroup*> waiting_;    // launch groups that have repeated and lack a pass
+  EnumArray<Allowance, bool> is_spent_;  // never the whole: work that it cannot afford is deferred
   PassSet visited_ = 0;
   double config_began_ = 0;           // in program time
   double unwanted_cost_ = 0;          // of the launches in this batch since the last wanted one
