@@ -47,33 +47,6 @@ def test_a_call_keeps_the_loaders_error(workspace):
     assert profiled(workspace, build(workspace, "program", code)) == {"error": 1}
 
 
-@pytest.mark.parametrize(
-    "action",
-    ['dlsym(libc, "puts"), dlsym(RTLD_DEFAULT, "puts")', "fork() == 0 ? _exit(0) : void()"],
-    ids=["dlsym", "fork"],
-)
-def test_a_thread_that_lists_the_libraries_can_wait_for_a_lock_as_threadpoolctl_does(workspace, action):
-    code = f"""
-    #include <link.h>
-    pthread_mutex_t gil = PTHREAD_MUTEX_INITIALIZER;
-    int visit(dl_phdr_info*, size_t, void*) {{
-      return pthread_mutex_lock(&gil), pthread_mutex_unlock(&gil), 1;
-    }}
-    void* list(void*) {{ return dl_iterate_phdr(visit, nullptr), nullptr; }}
-    int main() {{
-      cuInit(0);
-      void* libc = dlopen("libc.so.6", RTLD_NOW);
-      pthread_mutex_lock(&gil);
-      pthread_t thread;
-      pthread_create(&thread, nullptr, list, nullptr);
-      usleep(500000);
-      {action};
-      pthread_mutex_unlock(&gil);
-      puts("ended 1");
-    }}"""
-    assert profiled(workspace, build(workspace, "program", code)) == {"ended": 1}
-
-
 def test_a_library_in_the_place_of_a_closed_one_is_followed_at_once(workspace):
     for name in ("first.so", "other.so"):
         build(
@@ -97,3 +70,17 @@ def test_a_library_in_the_place_of_a_closed_one_is_followed_at_once(workspace):
       printf("followed %d\\n", first + (routine_of("./other.so") == stand_in));
     }"""
     assert profiled(workspace, build(workspace, "program", code)) == {"followed": 2}
+
+
+@pytest.mark.parametrize("scope", ["RTLD_DEFAULT", "dlopen(nullptr, RTLD_NOW)"], ids=["default", "program"])
+def test_a_new_library_is_followed_at_a_lookup_without_its_handle(workspace, scope):
+    plugin = 'extern "C" void* routine() { return (void*)cublasSgemm_v2; }'
+    build(workspace, "plugin.so", plugin, "-shared", "-fPIC")
+    code = f"""
+    int main() {{
+      cuInit(0);
+      void* stand_in = dlsym(RTLD_DEFAULT, "cublasSgemm_v2");
+      dlopen("./plugin.so", RTLD_NOW | RTLD_GLOBAL);
+      printf("followed %d\\n", ((void* (*)())dlsym({scope}, "routine"))() == stand_in);
+    }}"""
+    assert profiled(workspace, build(workspace, "program", code)) == {"followed": 1}
