@@ -174,8 +174,8 @@ add_executable(fake_callers fake_cuda/callers.cpp)
 target_compile_options(fake_callers PRIVATE -O1 -fno-inline)
 target_link_libraries(fake_callers PRIVATE fake_kernels)
 
-add_executable(gpu_workloads gpu/bounds.cu gpu/counting.cu gpu/graphs.cu gpu/guest.cu gpu/kills.cu gpu/launches.cu
-               gpu/lifetime.cu
+add_executable(gpu_workloads gpu/bounds.cu gpu/counting.cu gpu/dense.cu gpu/graphs.cu gpu/guest.cu gpu/kills.cu
+               gpu/launches.cu gpu/lifetime.cu
                gpu/main.cu gpu/probes.cu gpu/regions.cu gpu/tensor.cu)
 target_include_directories(gpu_workloads PRIVATE ${PROJECT_SOURCE_DIR}/kernels ${PROJECT_SOURCE_DIR}
                            ${PROJECT_SOURCE_DIR}/include)

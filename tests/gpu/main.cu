@@ -10,6 +10,7 @@ int main(int argc, char** argv) {
     const std::vector<std::string> words(argv + 1, argv + argc);
     Scenarios scenarios = counting_scenarios();
     scenarios.merge(bound_scenarios());
+    scenarios.merge(dense_scenarios());
     scenarios.merge(tensor_scenarios());
     scenarios.merge(graph_scenarios());
     scenarios.merge(guest_scenarios());

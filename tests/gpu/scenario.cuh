@@ -20,6 +20,7 @@ using Scenarios = std::map<std::string, Scenario>;
 
 Scenarios bound_scenarios();
 Scenarios counting_scenarios();
+Scenarios dense_scenarios();
 Scenarios tensor_scenarios();
 Scenarios graph_scenarios();
 Scenarios guest_scenarios();

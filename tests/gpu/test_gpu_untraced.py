@@ -1,0 +1,37 @@
+"""With only some launches traced, the figures are those of a full trace."""
+
+import pytest
+
+NO_COUNTERS = ["--counters", "off"]
+STEPS = {
+    "dense_graph": 2000,
+    "dense_queue": 2000,
+    "dense_branches": 2000,
+    "dense_growth": 2000,
+    "dense_threads": 2000,
+    "dense_eager": 200,
+}
+
+
+@pytest.mark.parametrize("name", STEPS)
+def test_figures_match_a_full_trace(scenario, name):
+    full = scenario(name, STEPS[name], options=[*NO_COUNTERS, "--trace", "all"])
+    run = scenario(name, STEPS[name], options=NO_COUNTERS)
+    totals, steady = run.totals, run.report["steady"]
+    print(
+        f"{name}: {totals['untraced_launches'] / totals['launches']:.0%} untraced;"
+        f" step {run.said['step'] * 1e3:.3f} ms, reported as {steady['step_seconds'] * 1e3:.3f},"
+        f" and {full.said['step'] * 1e3:.3f} with a full trace;"
+        f" GPU time {totals['gpu_seconds'] / full.totals['gpu_seconds']:.4f} of that,"
+        f" busy time {totals['busy_seconds'] / full.totals['busy_seconds']:.4f},"
+        f" FLOPs {totals['flop']['fp32'] / run.said['fp32']:.5f} of the truth"
+    )
+    assert run.said["result"] == full.said["result"]
+    assert (totals["launches"], totals["untimed_launches"]) == (full.totals["launches"], 0)
+    assert totals["transfers"]["within_device"]["copies"] == STEPS[name]
+    assert totals["flop"]["fp32"] == pytest.approx(run.said["fp32"], rel=1e-3)
+    assert totals["gpu_seconds"] == pytest.approx(full.totals["gpu_seconds"], rel=0.03)
+    # Another thread's launches can end the sampling.
+    if name != "dense_threads":
+        assert totals["untraced_launches"] > 0.1 * totals["launches"]
+        assert steady["step_seconds"] == pytest.approx(run.said["step"], rel=0.03)
