@@ -23,6 +23,8 @@ void load_starting(Session& /*session*/, const CUpti_CallbackData& /*call*/) { C
 
 template <class Parameters>
 void module_loaded(Session& session, const CUpti_CallbackData& call) {
+  // cuDNN asks for its function before each launch.
+  if (!CubinStore::has_loaded()) return;
   const auto& from = parameters<Parameters>(call);
   CUmodule module = nullptr;
   if constexpr (requires { from.module; }) {

@@ -22,8 +22,8 @@ double idle_share(const ReplayPattern& pattern) { return 1 - (pattern.busy_secon
 ReplayTracing ReplayHistory::choose(const Launch& launch, Random& random) {
   using enum ReplayTracing;
   if (launch.nodes < fewest_nodes || traced_nodes_ < launches_of_a_short_run) {
-    traced_nodes_ += launch.nodes;
-    return latest_ = plain;
+    trace(launch.nodes);
+    return plain;
   }
   const bool follows = latest_ != plain && launch.range == latest_range_ &&
                        launch.now - latest_time_ < longest_rest && since_pattern_ < most_repeats;

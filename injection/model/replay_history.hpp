@@ -22,6 +22,11 @@ class ReplayHistory {
     bool is_alone;  // no other launch is under way, so tracing may be switched
   };
 
+  // For a launch that can neither stand for another nor go without.
+  void trace(std::size_t nodes) {
+    traced_nodes_ += nodes;
+    interrupt();
+  }
   ReplayTracing choose(const Launch& launch, Random& random);
   // The latest launch cannot stand for the next.
   void interrupt() { latest_ = ReplayTracing::plain; }

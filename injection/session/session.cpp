@@ -181,7 +181,7 @@ void Session::sample_replay(CUcontext context, CUstream stream,
   if (launch.decision.action != Action::trace || launch.decision.node_probes == NodeProbes::own_sums ||
       !may_skip_tracing() || stretches_.has_held_a_thread() || contexts_.size() > 1 ||
       !program_.captures.empty() || program_.selection.may_skip_launches()) {
-    layout->history().interrupt();
+    layout->history().trace(layout->size());
     return;
   }
   const auto [tracing, events] =
@@ -367,6 +367,12 @@ void Session::before_allocation(std::size_t bytes) {
   if (!program_.memory_is_saved) return;
   const std::scoped_lock lock(gate_);
   for (const auto& [handle, entry] : contexts_) entry.context->counters().make_room(bytes);
+}
+
+void Session::before_copy() {
+  if (!stretches_.would_miss_copy(program_.calls_entered.load(std::memory_order_relaxed))) return;
+  const std::scoped_lock lock(gate_);
+  if (!process_.complete) stretches_.trace_copies();
 }
 
 void Session::begin_capture(CUstream stream) {

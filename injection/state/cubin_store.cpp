@@ -71,6 +71,8 @@ void CubinStore::remove_context(CUcontext context) {
 
 void CubinStore::expect_load() { this_threads_loads.count = 0; }
 
+bool CubinStore::has_loaded() { return this_threads_loads.count > 0; }
+
 void CubinStore::name_loaded(CUmodule handle) {
   // One call can load several, as at a context's start.
   if (std::exchange(this_threads_loads.count, 0) != 1) return;

@@ -38,6 +38,7 @@ class CubinStore {
 
   // Call before a call that may load a module, and after it with the module that it gave.
   static void expect_load();
+  static bool has_loaded();
   void name_loaded(CUmodule handle);
 
   // Throws sass::Refusal if it is not known for certain.

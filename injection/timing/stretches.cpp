@@ -24,6 +24,8 @@ constexpr Rhythm for_a_busy_gpu{96, 256, 512};
 
 // Switching off and on again costs as much as tracing this many.
 constexpr std::uint64_t worth_a_switch = 12;
+// Copies often come in groups.
+constexpr std::uint64_t lull_in_copies = 2 * worth_a_switch;
 
 }  // namespace
 
@@ -46,7 +48,8 @@ bool Stretches::traces(std::uint64_t launch, bool is_needed, bool is_alone) {
   }
   // Where threads launch side by side, tracing stays on, and they should not all come here to learn it.
   if (!is_off_ && launch >= traced_until_) traced_until_ = launch + worth_a_switch;
-  next_switch_.store(is_off_ ? next_stretch_ : traced_until_, std::memory_order_relaxed);
+  next_switch_.store(is_off_ ? std::min(next_stretch_, rest_copies(launch, is_alone)) : traced_until_,
+                     std::memory_order_relaxed);
   return !is_off_;
 }
 
@@ -61,13 +64,43 @@ void Stretches::skip_one() {
   next_switch_ = 0;
 }
 
-void Stretches::trace_for_now() {
-  constexpr std::int64_t long_wait = 1'000'000;  // nanoseconds
-  if (!is_off_) return;
+std::uint64_t Stretches::rest_copies(std::uint64_t launch, bool is_alone) {
+  if (copies_ == nullptr || copies_are_off_ || !is_host_bound() || has_held_a_thread_) return never;
+  const std::uint64_t due =
+      std::max(latest_copy_.load(std::memory_order_relaxed), traced_until_) + lull_in_copies;
+  if (launch < due) return due;
+  // A copy enters the gate first and looks second, so this does the reverse.
+  copies_are_off_ = true;
+  if (!is_alone || !copies_->is_empty()) {
+    copies_are_off_ = false;
+    return launch + (8 * lull_in_copies);
+  }
   const ThreadStateGuard guard;
+  tracer_.rest_copies(true);
+  return never;
+}
+
+void Stretches::wait_to_switch_on() {
+  constexpr std::int64_t long_wait = 1'000'000;  // nanoseconds
   const std::int64_t start = tracer_.nanoseconds();
   await_quiet_();
   has_held_a_thread_ |= tracer_.nanoseconds() - start > long_wait;
+}
+
+void Stretches::trace_copies() {
+  if (!copies_are_off_) return;
+  const ThreadStateGuard guard;
+  wait_to_switch_on();
+  tracer_.rest_copies(false);
+  copies_are_off_ = false;
+  next_switch_ = std::min<std::uint64_t>(next_switch_, latest_copy_ + lull_in_copies);
+}
+
+void Stretches::trace_for_now() {
+  if (!is_off_) return;
+  trace_copies();
+  const ThreadStateGuard guard;
+  wait_to_switch_on();
   is_off_ = false;
   next_switch_ = skips_launches() ? 0 : never;
   tracer_.rest(false);

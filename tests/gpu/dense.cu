@@ -40,7 +40,8 @@ class Model {
       chain_of_length<<<blocks, threads, 0, own>>>(out_.data(), length_.data());
     }
     if (branch != own) follow(own, branch);
-    next_in_sequence<<<1, 1, 0, own>>>(value_.data());
+    // Fewer would make each layer a step.
+    for (int last = 0; last < 4; ++last) next_in_sequence<<<1, 1, 0, own>>>(value_.data());
     check(cudaMemcpyAsync(value_.data() + 1, value_.data(), sizeof(unsigned), cudaMemcpyDeviceToDevice, own));
   }
 

@@ -17,6 +17,8 @@ RENAMED = {
 }
 CALLED_ONLY_AFTER_A_FAILURE = {"cuptiGetResultString", "cuptiUnsubscribe", "cuMemGetInfo"}
 FAILED_IN_OTHER_TESTS = {
+    "cuEventElapsedTime",
+    "cuEventRecord",
     "cuGreenCtxGetDevResource",
     "cuLaunchCooperativeKernel",
     "cuLaunchKernelEx",

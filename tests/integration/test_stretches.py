@@ -52,6 +52,14 @@ def test_new_work_and_graphs_are_traced(fake):
     assert run.kernel("accumulates")["seconds"] == pytest.approx(45e-6)
 
 
+def test_every_copy_is_traced(fake):
+    bursts = ["launch us=2 times=500", "copy bytes=100 us=3", "copy to_host=1 bytes=4 us=1"] * 6
+    run = fake(*dense(*bursts), options=NO_COUNTERS)
+    copies = {route: each["bytes"] for route, each in run.totals["transfers"].items() if each["copies"]}
+    assert run.totals["untraced_launches"] > 0
+    assert copies == {"to_device": 600 * ROUNDS, "to_host": 24 * ROUNDS}
+
+
 def test_each_range_has_its_own_time(fake, workspace):
     steps = dense("push name=a", SHORT, "pop", "scale by=4", "push name=b", SHORT, "pop", "scale by=1")
     assert fake(*steps, options=NO_COUNTERS).totals["untraced_launches"] > 0

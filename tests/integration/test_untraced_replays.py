@@ -117,6 +117,14 @@ def test_they_are_filed_before_a_reset(probed):
     assert (run.totals["launches"], run.totals["untimed_launches"]) == (120_000, 0)
 
 
+@pytest.mark.parametrize("function", ["cuEventRecord", "cuEventElapsedTime_v2"])
+def test_launches_that_events_fail_to_time_are_still_counted(fake, function):
+    run = fake(*GRAPH, IN_STEPS, options=NO_COUNTERS, env=REAL_TIME | {"FAKE_FAIL": f"{function}:601"})
+    assert f"fake: failed {function}" in run.stderr
+    assert run.totals["launches"] == 120_000
+    assert run.totals["gpu_seconds"] == pytest.approx(600 * SECONDS, rel=1e-3)
+
+
 @pytest.mark.parametrize(
     ("steps", "options", "env"),
     [

@@ -72,9 +72,9 @@ void set_parts(Descriptors& all, Descriptor& descriptor, int attribute, std::spa
 
 void set(const Arguments& arguments) {
   const int attribute = arguments.code("attributeName");
+  if (attribute >= first_of_variant_pack && attribute < pack_overrides) return;  // set at every call
   const int type = arguments.code("attributeType");
   const std::int64_t count = arguments.wide("elementCount");
-  if (attribute >= first_of_variant_pack && attribute < pack_overrides) return;  // set at every call
   Descriptors& all = descriptors();
   const std::scoped_lock lock(all.mutex);
   Descriptor& descriptor = *all[arguments.pointer("descriptor")];
