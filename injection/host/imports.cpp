@@ -185,21 +185,19 @@ bool try_to_redirect(Generation before) {
   return is_done;
 }
 
-bool is_new(void* handle) {
-  link_map* library = nullptr;
-  if (handle == RTLD_DEFAULT || dlinfo(handle, RTLD_DI_LINKMAP, static_cast<void*>(&library)) != 0)
-    return false;
-  const std::scoped_lock lock(state().mutex);
-  const auto done = state().done.find(reinterpret_cast<Address>(library->l_ld));
-  return done == state().done.end() || done->second != library->l_name;
-}
-
 }  // namespace
 
 void add_redirection(Redirection redirection) { state().redirections.push_back(redirection); }
 
 void redirect_imports_of(void* handle) {
-  if (loader_lock_is_free() || is_new(handle)) redirect_imports();
+  link_map* library = nullptr;
+  if (handle == RTLD_DEFAULT || dlinfo(handle, RTLD_DI_LINKMAP, static_cast<void*>(&library)) != 0) return;
+  {
+    const std::scoped_lock lock(state().mutex);
+    const auto done = state().done.find(reinterpret_cast<Address>(library->l_ld));
+    if (done != state().done.end() && done->second == library->l_name) return;
+  }
+  redirect_imports();
 }
 
 void redirect_imports() {

@@ -28,7 +28,7 @@ void add_redirection(Redirection redirection);
 // For the libraries loaded since the last call. If there are any, it waits for a load that is under way, and
 // clears this thread's dlerror.
 void redirect_imports();
-// The same, but it waits for the loader's lock only if this handle is of a library that has not been done.
+// The same, but only if this handle from dlopen is of a library that has not been done.
 void redirect_imports_of(void* handle);
 
 }  // namespace flopstat

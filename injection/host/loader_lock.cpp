@@ -2,7 +2,6 @@
 
 #include <dlfcn.h>
 
-#include <atomic>
 #include <span>
 
 #include "host/thread_id.hpp"
@@ -46,10 +45,5 @@ pthread_mutex_t* const the_lock = find_lock();
 }  // namespace
 
 pthread_mutex_t* loader_lock() { return the_lock; }
-
-bool loader_lock_is_free() {
-  return the_lock != nullptr &&
-         std::atomic_ref(the_lock->__data.__owner).load(std::memory_order_relaxed) == 0;
-}
 
 }  // namespace flopstat

@@ -9,8 +9,6 @@ namespace flopstat {
 
 // The recursive lock that dl_iterate_phdr holds, which glibc gives no way to try. Null if it was not found.
 pthread_mutex_t* loader_lock();
-// Only a hint. False if it was not found.
-bool loader_lock_is_free();
 
 // It waits for that lock without end, so use `for_each_library`.
 template <class Visit>

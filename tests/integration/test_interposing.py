@@ -1,6 +1,5 @@
 """Standing in for a library's functions must not disturb a program that uses the loader in odd ways."""
 
-import pytest
 from c_programs import build, profiled
 
 
@@ -70,17 +69,3 @@ def test_a_library_in_the_place_of_a_closed_one_is_followed_at_once(workspace):
       printf("followed %d\\n", first + (routine_of("./other.so") == stand_in));
     }"""
     assert profiled(workspace, build(workspace, "program", code)) == {"followed": 2}
-
-
-@pytest.mark.parametrize("scope", ["RTLD_DEFAULT", "dlopen(nullptr, RTLD_NOW)"], ids=["default", "program"])
-def test_a_new_library_is_followed_at_a_lookup_without_its_handle(workspace, scope):
-    plugin = 'extern "C" void* routine() { return (void*)cublasSgemm_v2; }'
-    build(workspace, "plugin.so", plugin, "-shared", "-fPIC")
-    code = f"""
-    int main() {{
-      cuInit(0);
-      void* stand_in = dlsym(RTLD_DEFAULT, "cublasSgemm_v2");
-      dlopen("./plugin.so", RTLD_NOW | RTLD_GLOBAL);
-      printf("followed %d\\n", ((void* (*)())dlsym({scope}, "routine"))() == stand_in);
-    }}"""
-    assert profiled(workspace, build(workspace, "program", code)) == {"followed": 1}
