@@ -260,21 +260,20 @@ void DeviceStats::place_repeat(const ReplayPattern& pattern, ReplayPattern::Span
     busy_.add(placing.start, placing.seconds, pattern.busy_seconds() * placing.busy_scale / placing.seconds);
 }
 
-void DeviceStats::add_repeat(const ReplayPattern& pattern, ReplayPattern::Span span,
+void DeviceStats::add_repeat(const ReplayPattern& pattern, std::optional<ReplayPattern::Span> span,
                              std::uint32_t correlation) {
-  span.end -= origin_;
-  const ReplayPattern::Placing placing = pattern.place_in(span);
+  const ReplayPattern::Placing placing = span ? pattern.place_in(*span) : ReplayPattern::Placing{};
   // The nodes keep their traced durations, so what those miss goes into the error.
-  const double misfit = pattern.fits(span) ? 1 : span.seconds / pattern.seconds();
+  const double misfit = span && !pattern.fits(*span) ? span->seconds / pattern.seconds() : 1;
   for (const auto& [launch_group, start, seconds] : pattern.nodes()) {
     LaunchGroup& target = launch_group->successor();
     if (target.node_sums) {
       ++target.node_sums->launches;
       probed_replays_.recorded(correlation);
     }
-    if (seconds) {
-      note_untraced(*launch_group, misfit * target.add_repeat_of(pattern.time_in(placing, start), *seconds,
-                                                                 launch_group->range));
+    if (span && seconds) {
+      const double placed = pattern.time_in(placing, start) - origin_;
+      note_untraced(*launch_group, misfit * target.add_repeat_of(placed, *seconds, launch_group->range));
     } else {
       launch_group->add_lost();
     }

@@ -50,9 +50,11 @@ class DeviceStats {
   void add_time(LaunchGroup& launch_group, double start, double seconds);
   // For a launch between two traced stretches. False if no like launch has been timed yet.
   bool add_untraced(LaunchGroup& launch_group, double launched);
-  // For an untraced launch of a graph. The first notes when its nodes ran, and the second counts them.
+  // For an untraced launch of a graph. The first notes when its nodes ran, and the second counts them, as
+  // lost if that is not known.
   void place_repeat(const ReplayPattern& pattern, ReplayPattern::Span span);
-  void add_repeat(const ReplayPattern& pattern, ReplayPattern::Span span, std::uint32_t correlation);
+  void add_repeat(const ReplayPattern& pattern, std::optional<ReplayPattern::Span> span,
+                  std::uint32_t correlation);
   // The first is for its record, and the second for its sums, which come later.
   void end_probed(ProbedLaunch& launch, double start, double seconds);
   void add_probed(const ProbedLaunch& launch, const std::optional<Counts>& counts);

@@ -8,8 +8,6 @@
 namespace flopstat {
 namespace {
 
-// Tracing fewer nodes costs about as much as the events and switches that spare it.
-constexpr std::size_t fewest_nodes = 64;
 constexpr std::uint64_t pattern_odds = 24;
 constexpr std::uint32_t most_repeats = 64;
 // Over a longer rest, the events' clock could drift from that of the records.
@@ -38,8 +36,7 @@ ReplayTracing ReplayHistory::choose(const Launch& launch, Random& random) {
 }
 
 void ReplayHistory::learn(std::shared_ptr<const ReplayPattern> pattern) {
-  const bool is_alike = pattern && pattern_ && pattern->is_worth_repeating() &&
-                        pattern->has_nodes_of(*pattern_) &&
+  const bool is_alike = pattern_ && pattern->is_worth_repeating() && pattern->has_nodes_of(*pattern_) &&
                         similar_duration(pattern->busy_seconds(), pattern_->busy_seconds());
   // A traced launch is slow on the host, and the GPU may have had to wait for it.
   const bool was_held_up = is_alike && alike_ > 0 && idle_share(*pattern) > idle_share(*pattern_) + 0.02;

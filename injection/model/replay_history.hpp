@@ -15,6 +15,9 @@ enum class ReplayTracing : std::uint8_t { plain, pattern, discarded, untraced };
 // Which launches of one executable graph are traced. It learns from them later, in their order.
 class ReplayHistory {
  public:
+  // Tracing fewer costs about as much as the events and switches that spare it.
+  static constexpr std::size_t fewest_nodes = 64;
+
   struct Launch {
     std::size_t nodes;
     RangeId range;
@@ -31,11 +34,16 @@ class ReplayHistory {
   // The latest launch cannot stand for the next.
   void interrupt() { latest_ = ReplayTracing::plain; }
   // The program has changed the graph, and may do so before each launch.
-  void begin_again() { traced_nodes_ = 0; }
+  void begin_again() {
+    traced_nodes_ = 0;
+    interrupt();
+  }
 
-  // Null for one whose records will not come.
   void learn(std::shared_ptr<const ReplayPattern> pattern);
+  // For a pattern whose records will not come.
+  void doubt() { alike_ = 0; }
   void note_repeat(bool fits);
+  // There is one by the time that a launch goes without its records.
   [[nodiscard]] const std::shared_ptr<const ReplayPattern>& pattern() const { return pattern_; }
 
  private:

@@ -23,6 +23,7 @@ void ReplayPattern::add(const Node& node) {
 
 void ReplayPattern::add(const Copy& copy) {
   copies_.push_back(copy);
+  nodes_hash_ += mix(static_cast<std::uint64_t>(copy.route), static_cast<std::uint64_t>(copy.bytes));
   if (copy.seconds) extend(copy.start, *copy.seconds);
 }
 

@@ -95,7 +95,8 @@ void Session::tick() {
 }
 
 Stretches::Progress Session::progress() const {
-  Stretches::Progress progress{.now = now() - budget_.paused(), .launches = program_.calls_entered};
+  Stretches::Progress progress{
+      .now = now() - budget_.paused(), .launches = program_.calls_entered, .nodes = large_graphs_nodes_};
   if (devices_.size() == 1) {
     const DeviceStats& stats = devices_.begin()->second.stats;
     const std::vector<double> busy = stats.busy().bins(now());

@@ -18,8 +18,8 @@ class Gate {
   bool try_lock_for(std::chrono::nanoseconds timeout);
   void unlock();
 
-  // Takes the lock and leaves it open, for work that touches neither the GPU nor CUPTI. It lets others go
-  // first.
+  // Takes the lock and leaves it open, for work that queues nothing on the GPU and leaves CUPTI alone. It
+  // lets others go first.
   bool lock_open(std::chrono::nanoseconds timeout);
   // Under the lock. A launch that has passed is in Program::calls_entered by then.
   void close() { is_open_ = false; }

@@ -178,9 +178,10 @@ void Session::begin_replay(const CUpti_CallbackData& data, const GraphCall& call
 
 void Session::sample_replay(CUcontext context, CUstream stream,
                             const std::shared_ptr<const GraphLayout>& layout, OpenLaunch& launch) {
+  if (layout->size() >= ReplayHistory::fewest_nodes) large_graphs_nodes_ += layout->size();
   if (launch.decision.action != Action::trace || launch.decision.node_probes == NodeProbes::own_sums ||
-      !may_skip_tracing() || stretches_.has_held_a_thread() || contexts_.size() > 1 ||
-      !program_.captures.empty() || program_.selection.may_skip_launches()) {
+      !may_skip_tracing() || stretches_.skips_launches() || stretches_.has_held_a_thread() ||
+      contexts_.size() > 1 || !program_.captures.empty() || program_.selection.may_skip_launches()) {
     layout->history().trace(layout->size());
     return;
   }
@@ -372,7 +373,7 @@ void Session::before_allocation(std::size_t bytes) {
 void Session::before_copy() {
   if (!stretches_.would_miss_copy(program_.calls_entered.load(std::memory_order_relaxed))) return;
   const std::scoped_lock lock(gate_);
-  if (!process_.complete) stretches_.trace_copies();
+  if (!process_.complete) stretches_.resume_copies();
 }
 
 void Session::begin_capture(CUstream stream) {
@@ -400,7 +401,7 @@ void Session::forget_context(CUcontext context) {
   const std::scoped_lock lock(gate_);
   --program_.contexts;
   fast_path_.forget();
-  replay_sampler_.forget(context);
+  replay_sampler_.timer().forget(context);
   program_.memory.remove_context(context);
   program_.cubins.remove_context(context);
   if (program_.contexts == 0) program_.streams.clear();

@@ -170,7 +170,8 @@ class Session {
   Stretches stretches_{tracer_, [this] { return await_quiet(); },
                        hears_copies() ? &program_.copies : nullptr};
   FastPath fast_path_{gate_, program_, tracer_, correlator_, stretches_, stacks_};
-  std::uint64_t digests_ = 0;  // of all devices, when the gate was last released
+  std::uint64_t large_graphs_nodes_ = 0;  // in all their launches
+  std::uint64_t digests_ = 0;             // of all devices, when the gate was last released
   Budget budget_;
   std::pair<double, double> uncharged_chore_;  // its start and end
   std::map<CUcontext, ContextEntry> contexts_;

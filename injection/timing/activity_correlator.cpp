@@ -203,7 +203,8 @@ void ActivityCorrelator::add_transfer(const ReplayPattern::Copy& copy) {
 
 std::optional<EnumArray<Route, Transfers>> ActivityCorrelator::transfers(int device) const {
   // Where launches lack their records, copies may too.
-  if (!tracer_.traces_copies() || gave_up_ || node_ends_ == NodeEnds::in_doubt) return std::nullopt;
+  if (tracer_.has_missed_copies() || lacks_copies_ || gave_up_ || node_ends_ == NodeEnds::in_doubt)
+    return std::nullopt;
   return transfers_.contains(device) ? transfers_.at(device) : EnumArray<Route, Transfers>{};
 }
 
@@ -239,9 +240,10 @@ bool ActivityCorrelator::file_runs(const GiveWay& give_way) {
   return true;
 }
 
-bool ActivityCorrelator::file_repeats(bool is_last, const GiveWay& give_way) {
-  while (const std::optional<ReplaySampler::Repeat> repeat = sampler_.file_next(is_last)) {
+bool ActivityCorrelator::file_repeats(ReplaySampler::Awaits awaits, const GiveWay& give_way) {
+  while (const std::optional<ReplaySampler::Repeat> repeat = sampler_.file_next(awaits)) {
     replays_.erase(repeat->correlation);
+    lacks_copies_ |= !repeat->is_timed;  // it may not have run
     for (const ReplayPattern::Copy& copy : repeat->pattern->copies()) add_transfer(copy);
     if (!give_way()) return false;
   }
@@ -256,7 +258,7 @@ bool ActivityCorrelator::collect(const GiveWay& give_way) {
   // Records first, so that all their launches are in the queue.
   std::ranges::move(tracer_.take_records(), std::back_inserter(unopened_));
   if (!take_launches(give_way) || !open_records(give_way) || !file_runs(give_way) ||
-      !file_repeats(false, give_way))
+      !file_repeats(ReplaySampler::Awaits::more_records, give_way))
     return false;
   const std::uint32_t first_awaited =
       in_flight_.first_where([](const Launch& launch) { return launch.untraced_at == 0; });
@@ -280,7 +282,7 @@ void ActivityCorrelator::begin_again(std::int64_t origin) {
   open_ranges::take_events(0);
   origin_ = origin;
   transfers_.clear();
-  gave_up_ = has_had_unhooked_ = false;
+  gave_up_ = lacks_copies_ = has_had_unhooked_ = false;
   node_ends_ = NodeEnds::safe;
 }
 
@@ -290,8 +292,7 @@ void ActivityCorrelator::give_up() {
 }
 
 void ActivityCorrelator::give_up_on_taken() {
-  file_last_repeats();
-  sampler_.give_up();
+  file_repeats(ReplaySampler::Awaits::nothing);
   in_flight_.offer_before(UINT32_MAX, file_untraced);
   in_flight_.for_each([&](const Launch& launch) {
     if (launch.launch_group != nullptr) add_lost(launch);

@@ -90,7 +90,7 @@ class ActivityCorrelator {
     collect();
   }
   // Call once all launches have ended, and their records have been collected.
-  void file_last_repeats() { file_repeats(true); }
+  void file_last_repeats() { file_repeats(ReplaySampler::Awaits::running_launches); }
   // A kernel that still runs holds back the records of later launches, on other streams too. True if those
   // are more than a queue can hold, and take much memory.
   [[nodiscard]] bool is_held_up() const;
@@ -141,7 +141,7 @@ class ActivityCorrelator {
   bool file_untraced_before(std::uint32_t correlation);
   bool open_records(const GiveWay& give_way);
   bool file_runs(const GiveWay& give_way);
-  bool file_repeats(bool is_last, const GiveWay& give_way = never_give_way);
+  bool file_repeats(ReplaySampler::Awaits awaits, const GiveWay& give_way = never_give_way);
   std::optional<Launch> launch_of(const KernelRun& run);
   void file(const KernelRun& run, std::optional<Launch> launch);
   // True if that was the replay's last record.
@@ -170,6 +170,7 @@ class ActivityCorrelator {
   std::int64_t origin_ = 0;
   bool files_only_expected_ = false;
   bool gave_up_ = false;
+  bool lacks_copies_ = false;
   bool has_had_unhooked_ = false;
   std::atomic<NodeEnds> node_ends_ = NodeEnds::safe;
 };

@@ -1,6 +1,7 @@
 #include "timing/replay_sampler.hpp"
 
 #include <cmath>
+#include <utility>
 
 namespace flopstat {
 
@@ -48,91 +49,94 @@ ReplayPattern* ReplaySampler::pattern_for(std::uint32_t correlation) {
 }
 
 void ReplaySampler::note_complete(std::uint32_t correlation) {
-  latest_record_ = correlation;
+  latest_complete_ = correlation;
   if (const auto found = recordings_.find(correlation); found != recordings_.end())
-    found->second.complete_in = batches_;
+    found->second.completed = tracer_.now();
 }
 
-// The records of a copy at its end may be in the next batch.
-bool ReplaySampler::is_whole(const Recording& recording, std::uint32_t correlation) const {
-  return recording.complete_in && (*recording.complete_in < batches_ || latest_record_ != correlation);
-}
-
-std::optional<ReplaySampler::Repeat> ReplaySampler::file_next(bool is_last) {
-  std::optional<Repeat> filed = file_misfit(false);
-  // Asking after an event would end a capture.
-  while (!filed && !launches_.empty() && program_.captures.empty() && advance(is_last, filed)) {
-    if (!filed) filed = file_misfit(false);
+std::optional<ReplaySampler::Repeat> ReplaySampler::file_next(Awaits awaits) {
+  while (!to_file_) {
+    if (!match_misfit(false) && !read_next(awaits) && !match_misfit(awaits != Awaits::more_records))
+      return std::nullopt;
   }
-  if (!filed && is_last) filed = file_misfit(true);
-  if (!filed) ++batches_;
-  return filed;
+  const auto [launch, pattern, span, read] = *std::exchange(to_file_, std::nullopt);
+  launch.stats->add_repeat(*pattern, span, launch.correlation);
+  launch.layout->graph().replays.add_untraced(no_range, !span);
+  return Repeat{launch.correlation, pattern, span.has_value()};
 }
 
-bool ReplaySampler::advance(bool is_last, std::optional<Repeat>& filed) {
-  const Launch launch = launches_.front();
-  ReplayHistory& history = launch.layout->history();
+bool ReplaySampler::read_next(Awaits awaits) {
+  if (launches_.empty()) return false;
+  const Launch& launch = launches_.front();
   const auto recording = recordings_.find(launch.correlation);
-  const bool is_pattern = recording != recordings_.end();
-  std::shared_ptr<const ReplayPattern> pattern = is_pattern ? recording->second.pattern : history.pattern();
-  if (is_pattern && launch.events->state != ReplayTimer::Events::State::failed &&
-      !(is_last ? recording->second.complete_in.has_value()
-                : is_whole(recording->second, launch.correlation)))
+  if (recording == recordings_.end() ? !read_repeat(launch, awaits)
+                                     : !read_pattern(launch, recording->second, awaits))
     return false;
-  if (pattern && !pattern->has_times()) pattern = nullptr;
-  const auto [is_ready, span] =
-      timer_.read(*launch.events, is_pattern && pattern ? std::optional(pattern->end()) : std::nullopt);
-  if (!is_ready) return false;
+  recordings_.erase(launch.correlation);
   launches_.pop_front();
-  if (is_pattern) {
-    recordings_.erase(recording);
-    history.learn(span ? pattern : nullptr);
-  } else if (span && pattern) {
-    const bool fits = pattern->fits(*span);
-    history.note_repeat(fits);
-    launch.stats->place_repeat(*pattern, *span);
-    if (fits) {
-      filed = file(launch, pattern, *span);
-    } else {
-      misfits_.push_back({launch, pattern, *span, tracer_.now()});
-    }
+  return true;
+}
+
+ReplayTimer::Reading ReplaySampler::read_events(const Launch& launch, std::optional<double> traced_end,
+                                                Awaits awaits) {
+  // Asking after an event would end a capture.
+  ReplayTimer::Reading reading =
+      program_.captures.empty() ? timer_.read(*launch.events, traced_end) : ReplayTimer::Reading{};
+  reading.is_ready |= awaits == Awaits::nothing;
+  return reading;
+}
+
+bool ReplaySampler::read_pattern(const Launch& launch, const Recording& recording, Awaits awaits) {
+  // The records of a copy at its end may come with the next flush.
+  constexpr double until_next_flush = 0.1;
+  constexpr double until_a_record_is_lost = 3;
+  const double now = tracer_.now();
+  const bool is_overtaken = static_cast<std::int32_t>(latest_complete_ - launch.correlation) > 0;
+  const bool is_whole = recording.completed && (is_overtaken || awaits != Awaits::more_records ||
+                                                now - *recording.completed > until_next_flush);
+  const bool never_will_be = awaits == Awaits::nothing || launch.events->has_failed() ||
+                             (is_overtaken && now - launch.launched > until_a_record_is_lost);
+  if (!is_whole && !never_will_be) return false;
+  const bool is_usable = is_whole && recording.pattern->has_times();
+  if (!read_events(launch, is_usable ? std::optional(recording.pattern->end()) : std::nullopt, awaits)
+           .is_ready)
+    return false;
+  ReplayHistory& history = launch.layout->history();
+  is_usable ? history.learn(recording.pattern) : history.doubt();
+  return true;
+}
+
+bool ReplaySampler::read_repeat(const Launch& launch, Awaits awaits) {
+  const bool has_failed = launch.events->has_failed();
+  const auto [is_ready, span] = read_events(launch, std::nullopt, awaits);
+  if (!is_ready || has_failed) return is_ready;
+  ReplayHistory& history = launch.layout->history();
+  const Ended ended{launch, history.pattern(), span, tracer_.now()};
+  const bool fits = span && ended.pattern->fits(*span);
+  history.note_repeat(fits);
+  if (span) launch.stats->place_repeat(*ended.pattern, *span);
+  if (span && !fits) {
+    misfits_.push_back(ended);
+  } else {
+    to_file_ = ended;
   }
   return true;
 }
 
-std::optional<ReplaySampler::Repeat> ReplaySampler::file_misfit(bool is_last) {
+bool ReplaySampler::match_misfit(bool is_last) {
   constexpr double longest_wait = 2;
-  if (misfits_.empty()) return std::nullopt;
-  const Misfit misfit = misfits_.front();
+  if (misfits_.empty()) return false;
+  Ended& misfit = misfits_.front();
   const std::shared_ptr<const ReplayPattern>& next = misfit.launch.layout->history().pattern();
-  if (next == misfit.pattern && !is_last && tracer_.now() - misfit.found < longest_wait) return std::nullopt;
+  if (next == misfit.pattern && !is_last && tracer_.now() - misfit.read < longest_wait) return false;
+  const ReplayPattern::Span span = misfit.span.value_or(ReplayPattern::Span{});
+  const auto distance = [&](const ReplayPattern& from) { return std::abs(from.seconds() - span.seconds); };
+  if (next->has_nodes_of(*misfit.pattern) &&
+      (next->fits(span) || distance(*next) < distance(*misfit.pattern)))
+    misfit.pattern = next;
+  to_file_ = std::move(misfit);
   misfits_.pop_front();
-  const auto distance = [&](const ReplayPattern& from) {
-    return std::abs(from.seconds() - misfit.span.seconds);
-  };
-  const bool is_like_next = next && next->has_nodes_of(*misfit.pattern) &&
-                            (next->fits(misfit.span) || distance(*next) < distance(*misfit.pattern));
-  return file(misfit.launch, is_like_next ? next : misfit.pattern, misfit.span);
-}
-
-ReplaySampler::Repeat ReplaySampler::file(const Launch& launch, std::shared_ptr<const ReplayPattern> pattern,
-                                          ReplayPattern::Span span) {
-  launch.stats->add_repeat(*pattern, span, launch.correlation);
-  launch.layout->graph().replays.add_untraced();
-  return {launch.correlation, std::move(pattern)};
-}
-
-void ReplaySampler::give_up() {
-  for (const Launch& launch : launches_) {
-    launch.layout->history().interrupt();
-    launch.layout->history().learn(nullptr);
-  }
-  launches_.clear();
-  recordings_.clear();
-}
-
-void ReplaySampler::forget(CUcontext context) {
-  if (timer_.forget(context)) give_up();
+  return true;
 }
 
 }  // namespace flopstat

@@ -24,7 +24,10 @@ class ReplaySampler {
   struct Repeat {
     std::uint32_t correlation;
     std::shared_ptr<const ReplayPattern> pattern;
+    bool is_timed;
   };
+  // What is still to be waited for.
+  enum class Awaits : std::uint8_t { more_records, running_launches, nothing };
 
   ReplaySampler(const Api& api, const Tracer& tracer, const Program& program)
       : tracer_(tracer), program_(program), timer_(api, tracer) {}
@@ -40,16 +43,13 @@ class ReplaySampler {
   // All the nodes that its graph is known to have are in.
   void note_complete(std::uint32_t correlation);
 
-  // Call until it gives nothing, after each batch of records. `is_last` says that no more are expected.
-  std::optional<Repeat> file_next(bool is_last);
-  // Forgets the launches that it could not file.
-  void give_up();
-  void forget(CUcontext context);
+  // Call until it gives nothing.
+  std::optional<Repeat> file_next(Awaits awaits);
 
  private:
   struct Recording {
     std::shared_ptr<ReplayPattern> pattern = std::make_shared<ReplayPattern>();
-    std::optional<std::uint64_t> complete_in{};  // a value of `batches_`
+    std::optional<double> completed{};
   };
   struct Launch {
     std::uint32_t correlation;
@@ -58,20 +58,21 @@ class ReplaySampler {
     ReplayTimer::Events* events;
     double launched;
   };
-  // It took another time than its pattern, and may be more like the next.
-  struct Misfit {
+  // A repeat whose time has been read.
+  struct Ended {
     Launch launch;
     std::shared_ptr<const ReplayPattern> pattern;
-    ReplayPattern::Span span;
-    double found;
+    std::optional<ReplayPattern::Span> span;
+    double read;
   };
 
-  [[nodiscard]] bool is_whole(const Recording& recording, std::uint32_t correlation) const;
-  // False if the first launch is not ready.
-  bool advance(bool is_last, std::optional<Repeat>& filed);
-  std::optional<Repeat> file_misfit(bool is_last);
-  static Repeat file(const Launch& launch, std::shared_ptr<const ReplayPattern> pattern,
-                     ReplayPattern::Span span);
+  // These three give false if the launch is not ready.
+  bool read_next(Awaits awaits);
+  bool read_pattern(const Launch& launch, const Recording& recording, Awaits awaits);
+  bool read_repeat(const Launch& launch, Awaits awaits);
+  ReplayTimer::Reading read_events(const Launch& launch, std::optional<double> traced_end, Awaits awaits);
+  // Moves the first misfit on, if there is no more to learn of it.
+  bool match_misfit(bool is_last);
 
   const Tracer& tracer_;
   const Program& program_;
@@ -79,11 +80,11 @@ class ReplaySampler {
   Random random_;
   std::deque<Launch> launches_;
   std::unordered_map<std::uint32_t, Recording> recordings_;
-  std::deque<Misfit> misfits_;
+  std::deque<Ended> misfits_;  // they took another time than their pattern, and may be more like the next
+  std::optional<Ended> to_file_;
   std::unordered_set<std::uint32_t> discarded_;
   std::deque<std::uint32_t> discarded_in_order_;
-  std::uint32_t latest_record_ = 0;  // its correlation
-  std::uint64_t batches_ = 0;
+  std::uint32_t latest_complete_ = 0;  // its correlation
 };
 
 }  // namespace flopstat

@@ -35,7 +35,9 @@ void ReplayTimer::record_end(Events& events, bool has_launched) {
   events.launched = tracer_.now();
   if (has_launched && api_.cuEventRecord(events.end, events.stream) != CUDA_SUCCESS) was_refused_ = true;
   events.returned = tracer_.now();
-  events.state = has_launched && !was_refused_ ? Events::State::recorded : Events::State::failed;
+  using enum Events::State;
+  const Events::State if_launched = was_refused_ ? refused : recorded;
+  events.state = has_launched ? if_launched : launch_failed;
 }
 
 CUresult ReplayTimer::seconds_between(CUevent first, CUevent second, double& seconds) const {
@@ -48,11 +50,12 @@ CUresult ReplayTimer::seconds_between(CUevent first, CUevent second, double& sec
 ReplayTimer::Reading ReplayTimer::read(Events& events, std::optional<double> traced_end) {
   const Events::State state = events.state;
   if (state == Events::State::open) return {};
+  if (state == Events::State::orphaned) return {.is_ready = true};
   const CurrentContext current(api_, context_);
   double seconds = 0;
   double since_latest = 0;
-  CUresult result = state == Events::State::failed ? CUDA_ERROR_UNKNOWN
-                                                   : seconds_between(events.start, events.end, seconds);
+  CUresult result = state != Events::State::recorded ? CUDA_ERROR_UNKNOWN
+                                                     : seconds_between(events.start, events.end, seconds);
   if (result == CUDA_SUCCESS && latest_ != nullptr && !traced_end)
     result = seconds_between(latest_->end, events.end, since_latest);
   if (result == CUDA_ERROR_NOT_READY) return {};
@@ -68,12 +71,12 @@ ReplayTimer::Reading ReplayTimer::read(Events& events, std::optional<double> tra
   return {true, ReplayPattern::Span{latest_end_, seconds, launching}};
 }
 
-bool ReplayTimer::forget(CUcontext context) {
-  if (context != context_) return false;
+void ReplayTimer::forget(CUcontext context) {
+  if (context != context_) return;
+  for (Events& events : all_) events.state = Events::State::orphaned;
   context_ = nullptr;
   latest_ = nullptr;
   free_.clear();
-  return true;
 }
 
 }  // namespace flopstat

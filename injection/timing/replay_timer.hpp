@@ -14,7 +14,7 @@ namespace flopstat {
 class ReplayTimer {
  public:
   struct Events {
-    enum class State : std::uint8_t { open, recorded, failed };
+    enum class State : std::uint8_t { open, recorded, refused, launch_failed, orphaned };
 
     CUevent start = nullptr;
     CUevent end = nullptr;
@@ -23,6 +23,8 @@ class ReplayTimer {
     double launched = 0;
     double returned = 0;
     std::atomic<State> state = State::open;
+
+    [[nodiscard]] bool has_failed() const { return state == State::launch_failed; }
   };
 
   struct Reading {
@@ -39,8 +41,8 @@ class ReplayTimer {
   void record_end(Events& events, bool has_launched);
   // Once that is ready, it has the events back. `traced_end` is from the launch's records, if it has any.
   Reading read(Events& events, std::optional<double> traced_end);
-  // False if its events were not in that context.
-  bool forget(CUcontext context);
+  // Those that have not been read will give no time.
+  void forget(CUcontext context);
 
  private:
   CUresult seconds_between(CUevent first, CUevent second, double& seconds) const;

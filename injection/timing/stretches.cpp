@@ -48,7 +48,8 @@ bool Stretches::traces(std::uint64_t launch, bool is_needed, bool is_alone) {
   }
   // Where threads launch side by side, tracing stays on, and they should not all come here to learn it.
   if (!is_off_ && launch >= traced_until_) traced_until_ = launch + worth_a_switch;
-  next_switch_.store(is_off_ ? std::min(next_stretch_, rest_copies(launch, is_alone)) : traced_until_,
+  const std::uint64_t next_for_copies = is_off_ ? rest_copies(launch, is_alone) : never;
+  next_switch_.store(is_off_ ? std::min(next_stretch_, next_for_copies) : traced_until_,
                      std::memory_order_relaxed);
   return !is_off_;
 }
@@ -87,7 +88,7 @@ void Stretches::wait_to_switch_on() {
   has_held_a_thread_ |= tracer_.nanoseconds() - start > long_wait;
 }
 
-void Stretches::trace_copies() {
+void Stretches::resume_copies() {
   if (!copies_are_off_) return;
   const ThreadStateGuard guard;
   wait_to_switch_on();
@@ -98,7 +99,7 @@ void Stretches::trace_copies() {
 
 void Stretches::trace_for_now() {
   if (!is_off_) return;
-  trace_copies();
+  resume_copies();
   const ThreadStateGuard guard;
   wait_to_switch_on();
   is_off_ = false;
@@ -124,6 +125,8 @@ Stretches::Pace Stretches::pace_until(const Progress& progress) const {
   if (progress.launches - first_launch_ < launches_of_a_short_run || launches < dense * seconds ||
       busy <= 0 || overlap)
     return Pace::sparse;
+  // An untraced kernel cannot be placed behind an untraced graph, so the larger saving is chosen.
+  if (progress.nodes - reviewed_.nodes > progress.launches - reviewed_.launches) return Pace::sparse;
   if (busy < 0.9 * seconds) return Pace::host_bound;
   // Only a trace shows what else a queued kernel waits for.
   const bool has_only_kernels =

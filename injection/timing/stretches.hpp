@@ -22,14 +22,15 @@ class Stretches {
     double kernel_seconds = 0;  // more than that, if kernels overlap
     double copy_seconds = 0;
     std::uint64_t launches = 0;
-    bool is_plain = false;  // its kernels wait for no graph and no other rank
+    std::uint64_t nodes = 0;  // of graphs that are large enough to go untraced
+    bool is_plain = false;    // its kernels wait for no graph and no other rank
   };
 
   // `await_quiet` is as for Tracer. `copies` is null unless every copy passes it.
   Stretches(Tracer& tracer, std::function<bool()> await_quiet, const CopyGate* copies)
       : tracer_(tracer), await_quiet_(std::move(await_quiet)), copies_(copies) {}
 
-  // Call before a copy, inside its gate, with the number of the latest launch. If true, call `trace_copies`.
+  // Call before a copy, inside its gate, with the number of the latest launch. If true, call `resume_copies`.
   bool would_miss_copy(std::uint64_t launch) {
     latest_copy_.store(launch, std::memory_order_relaxed);
     return copies_are_off_;
@@ -47,7 +48,7 @@ class Stretches {
   // Call now and then.
   void review(const Progress& progress);
   void trace_for_now();
-  void trace_copies();
+  void resume_copies();
   // Traces every launch again, as at the start of a run.
   void begin_again(const Progress& progress);
   [[nodiscard]] bool is_host_bound() const { return pace_ == Pace::host_bound; }

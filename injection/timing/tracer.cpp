@@ -56,17 +56,15 @@ void Tracer::trace_copies(bool traces) {
 
 void Tracer::rest_copies(bool are_resting) {
   const std::scoped_lock lock(control_);
-  const bool has_missed_none = traces_copies_;
   copies_rest_ = are_resting;
   switch_copies();
-  traces_copies_ &= has_missed_none;
 }
 
 void Tracer::switch_copies() {
   const auto set =
       (wants_copies_ && !copies_rest_) || is_shared_ ? api_.cuptiActivityEnable : api_.cuptiActivityDisable;
-  traces_copies_ =
-      set(CUPTI_ACTIVITY_KIND_MEMCPY) == CUPTI_SUCCESS && set(CUPTI_ACTIVITY_KIND_MEMCPY2) == CUPTI_SUCCESS;
+  has_missed_copies_ |=
+      set(CUPTI_ACTIVITY_KIND_MEMCPY) != CUPTI_SUCCESS || set(CUPTI_ACTIVITY_KIND_MEMCPY2) != CUPTI_SUCCESS;
 }
 
 void Tracer::share(bool is_shared) {

@@ -41,8 +41,8 @@ class Tracer {
   void trace_copies(bool traces);
   // Tracing copies slows every launch too, so they can rest while none is made.
   void rest_copies(bool are_resting);
-  // False if CUPTI refused.
-  [[nodiscard]] bool traces_copies() const { return traces_copies_; }
+  // True if CUPTI has refused a switch.
+  [[nodiscard]] bool has_missed_copies() const { return has_missed_copies_; }
   // Keeps tracing on for another profiler, but for pauses. Throws CudaError.
   void share(bool is_shared);
   [[nodiscard]] SharedTrace& shared() { return shared_; }
@@ -89,7 +89,7 @@ class Tracer {
   std::uint64_t cupti_origin_ = 0;
   std::int64_t steady_origin_ = 0;
   std::atomic<std::int64_t> flush_due_ = 0;  // in steady nanoseconds; 0 with none under way
-  bool traces_copies_ = false;
+  bool has_missed_copies_ = false;
   std::atomic<int> readers_ = 0;  // of buffers that CUPTI has delivered
   std::atomic<int> unreturned_ = 0;
   std::atomic<bool> has_news_ = false;      // since the last flush

@@ -53,8 +53,12 @@ WorkChange work_change(const Pair& pair, double drift) {
                   .launches = {static_cast<double>(pair.before.figures.launches),
                                static_cast<double>(pair.after.figures.launches)}};
   for (const Precision precision : all_of<Precision>) {
+    // Two lower bounds leave out the same.
+    const bool bounds_differ = pair.before.figures.is_lower_bound(group_of(precision)) !=
+                               pair.after.figures.is_lower_bound(group_of(precision));
     work.operations[precision] = count_change(pair, group_of(precision), [&](const Figures& figures) {
-      const bool only_a_bound = precision == Precision::fp16 && figures.fp16_is_upper_bound;
+      const bool only_a_bound = (precision == Precision::fp16 && figures.fp16_is_upper_bound) ||
+                                (bounds_differ && figures.is_lower_bound(group_of(precision)));
       return if_known(figures.done()[precision], figures.known(group_of(precision)) && !only_a_bound);
     });
   }

@@ -13,6 +13,7 @@ Done done_in(const Figures& figures) {
           .seconds = figures.seconds,
           .counted_seconds = figures.counted_seconds,
           .tensor_seconds = figures.tensor_seconds,
+          .seconds_without_vector = figures.seconds_without_vector,
           .memory_seconds = figures.known(Group::memory) ? figures.seconds : 0,
           .operations = figures.done(),
           .dram_read = figures.counts[Counter::dram_read],
@@ -56,8 +57,9 @@ Done work_since(const GpuStanding::Buckets& before, const GpuStanding::Buckets& 
 }  // namespace
 
 void Done::add(const Done& other, double factor) {
-  for (const auto member : {&Done::launches, &Done::seconds, &Done::counted_seconds, &Done::tensor_seconds,
-                            &Done::memory_seconds, &Done::dram_read, &Done::dram_write}) {
+  for (const auto member :
+       {&Done::launches, &Done::seconds, &Done::counted_seconds, &Done::tensor_seconds,
+        &Done::seconds_without_vector, &Done::memory_seconds, &Done::dram_read, &Done::dram_write}) {
     this->*member += factor * other.*member;
   }
   for (const Precision precision : all_of<Precision>)

@@ -12,8 +12,9 @@ namespace flopstat {
 struct Done {
   double launches = 0;
   double seconds = 0;
-  double counted_seconds = 0;  // see Figures for these two
+  double counted_seconds = 0;  // see Figures for these three
   double tensor_seconds = 0;
+  double seconds_without_vector = 0;
   double memory_seconds = 0;  // with the bytes known
   Operations operations;
   double dram_read = 0;
@@ -22,6 +23,9 @@ struct Done {
 
   void add(const Done& other, double factor = 1);
   [[nodiscard]] double known_seconds(Precision precision) const;
+  [[nodiscard]] bool is_lower_bound(Group group) const {
+    return group == Group::vector && seconds_without_vector > 0.01 * seconds;
+  }
 };
 
 // Holds each symbol once, however many ranks launch it.

@@ -114,6 +114,7 @@ void add_call(Line& line, const Row& row, bool is_total) {
     line.count(fmt::format("useful_{}_{}", is_integer(precision) ? "op" : "flop", name(precision)), useful,
                figures.useful_is_known() || (is_total && useful > 0));
   }
+  line.flag("vector_is_lower_bound", figures.is_lower_bound(Group::vector));
 }
 
 std::string line_for(const Row& row, Grouping grouping, Line::Shows shows) {

@@ -44,6 +44,18 @@ def test_a_vector_total_is_a_lower_bound_without_the_epilogues(fake, formatted, 
     assert all("FP32" in line for line in details.splitlines() if line.startswith("At least"))
     assert ("vector       not counted" in details) == ("or vector work" in run.text) == is_short
     assert ("of GPU time and FLOPs" in run.text) != is_short
+    rows = csv.DictReader(formatted("out", "csv").splitlines())
+    assert any(row["vector_is_lower_bound"] == "true" for row in rows) == is_short
+
+
+def test_a_lower_bound_is_not_compared_with_a_count(record, diff):
+    steps = [
+        f"{PRODUCT} bf16=2e9 ffma=1e8 us=100 times=20",
+        "sgemm m=1000 n=1000 k=1000 ffma=1e9 us=100 times=9",
+    ]
+    record("old", *steps, options=OFF)
+    record("new", *steps, options=["--probes", "off"])
+    assert "FLOPs changed" not in diff().stdout
 
 
 def test_the_variable_alone_is_enough(workspace):

@@ -134,6 +134,12 @@ def test_a_findings_time_is_its_share_of_the_step_that_is_shown(queued):
     )
 
 
+def test_a_kernels_finding_does_not_shrink_with_the_stalls_of_other_steps(queued):
+    steps = [step for us in [10, 10, 3500] * 20 for step in ("launch us=2000 blocks=2", f"idle us={us}")]
+    findings = {each["cause"]: each["step_seconds"] for each in queued(*steps).report["findings"]}
+    assert findings["small_grid"] == pytest.approx(2e-3 * 130 / 132, rel=0.03)
+
+
 @pytest.mark.parametrize("counted", [True, False], ids=["with_a_verdict", "without"])
 @pytest.mark.parametrize(("most", "found"), [(30, True), (4096, False)])
 def test_folded_sizes_are_a_small_grid_if_all_of_them_are(workspace, counted, most, found):

@@ -13,6 +13,7 @@ NODES = [
     "launch stream=1 kernel=second ffma=30 us=20 times=50",
 ]
 GRAPH = [*NODES, "end_capture"]
+WITH_A_PROBED_NODE = [*NODES, "launch stream=1 kernel=steered ffma=1 us=10", "end_capture with=host"]
 SECONDS, FLOPS = 150 * 10e-6 + 50 * 20e-6, 2 * (150 * 10 + 50 * 30)
 IN_STEPS = "graph times=600 wait=1"
 QUEUED = ["graph times=150", "wait"] * 4
@@ -59,8 +60,7 @@ def test_copies_are_counted_in_every_launch(probed):
 
 
 def test_nodes_that_are_always_probed_stay_exact(probed):
-    steps = [*NODES, "launch stream=1 kernel=steered ffma=1 us=10", "end_capture with=host"]
-    run = probed(*steps, IN_STEPS, "scale by=1.01", "graph times=50 wait=1", env=REAL_TIME)
+    run = probed(*WITH_A_PROBED_NODE, IN_STEPS, "scale by=1.01", "graph times=50 wait=1", env=REAL_TIME)
     row = run.kernel("steered")
     assert row["untraced_launches"] > 100
     assert (row["launches"], run.probed["steered"]) == (650, 650)
@@ -118,11 +118,28 @@ def test_they_are_filed_before_a_reset(probed):
 
 
 @pytest.mark.parametrize("function", ["cuEventRecord", "cuEventElapsedTime_v2"])
-def test_launches_that_events_fail_to_time_are_still_counted(fake, function):
-    run = fake(*GRAPH, IN_STEPS, options=NO_COUNTERS, env=REAL_TIME | {"FAKE_FAIL": f"{function}:601"})
+def test_launches_that_events_fail_to_time_are_still_counted(probed, function):
+    run = probed(*WITH_A_PROBED_NODE, IN_STEPS, env=REAL_TIME | {"FAKE_FAIL": f"{function}:601"})
     assert f"fake: failed {function}" in run.stderr
-    assert run.totals["launches"] == 120_000
-    assert run.totals["gpu_seconds"] == pytest.approx(600 * SECONDS, rel=1e-3)
+    assert (run.totals["launches"], run.totals["flop"]["fp32"]) == (
+        600 * 201,
+        pytest.approx(600 * (FLOPS + 2)),
+    )
+
+
+def test_launches_before_a_capture_that_never_ends_are_counted(probed):
+    run = probed(*WITH_A_PROBED_NODE, IN_STEPS, "capture", env=REAL_TIME)
+    assert untraced_replays(run) > 100
+    assert run.totals["launches"] == 600 * 201
+
+
+@pytest.mark.parametrize("eager", [100, 300])
+def test_steps_of_a_graph_and_many_other_launches_are_found(fake, eager):
+    step = ["graph", f"launch stream=1 kernel=mixed ffma=1 us=10 times={eager}"]
+    run = fake(*GRAPH, *[*step * 8, "wait", "sleep ms=10"] * 50, options=NO_COUNTERS, env=REAL_TIME)
+    untraced = {name: run.kernel(name)["untraced_launches"] > 0 for name in ("second", "mixed")}
+    assert untraced["second" if eager < 200 else "mixed"]
+    assert run.report["steady"]["step_seconds"] == pytest.approx(SECONDS + eager * 10e-6, rel=0.02)
 
 
 @pytest.mark.parametrize(

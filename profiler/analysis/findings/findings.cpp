@@ -23,13 +23,14 @@ std::string place_of(const Site& site) {
   return site.code.line.empty() ? what : site.code.line + " " + what;
 }
 
-// Their share of the steps' time, in the step that the report shows.
-std::optional<double> in_the_median_step(double seconds, const Report& report) {
-  if (!report.steady) return std::nullopt;
+// In the median step, which the report shows. Waits are what makes other steps longer, so they get their
+// share of it.
+std::optional<double> in_the_median_step(Cause cause, double seconds, const Report& report) {
+  if (!report.steady || report.steady->steps.steps == 0) return std::nullopt;
   const StepsRecord& steps = report.steady->steps;
-  const double in_all_steps = steps.seconds.mean() * static_cast<double>(steps.steps);
-  if (!(in_all_steps > 0)) return std::nullopt;
-  return std::min(seconds / in_all_steps, 1.0) * steps.median_seconds;
+  const double scale =
+      is_a_wait(cause) && steps.seconds.mean() > 0 ? steps.median_seconds / steps.seconds.mean() : 1;
+  return std::min(scale * seconds / static_cast<double>(steps.steps), steps.median_seconds);
 }
 
 // `factor` takes the stake's seconds to those of one GPU.
@@ -40,7 +41,7 @@ Bottleneck finding_of(Cause cause, const Stake& stake, double factor, const Repo
                      site.symbol,  site.evidence,
                      site.advice,  site.code.line};
   if (stake.in_steps() > stake.seconds() / 2)
-    finding.step_seconds = in_the_median_step(factor * stake.in_steps(), report);
+    finding.step_seconds = in_the_median_step(cause, factor * stake.in_steps(), report);
   return finding;
 }
 
@@ -56,7 +57,7 @@ std::optional<Bottleneck> imbalance(const Report& report) {
       .evidence = fmt::format("Its kernels take {}, and those of the mean rank {}, without communication.",
                               duration(work.max), duration(work.mean())),
       .advice = "share the work evenly"};
-  finding.step_seconds = in_the_median_step(finding.seconds, report);
+  finding.step_seconds = in_the_median_step(finding.cause, finding.seconds, report);
   return finding;
 }
 

@@ -153,7 +153,7 @@ std::optional<GridSize> grid_size(const WorkRecord& work, double multiprocessors
   if (!work.grid_fill) return std::nullopt;
   const double filled = std::ceil(1.0 * work.grid_fill->most / GridFill::a_multiprocessor);
   return GridSize{
-      filled, "few blocks",
+      filled, "few threads",
       fmt::format("Its launches, of many sizes, have threads for at most {} of the {} multiprocessors.",
                   filled, multiprocessors)};
 }

@@ -14,7 +14,8 @@ Json describe(const Done& work) {
       {"counted_fraction",
        work.seconds > 0 ? Json(std::min(work.counted_seconds / work.seconds, 1.0)) : Json()},
       {"dram_bytes_per_second", unless_unknown(work.memory_seconds, work.dram_read + work.dram_write)},
-      {"fp16_is_upper_bound", work.fp16_is_upper_bound}};
+      {"fp16_is_upper_bound", work.fp16_is_upper_bound},
+      {"vector_is_lower_bound", work.is_lower_bound(Group::vector)}};
   for (const Precision precision : all_of<Precision>) {
     object[is_integer(precision) ? "op_per_second" : "flop_per_second"][name(precision)] =
         unless_unknown(work.known_seconds(precision), work.operations[precision]);

@@ -33,7 +33,8 @@ bool is_counted(const Done& work) { return is_most_of(work.counted_seconds, work
 
 std::string_view rate_mark(const Done& work, Precision precision) {
   if (precision == Precision::fp16 && work.fp16_is_upper_bound) return "<";
-  return is_most_of(work.known_seconds(precision), work) ? "" : ">";
+  return is_most_of(work.known_seconds(precision), work) && !work.is_lower_bound(group_of(precision)) ? ""
+                                                                                                      : ">";
 }
 
 std::string marked_rate(const Done& work, Precision precision) {
