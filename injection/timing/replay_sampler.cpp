@@ -59,7 +59,8 @@ std::optional<ReplaySampler::Repeat> ReplaySampler::file_next(Awaits awaits) {
     if (!match_misfit(false) && !read_next(awaits) && !match_misfit(awaits != Awaits::more_records))
       return std::nullopt;
   }
-  const auto [launch, pattern, span, read] = *std::exchange(to_file_, std::nullopt);
+  const auto [launch, pattern, span, read] = std::move(*to_file_);
+  to_file_.reset();
   launch.stats->add_repeat(*pattern, span, launch.correlation);
   launch.layout->graph().replays.add_untraced(no_range, !span);
   return Repeat{launch.correlation, pattern, span.has_value()};

@@ -1,7 +1,6 @@
 #include "timing/replay_timer.hpp"
 
 #include <algorithm>
-#include <utility>
 
 #include "host/log.hpp"
 
@@ -66,7 +65,8 @@ ReplayTimer::Reading ReplayTimer::read(Events& events, std::optional<double> tra
   }
   // A short graph can end before its launch returns.
   latest_end_ = std::max(traced_end.value_or(latest_end_ + since_latest), events.launched);
-  if (Events* const before = std::exchange(latest_, &events)) free_.push_back(before);
+  if (latest_ != nullptr) free_.push_back(latest_);
+  latest_ = &events;
   const double launching = std::clamp(events.returned - (latest_end_ - seconds), 0.0, seconds);
   return {true, ReplayPattern::Span{latest_end_, seconds, launching}};
 }

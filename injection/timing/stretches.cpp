@@ -145,10 +145,13 @@ void Stretches::review(const Progress& progress) {
   const Pace pace = pace_until(progress);
   reviewed_ = progress;
   if (std::exchange(pace_, pace) == pace) return;
-  log_line(!skips_launches() ? "tracing every launch"
-           : is_host_bound() ? "tracing only stretches, for the host's sake"
-                             : "tracing only stretches, for the GPU's sake");
-  if (!skips_launches()) trace_for_now();
+  const char* sake = is_host_bound() ? "host's" : "GPU's";
+  if (skips_launches()) {
+    log_line("tracing only stretches, for the ", sake, " sake");
+  } else {
+    log_line("tracing every launch");
+    trace_for_now();
+  }
   next_switch_ = skips_launches() ? 0 : never;
 }
 
