@@ -151,6 +151,27 @@ def test_replays_between_profiles_add_no_time(api):
     assert api(text) == {"seconds": pytest.approx(500e-6), "untimed": 0}
 
 
+def test_untraced_replays_are_all_in_their_own_profile(api):
+    text = """
+        flopstat.attach()
+        begin_capture()
+        for _ in range(200):
+            launch(10, 1)
+        graph = end_capture()
+        for name, bursts in {"long": 6, "short": 1}.items():
+            with flopstat.profile() as p:
+                for _ in range(bursts):
+                    time.sleep(0.25)
+                    for _ in range(90):
+                        replay(graph)
+            say(**{name: [p.totals["launches"], p.gpu_seconds, p.totals["untraced_launches"] > 0]})
+        """
+    assert api(text) == {
+        "long": [108_000, pytest.approx(1.08, rel=1e-3), True],
+        "short": [18_000, pytest.approx(0.18, rel=1e-3), False],
+    }
+
+
 @pytest.mark.parametrize("queued", [0, 1.5])
 def test_another_threads_replay_during_the_stop_adds_no_time(api, queued):
     text = f"""

@@ -17,6 +17,9 @@ WITH_A_PROBED_NODE = [*NODES, "launch stream=1 kernel=steered ffma=1 us=10", "en
 SECONDS, FLOPS = 150 * 10e-6 + 50 * 20e-6, 2 * (150 * 10 + 50 * 30)
 IN_STEPS = "graph times=600 wait=1"
 QUEUED = ["graph times=150", "wait"] * 4
+# With the GPU's clock far ahead, no time depends on the host's speed.
+AHEAD = "idle us=60000000"
+FAR_BEHIND = [AHEAD, *["graph times=100", "sleep ms=250"] * 6]
 
 
 def untraced_replays(run):
@@ -39,7 +42,7 @@ def test_counts_times_and_steps_stay_right(probed, counters, launches):
 
 def test_the_step_is_that_of_the_untraced_launches(probed):
     launches = ["graph times=300", "sleep ms=250"] * 6
-    run = probed(*GRAPH, "idle us=60000000", *launches, env={"FAKE_TRAP": "slow_tracing"})
+    run = probed(*GRAPH, AHEAD, *launches, env={"FAKE_TRAP": "slow_tracing"})
     assert untraced_replays(run) > 900
     assert run.report["steady"]["step_seconds"] == pytest.approx(SECONDS, rel=1e-3)
 
@@ -69,23 +72,22 @@ def test_nodes_that_are_always_probed_stay_exact(probed):
 
 @pytest.mark.parametrize("scale", [0.3, 2])
 def test_a_lasting_change_is_followed_from_its_first_launch(fake, scale):
-    steps = [*GRAPH, IN_STEPS, f"scale by={scale}", "graph times=200 wait=1"]
-    run = fake(*steps, options=NO_COUNTERS, env=REAL_TIME)
+    run = fake(*GRAPH, *FAR_BEHIND, f"scale by={scale}", "graph times=200", options=NO_COUNTERS)
     assert untraced_replays(run) > 100
     assert run.totals["gpu_seconds"] == pytest.approx((600 + 200 * scale) * SECONDS, rel=1e-3)
 
 
 @pytest.mark.parametrize("scale", [0.3, 2])
 def test_work_that_changes_with_it_is_counted(probed, scale):
-    run = probed(*GRAPH, IN_STEPS, f"scale by={scale}", "graph times=200 wait=1", env=REAL_TIME)
+    run = probed(*GRAPH, *FAR_BEHIND, f"scale by={scale}", *["graph times=20", "sleep ms=50"] * 10)
     assert untraced_replays(run) > 100
     within = min(run.totals["relative_error"], 0.05)
     assert run.totals["flop"]["fp32"] == pytest.approx((600 + 200 * scale) * FLOPS, rel=within)
 
 
 def test_one_slow_launch_is_within_the_error(fake):
-    steps = [*GRAPH, IN_STEPS, "scale by=30", "graph wait=1", "scale by=1", "graph times=99 wait=1"]
-    totals = fake(*steps, options=NO_COUNTERS, env=REAL_TIME).totals
+    steps = [*GRAPH, *FAR_BEHIND, "scale by=30", "graph", "scale by=1", "graph times=99"]
+    totals = fake(*steps, options=NO_COUNTERS).totals
     assert abs(totals["gpu_seconds"] - 729 * SECONDS) <= totals["seconds_error"] + 1e-4 < 100 * SECONDS
 
 
@@ -136,7 +138,7 @@ def test_launches_before_a_capture_that_never_ends_are_counted(probed):
 @pytest.mark.parametrize("eager", [100, 300])
 def test_steps_of_a_graph_and_many_other_launches_are_found(fake, eager):
     step = ["graph", f"launch stream=1 kernel=mixed ffma=1 us=10 times={eager}"]
-    run = fake(*GRAPH, *[*step * 8, "wait", "sleep ms=10"] * 50, options=NO_COUNTERS, env=REAL_TIME)
+    run = fake(*GRAPH, AHEAD, *[*step * 8, "idle us=10000", "sleep ms=40"] * 50, options=NO_COUNTERS)
     untraced = {name: run.kernel(name)["untraced_launches"] > 0 for name in ("second", "mixed")}
     assert untraced["second" if eager < 200 else "mixed"]
     assert run.report["steady"]["step_seconds"] == pytest.approx(SECONDS + eager * 10e-6, rel=0.02)
