@@ -49,7 +49,6 @@ struct Hooks {
   struct Entry {
     std::vector<Hook> hooks;  // outermost first
     bool changes_memory = false;
-    bool is_copy = false;
   };
 
   explicit Hooks(Session& owner) : session(owner), runtime(owner.api()) {}
@@ -76,7 +75,6 @@ std::vector<Hooks::Entry> hooks_by_id(const Api& api, bool with_probes) {
       continue;
     newest = id;
     entries[id].changes_memory = changes_memory(name);
-    entries[id].is_copy = std::string_view(name).starts_with("cuMemcpy");
     for (Hook& hook : hooks) {
       if (hook.name != nullptr && std::string_view(name) == hook.name) hook.id = id;
     }
@@ -179,11 +177,10 @@ void on_driver_call(Hooks& hooks, CUpti_CallbackId id, const CUpti_CallbackData&
   if (builds_graph && returning) on_launch(hooks.session, id, call, false);
   const bool failed = returning && *static_cast<const CUresult*>(call.functionReturnValue) != CUDA_SUCCESS;
   if (failed) hooks.runtime.driver_call_failed(id);
-  const auto& [its_hooks, passes_gate, is_copy] = hooks.by_id[id];
-  if (passes_gate && std::exchange(this_thread.in_copy, !returning) == returning) {
+  const auto& [its_hooks, is_copy] = hooks.by_id[id];
+  if (is_copy && std::exchange(this_thread.in_copy, !returning) == returning) {
     CopyGate& gate = hooks.session.program().copies;
     returning ? gate.leave() : gate.enter();
-    if (is_copy && !returning) hooks.session.before_copy();
   }
   run_hooks(hooks.session, its_hooks, call, failed);
   // A capture has begun.
@@ -292,8 +289,9 @@ void enable_all(Hooks& hooks) {
     FLOPSTAT_CHECK(api, cuptiEnableCallback, 1, hooks.subscriber, domain, id);
   };
   hooks.by_id = hooks_by_id(api, hooks.session.uses_probes());
+  const bool may_replay = !hooks.session.settings().on_demand;
   for (CUpti_CallbackId id = 1; id < hooks.by_id.size(); ++id) {
-    hooks.by_id[id].changes_memory &= hooks.session.hears_copies();
+    hooks.by_id[id].changes_memory &= may_replay;
     if (!hooks.by_id[id].hooks.empty() || hooks.by_id[id].changes_memory) enable_if_the_driver_has(hooks, id);
   }
   enable(CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuDriverGetVersion);

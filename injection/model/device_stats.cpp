@@ -224,12 +224,13 @@ void DeviceStats::add_time(LaunchGroup& launch_group, double start, double secon
 }
 
 bool DeviceStats::add_untraced(LaunchGroup& launch_group, double launched) {
-  const double start = std::max(launched - origin_, latest_end_);
+  const double start = std::max(launched - origin_, latest_end_ + (is_host_bound_ ? 0 : usual_gap_));
   LaunchGroup& target = launch_group.successor();
   const std::optional<double> seconds = target.add_between_stretches(start, launch_group.range);
   if (!seconds) return false;
   note_untraced(launch_group, *seconds);
   latest_end_ = start + *seconds;
+  latest_is_traced_ = false;
   busy_.add_alone(start, *seconds);
   steps_.log().add(target, launch_group.range, start, *seconds, false);
   add_seconds(target, *seconds);
@@ -326,8 +327,16 @@ void DeviceStats::add_busy(LaunchGroup& launch_group, RangeId range, double star
   if (launch_group.kernel().is_graph) return;  // its nodes add theirs
   busy_.add(start, seconds);
   steps_.log().add(launch_group, range, start, seconds, true);
+  if (std::exchange(latest_is_traced_, true)) note_gap(start - latest_end_);
   latest_end_ = start + seconds;
   add_seconds(launch_group, seconds);
+}
+
+// Without these, the gaps between untraced kernels would add up to one stall.
+void DeviceStats::note_gap(double seconds) {
+  constexpr double longest_in_a_queue = 20e-6;
+  constexpr double remembered = 256;
+  if (seconds >= 0 && seconds <= longest_in_a_queue) usual_gap_ += (seconds - usual_gap_) / remembered;
 }
 
 void DeviceStats::add_seconds(const LaunchGroup& launch_group, double seconds) {

@@ -116,6 +116,7 @@ class DeviceStats {
   LaunchGroup& add_part(LaunchGroup& launch_group, RangeId range);
   void add_busy(LaunchGroup& launch_group, RangeId range, double start, double seconds);
   void note_untraced(LaunchGroup& launch_group, double seconds);
+  void note_gap(double seconds);
   void add_seconds(const LaunchGroup& launch_group, double seconds);
   void touch(LaunchGroup& launch_group, bool new_evidence);
 
@@ -139,7 +140,9 @@ class DeviceStats {
   double origin_ = 0;
   double gpu_seconds_ = 0;
   double latest_end_ = 0;  // of the launch filed last, which an untraced one follows
+  double usual_gap_ = 0;   // between queued kernels
   std::uint64_t digests_ = 0;
+  bool latest_is_traced_ = false;
   bool has_probes_ = false;
   bool is_host_bound_ = false;
   double budget_used_ = 0;

@@ -34,8 +34,7 @@ bool may_probe(const Context::Shared& shared, const Device& device) {
 
 Context::Context(const Shared& shared, CUcontext handle, Device& device)
     : stretches_(shared.stretches),
-      queue_(shared.api, shared.program, shared.tracer, shared.correlator, shared.stretches, shared.loan,
-             handle, device.stats),
+      queue_(shared.api, shared.program, shared.tracer, shared.correlator, shared.loan, handle, device.stats),
       clock_(device.stats, shared.budget),
       services_{shared.api,    shared.settings, shared.program, shared.tracer, shared.correlator,
                 shared.budget, handle,          device,         queue_,        clock_},

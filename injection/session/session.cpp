@@ -370,12 +370,6 @@ void Session::before_allocation(std::size_t bytes) {
   for (const auto& [handle, entry] : contexts_) entry.context->counters().make_room(bytes);
 }
 
-void Session::before_copy() {
-  if (!stretches_.would_miss_copy(program_.calls_entered.load(std::memory_order_relaxed))) return;
-  const std::scoped_lock lock(gate_);
-  if (!process_.complete) stretches_.resume_copies();
-}
-
 void Session::begin_capture(CUstream stream) {
   const std::scoped_lock lock(gate_);
   stop_counting();

@@ -53,9 +53,6 @@ class Session {
 
   void before_event_record(CUcontext context, CUevent event, CUstream stream);
   void before_allocation(std::size_t bytes);
-  // Inside Program::copies, which is used only if it `hears_copies`.
-  void before_copy();
-  [[nodiscard]] bool hears_copies() const { return !settings_.on_demand; }
 
   void begin_capture(CUstream stream);
   // After a call that may have ended the capture, or failed to begin it.
@@ -167,8 +164,7 @@ class Session {
   Devices devices_;
   ReplaySampler replay_sampler_{api_, tracer_, program_};
   ActivityCorrelator correlator_{tracer_, devices_, program_.selection, blocking_, replay_sampler_};
-  Stretches stretches_{tracer_, [this] { return await_quiet(); },
-                       hears_copies() ? &program_.copies : nullptr};
+  Stretches stretches_{tracer_, [this] { return await_quiet(); }};
   FastPath fast_path_{gate_, program_, tracer_, correlator_, stretches_, stacks_};
   std::uint64_t large_graphs_nodes_ = 0;  // in all their launches
   std::uint64_t digests_ = 0;             // of all devices, when the gate was last released

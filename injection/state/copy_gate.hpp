@@ -16,7 +16,6 @@ class CopyGate {
     }
   }
   void leave() { --inside_; }
-  [[nodiscard]] bool is_empty() const { return inside_ == 0; }
 
   // Fails, and leaves it open, while a call is inside.
   bool close() {

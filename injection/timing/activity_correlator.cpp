@@ -203,7 +203,7 @@ void ActivityCorrelator::add_transfer(const ReplayPattern::Copy& copy) {
 
 std::optional<EnumArray<Route, Transfers>> ActivityCorrelator::transfers(int device) const {
   // Where launches lack their records, copies may too.
-  if (tracer_.has_missed_copies() || lacks_copies_ || gave_up_ || node_ends_ == NodeEnds::in_doubt)
+  if (!tracer_.traces_copies() || lacks_copies_ || gave_up_ || node_ends_ == NodeEnds::in_doubt)
     return std::nullopt;
   return transfers_.contains(device) ? transfers_.at(device) : EnumArray<Route, Transfers>{};
 }

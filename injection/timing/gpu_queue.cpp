@@ -22,8 +22,6 @@ void pause_after(double waited) {
 
 bool GpuQueue::wait_until_idle(double timeout, bool may_lend) {
   if (!program_.captures.empty() || api_.cuCtxRecordEvent == nullptr) return false;
-  // Or a copy would need the lock, and a kernel may be waiting for it.
-  if (timeout > 0) stretches_.resume_copies();
   latest_ = wait_for_work(timeout, may_lend);
   // These errors stay with the context, so they are the program's and not ours.
   if (has_failed() && latest_ != CUDA_ERROR_CONTEXT_IS_DESTROYED) {

@@ -3,20 +3,18 @@
 #include "state/loan.hpp"
 #include "state/program.hpp"
 #include "timing/activity_correlator.hpp"
-#include "timing/stretches.hpp"
 
 namespace flopstat {
 
 // The work that one context has been given and has not finished. Used under the session's lock.
 class GpuQueue {
  public:
-  GpuQueue(const Api& api, Program& program, const Tracer& tracer, ActivityCorrelator& correlator,
-           Stretches& stretches, Loan& loan, CUcontext context, const DeviceStats& stats)
+  GpuQueue(const Api& api, Program& program, const Tracer& tracer, ActivityCorrelator& correlator, Loan& loan,
+           CUcontext context, const DeviceStats& stats)
       : api_(api),
         program_(program),
         tracer_(tracer),
         correlator_(correlator),
-        stretches_(stretches),
         loan_(loan),
         context_(context),
         stats_(stats) {}
@@ -40,7 +38,6 @@ class GpuQueue {
   Program& program_;
   const Tracer& tracer_;
   ActivityCorrelator& correlator_;
-  Stretches& stretches_;
   Loan& loan_;
   CUcontext context_;
   const DeviceStats& stats_;

@@ -10,22 +10,9 @@
 namespace flopstat {
 namespace {
 
-// In launches.
-struct Rhythm {
-  std::uint64_t stretch;
-  std::uint64_t shortest_period;
-  std::uint64_t longest_period;
-};
-
-constexpr Rhythm for_a_busy_host{256, 1536, 3584};
-// Behind a queue, untraced kernels are placed back to back, so the gaps between them show as one. That must
-// stay short of a stall.
-constexpr Rhythm for_a_busy_gpu{96, 256, 512};
-
+constexpr std::uint64_t stretch = 256;
 // Switching off and on again costs as much as tracing this many.
 constexpr std::uint64_t worth_a_switch = 12;
-// Copies often come in groups.
-constexpr std::uint64_t lull_in_copies = 2 * worth_a_switch;
 
 }  // namespace
 
@@ -35,10 +22,9 @@ bool Stretches::traces(std::uint64_t launch, bool is_needed, bool is_alone) {
     return true;
   }
   if (launch >= next_stretch_) {
-    const Rhythm& rhythm = is_host_bound() ? for_a_busy_host : for_a_busy_gpu;
     // At random, so that no part of a loop is always left out.
-    next_stretch_ = launch + random_.between(rhythm.shortest_period, rhythm.longest_period);
-    traced_until_ = launch + rhythm.stretch;
+    next_stretch_ = launch + random_.between(6 * stretch, 14 * stretch);
+    traced_until_ = launch + stretch;
   }
   if (is_needed) traced_until_ = std::max(traced_until_, launch + worth_a_switch);
   if (launch < traced_until_) {
@@ -48,9 +34,7 @@ bool Stretches::traces(std::uint64_t launch, bool is_needed, bool is_alone) {
   }
   // Where threads launch side by side, tracing stays on, and they should not all come here to learn it.
   if (!is_off_ && launch >= traced_until_) traced_until_ = launch + worth_a_switch;
-  const std::uint64_t next_for_copies = is_off_ ? rest_copies(launch, is_alone) : never;
-  next_switch_.store(is_off_ ? std::min(next_stretch_, next_for_copies) : traced_until_,
-                     std::memory_order_relaxed);
+  next_switch_.store(is_off_ ? next_stretch_ : traced_until_, std::memory_order_relaxed);
   return !is_off_;
 }
 
@@ -65,43 +49,13 @@ void Stretches::skip_one() {
   next_switch_ = 0;
 }
 
-std::uint64_t Stretches::rest_copies(std::uint64_t launch, bool is_alone) {
-  if (copies_ == nullptr || copies_are_off_ || !is_host_bound() || has_held_a_thread_) return never;
-  const std::uint64_t due =
-      std::max(latest_copy_.load(std::memory_order_relaxed), traced_until_) + lull_in_copies;
-  if (launch < due) return due;
-  // A copy enters the gate first and looks second, so this does the reverse.
-  copies_are_off_ = true;
-  if (!is_alone || !copies_->is_empty()) {
-    copies_are_off_ = false;
-    return launch + (8 * lull_in_copies);
-  }
-  const ThreadStateGuard guard;
-  tracer_.rest_copies(true);
-  return never;
-}
-
-void Stretches::wait_to_switch_on() {
+void Stretches::trace_for_now() {
   constexpr std::int64_t long_wait = 1'000'000;  // nanoseconds
+  if (!is_off_) return;
+  const ThreadStateGuard guard;
   const std::int64_t start = tracer_.nanoseconds();
   await_quiet_();
   has_held_a_thread_ |= tracer_.nanoseconds() - start > long_wait;
-}
-
-void Stretches::resume_copies() {
-  if (!copies_are_off_) return;
-  const ThreadStateGuard guard;
-  wait_to_switch_on();
-  tracer_.rest_copies(false);
-  copies_are_off_ = false;
-  next_switch_ = std::min<std::uint64_t>(next_switch_, latest_copy_ + lull_in_copies);
-}
-
-void Stretches::trace_for_now() {
-  if (!is_off_) return;
-  resume_copies();
-  const ThreadStateGuard guard;
-  wait_to_switch_on();
   is_off_ = false;
   next_switch_ = skips_launches() ? 0 : never;
   tracer_.rest(false);

@@ -5,7 +5,6 @@
 #include <functional>
 
 #include "model/random.hpp"
-#include "state/copy_gate.hpp"
 #include "timing/tracer.hpp"
 
 namespace flopstat {
@@ -26,15 +25,10 @@ class Stretches {
     bool is_plain = false;    // its kernels wait for no graph and no other rank
   };
 
-  // `await_quiet` is as for Tracer. `copies` is null unless every copy passes it.
-  Stretches(Tracer& tracer, std::function<bool()> await_quiet, const CopyGate* copies)
-      : tracer_(tracer), await_quiet_(std::move(await_quiet)), copies_(copies) {}
+  // `await_quiet` is as for Tracer.
+  Stretches(Tracer& tracer, std::function<bool()> await_quiet)
+      : tracer_(tracer), await_quiet_(std::move(await_quiet)) {}
 
-  // Call before a copy, inside its gate, with the number of the latest launch. If true, call `resume_copies`.
-  bool would_miss_copy(std::uint64_t launch) {
-    latest_copy_.store(launch, std::memory_order_relaxed);
-    return copies_are_off_;
-  }
   // These two are for the fast path. The rest need the session's lock, with its gate closed.
   [[nodiscard]] bool is_off() const { return is_off_.load(std::memory_order_relaxed); }
   [[nodiscard]] bool is_switch_due(std::uint64_t launch) const {
@@ -48,7 +42,6 @@ class Stretches {
   // Call now and then.
   void review(const Progress& progress);
   void trace_for_now();
-  void resume_copies();
   // Traces every launch again, as at the start of a run.
   void begin_again(const Progress& progress);
   [[nodiscard]] bool is_host_bound() const { return pace_ == Pace::host_bound; }
@@ -63,15 +56,9 @@ class Stretches {
 
   [[nodiscard]] Pace pace_until(const Progress& progress) const;
   void switch_off();
-  // Returns the launch at which to try again, if they stay on.
-  std::uint64_t rest_copies(std::uint64_t launch, bool is_alone);
-  void wait_to_switch_on();
 
   Tracer& tracer_;
   std::function<bool()> await_quiet_;
-  const CopyGate* copies_;
-  std::atomic<bool> copies_are_off_ = false;
-  std::atomic<std::uint64_t> latest_copy_ = 0;
   Progress reviewed_;
   Progress latest_;
   std::uint64_t first_launch_ = 0;

@@ -54,17 +54,10 @@ void Tracer::trace_copies(bool traces) {
   switch_copies();
 }
 
-void Tracer::rest_copies(bool are_resting) {
-  const std::scoped_lock lock(control_);
-  copies_rest_ = are_resting;
-  switch_copies();
-}
-
 void Tracer::switch_copies() {
-  const auto set =
-      (wants_copies_ && !copies_rest_) || is_shared_ ? api_.cuptiActivityEnable : api_.cuptiActivityDisable;
-  has_missed_copies_ |=
-      set(CUPTI_ACTIVITY_KIND_MEMCPY) != CUPTI_SUCCESS || set(CUPTI_ACTIVITY_KIND_MEMCPY2) != CUPTI_SUCCESS;
+  const auto set = wants_copies_ || is_shared_ ? api_.cuptiActivityEnable : api_.cuptiActivityDisable;
+  traces_copies_ =
+      set(CUPTI_ACTIVITY_KIND_MEMCPY) == CUPTI_SUCCESS && set(CUPTI_ACTIVITY_KIND_MEMCPY2) == CUPTI_SUCCESS;
 }
 
 void Tracer::share(bool is_shared) {

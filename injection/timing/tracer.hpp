@@ -39,10 +39,8 @@ class Tracer {
   // Call before a graph is instantiated. Unless its memset nodes are traced too, CUPTI leaks device memory.
   void trace_memsets();
   void trace_copies(bool traces);
-  // Tracing copies slows every launch too, so they can rest while none is made.
-  void rest_copies(bool are_resting);
-  // True if CUPTI has refused a switch.
-  [[nodiscard]] bool has_missed_copies() const { return has_missed_copies_; }
+  // False if CUPTI refused.
+  [[nodiscard]] bool traces_copies() const { return traces_copies_; }
   // Keeps tracing on for another profiler, but for pauses. Throws CudaError.
   void share(bool is_shared);
   [[nodiscard]] SharedTrace& shared() { return shared_; }
@@ -89,17 +87,16 @@ class Tracer {
   std::uint64_t cupti_origin_ = 0;
   std::int64_t steady_origin_ = 0;
   std::atomic<std::int64_t> flush_due_ = 0;  // in steady nanoseconds; 0 with none under way
-  bool has_missed_copies_ = false;
+  bool traces_copies_ = false;
   std::atomic<int> readers_ = 0;  // of buffers that CUPTI has delivered
   std::atomic<int> unreturned_ = 0;
   std::atomic<bool> has_news_ = false;      // since the last flush
   std::atomic<bool> just_flushed_ = false;  // no buffer has been lent since
-  std::timed_mutex control_;                // keeps a flush apart from a switch, and guards the next seven
+  std::timed_mutex control_;                // keeps a flush apart from a switch, and guards the next six
   int pauses_ = 0;
   bool is_resting_ = false;
   bool is_shared_ = false;
   bool wants_copies_ = false;
-  bool copies_rest_ = false;
   bool with_memsets_ = false;
   bool enabled_ = false;
   // CUPTI calls back with locks of its own held, so no CUPTI call is made under this one.

@@ -8,7 +8,6 @@
 #include <thread>
 #include <utility>
 
-#include "calls.hpp"
 #include "graphs.hpp"
 
 #define CUPTI_CALL FAKE_CALL(CUPTI_ERROR_UNKNOWN)
@@ -119,9 +118,8 @@ void fake_copy(CUmemorytype from, CUmemorytype to, std::uint64_t bytes, std::uin
   CUpti_ActivityMemcpyKind kind = CUPTI_ACTIVITY_MEMCPY_KIND_DTOD;
   if (from == CU_MEMORYTYPE_HOST) kind = CUPTI_ACTIVITY_MEMCPY_KIND_HTOD;
   if (to == CU_MEMORYTYPE_HOST) kind = CUPTI_ACTIVITY_MEMCPY_KIND_DTOH;
-  const cuMemcpyHtoD_v2_params parameters{};
-  fake::call(CUPTI_DRIVER_TRACE_CBID_cuMemcpyHtoD_v2, &parameters,
-             fake::succeeding([&] { fake::machine().record_copy(kind, bytes, nanoseconds, nullptr); }));
+  const std::scoped_lock lock(fake::machine().mutex);
+  fake::machine().record_copy(kind, bytes, nanoseconds, nullptr);
 }
 
 void fake_idle(std::uint64_t nanoseconds) {

@@ -180,6 +180,7 @@ bool Machine::advance() {
     std::erase_if(unfinished, [&](const Run& run) {
       if (run.work.waits != 0 && std::atomic_ref(run.work.data->released) == 0) blocked.insert(run.stream);
       if (blocked.contains(run.stream)) return false;
+      if (trap("gaps")) gpu_time = std::max(gpu_time, nanoseconds_now()) + 1500;
       execute(run);
       record(*this, run);
       if (!run.traced) pass_untraced(*this, run);

@@ -9,7 +9,7 @@ STEPS = {
     "dense_branches": 2000,
     "dense_growth": 2000,
     "dense_threads": 2000,
-    "dense_eager": 200,
+    "dense_eager": 320,
 }
 
 

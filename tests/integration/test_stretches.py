@@ -52,14 +52,6 @@ def test_new_work_and_graphs_are_traced(fake):
     assert run.kernel("accumulates")["seconds"] == pytest.approx(45e-6)
 
 
-def test_every_copy_is_traced(fake):
-    bursts = ["launch us=2 times=500", "copy bytes=100 us=3", "copy to_host=1 bytes=4 us=1"] * 6
-    run = fake(*dense(*bursts), options=NO_COUNTERS)
-    copies = {route: each["bytes"] for route, each in run.totals["transfers"].items() if each["copies"]}
-    assert run.totals["untraced_launches"] > 0
-    assert copies == {"to_device": 600 * ROUNDS, "to_host": 24 * ROUNDS}
-
-
 def test_each_range_has_its_own_time(fake, workspace):
     steps = dense("push name=a", SHORT, "pop", "scale by=4", "push name=b", SHORT, "pop", "scale by=1")
     assert fake(*steps, options=NO_COUNTERS).totals["untraced_launches"] > 0
@@ -74,13 +66,14 @@ def queued_steps(*more):
 
 
 def test_a_busy_gpu_keeps_its_times_and_steps(probed):
-    run = probed("idle us=60000000", *queued_steps())
+    run = probed("idle us=60000000", *queued_steps(), env={"FAKE_TRAP": "gaps"})
     totals, steady = run.totals, run.report["steady"]
     assert 0.1 * 70_000 < totals["untraced_launches"] < 0.75 * 70_000
     assert (totals["launches"], totals["flop"]["fp32"]) == (70_000, 70 * 24_000)
     assert totals["gpu_seconds"] == pytest.approx(70 * 25e-3, rel=1e-3)
-    assert (steady["steps"], steady["step_seconds"]) == (70, pytest.approx(25e-3, rel=1e-3))
-    assert steady["idle_fraction"] < 1e-3
+    assert (steady["steps"], steady["step_seconds"]) == (70, pytest.approx(26.5e-3, rel=1e-3))
+    assert steady["idle_fraction"] == pytest.approx(1.5 / 26.5, rel=0.02)
+    assert "host_bound" not in [each["cause"] for each in run.report["findings"]]
 
 
 @pytest.mark.parametrize(
