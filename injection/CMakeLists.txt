@@ -56,7 +56,7 @@ add_folder(counting/probes MAY_INCLUDE counting cuda host model state timing
 add_folder(session
   MAY_INCLUDE counting counting/calls counting/counters counting/probes cuda host model output stacks state
               telemetry timing
-  SOURCES chores context decision_cache fast_path gate on_demand session sharing)
+  SOURCES all_contexts chores context decision_cache fast_path gate graphs on_demand session sharing)
 add_folder(intercept MAY_INCLUDE counting/calls cuda host model session stacks state
   SOURCES event_hooks graph_hooks hook_table hooks library_calls memory_hooks nvtx_callbacks probe_hooks
           runtime_watch stand_ins torch_profiler)

@@ -1,3 +1,4 @@
+// The session's lock, and a launch from its entry hook to its exit hook.
 #include "session/session.hpp"
 
 #include <chrono>
@@ -11,10 +12,6 @@ namespace flopstat {
 namespace {
 
 using namespace std::chrono_literals;
-
-Program::Capture capture_of(CUstream stream) {
-  return {stream, stream == CU_STREAM_PER_THREAD ? std::this_thread::get_id() : std::thread::id()};
-}
 
 std::map<int, ProbeCheck> probe_checks_for(const Api& api, const Settings& settings) {
   const bool wanted =
@@ -137,60 +134,6 @@ void Session::begin_other(const CUpti_CallbackData& data, bool runs_kernels, con
   admit(launch, lock);
 }
 
-void Session::begin_replay(const CUpti_CallbackData& data, const GraphCall& call, OpenLaunch& launch) {
-  launch.stack = stacks_.at_launch(&stacks_, StackChoice::certain);
-  std::unique_lock lock = lock_for_launch();
-  Context* context =
-      process_.complete || !is_measuring_ || is_captured(call.stream) ? nullptr : context_of(data.context);
-  stop_counting();
-  stretches_.trace_for_now();
-  for_graph_probers([&](GraphProber& prober) { prober.stop_switching(call.graph); }, context);
-  if (!is_measuring_) pass_replay();
-  if (context == nullptr || !context->is_wanted()) {
-    admit(launch, lock);
-    return;
-  }
-  const ThreadStateGuard guard;
-  // Graphs can run a million nodes a second, whose records would pile up between two ticks.
-  if (tracer_.is_overdue()) tracer_.flush();
-  if (tracer_.is_backed_up()) correlator_.collect();
-  const std::optional<RangeId> range = range_if_selected(*context);
-  auto layout = range ? context->graphs().layout_of(call.graph) : nullptr;
-  if (!layout || layout->graph().has_unknown_nodes) correlator_.expect_unhooked(launch.correlation, range);
-  if (range && layout) {
-    if (const RangeId filed = context->stats().replay_in(layout->graph(), *range); filed != no_range)
-      layout = layout->in_range(filed);
-    if (launch.stack.choice != StackChoice::untallied)
-      layout->graph().replays.stacks[layout->range()].add(launch.stack);
-    launch.decision = context->before_graph(call, layout.get(), launch.correlation);
-    launch.context = context;
-    sample_replay(data.context, call.stream, layout, launch);
-    if (launch.decision.action != Action::count)
-      correlator_.expect_replay(launch.correlation, context->stats(), std::move(layout));
-  } else {
-    context->before_graph(call, nullptr, launch.correlation);
-  }
-  admit(launch, lock);
-  if (launch.events == nullptr) return;
-  lock.unlock();
-  replay_sampler_.timer().record_start(*launch.events);
-}
-
-void Session::sample_replay(CUcontext context, CUstream stream,
-                            const std::shared_ptr<const GraphLayout>& layout, OpenLaunch& launch) {
-  if (layout->size() >= ReplayHistory::fewest_nodes) large_graphs_nodes_ += layout->size();
-  if (launch.decision.action != Action::trace || launch.decision.node_probes == NodeProbes::own_sums ||
-      !may_skip_tracing() || stretches_.skips_launches() || stretches_.has_held_a_thread() ||
-      contexts_.size() > 1 || !program_.captures.empty() || program_.selection.may_skip_launches()) {
-    layout->history().trace(layout->size());
-    return;
-  }
-  const auto [tracing, events] =
-      replay_sampler_.choose(launch.correlation, context, stream, launch.context->stats(), layout);
-  launch.events = events;
-  if (tracing == ReplayTracing::untraced) stretches_.skip_one();
-}
-
 std::optional<RangeId> Session::range_if_selected(Context& context) {
   const auto [range, wanted] = program_.ranges.place(context.stats().parts());
   return wanted && program_.selection.wants_next_launch() ? std::optional(range) : std::nullopt;
@@ -262,149 +205,6 @@ bool Session::file_credits(const GiveWay& give_way) {
 void Session::add_failure(const std::string& symbol, const std::string& error) {
   const std::scoped_lock lock(gate_);
   ++failures_[{symbol, error}];
-}
-
-void Session::probe_graph(CUcontext context, const std::function<void(GraphProber&)>& use) {
-  if (!uses_probes()) return;
-  const std::scoped_lock lock(gate_);
-  Context* owner = process_.complete ? nullptr : context_of(context);
-  if (GraphProber* prober = owner != nullptr ? owner->graph_prober() : nullptr) use(*prober);
-}
-
-void Session::change_probed_graphs(const std::function<void(GraphProber&)>& change) {
-  const std::scoped_lock lock(gate_);
-  for_graph_probers(change);
-}
-
-void Session::for_graph_probers(const std::function<void(GraphProber&)>& use, const Context* except) {
-  if (process_.complete) return;
-  for (const auto& [handle, entry] : contexts_) {
-    if (GraphProber* prober = entry.context->graph_prober();
-        prober != nullptr && entry.context.get() != except)
-      use(*prober);
-  }
-}
-
-void Session::add_graph(CUcontext context, CUgraphExec executable, CUgraph source) {
-  const std::scoped_lock lock(gate_);
-  Context* owner = process_.complete ? nullptr : context_of(context);
-  file_credits();  // they tell which nodes need no counters
-  if (owner != nullptr && owner->can_read_graphs()) owner->graphs().add(executable, source);
-}
-
-void Session::change_graphs(const std::function<void(GraphTable&)>& change) {
-  const std::scoped_lock lock(gate_);
-  if (process_.complete) return;
-  for (const auto& [handle, entry] : contexts_) change(entry.context->graphs());
-}
-
-Context* Session::context_of(CUcontext handle) {
-  if (const auto known = contexts_.find(handle); known != contexts_.end()) return known->second.context.get();
-  const ThreadStateGuard guard;
-  CUdevice ordinal = 0;
-  if (handle == nullptr || api_.cuCtxGetDevice(&ordinal) != CUDA_SUCCESS) {
-    program_.note("Some kernels were launched with no current context, and may be missing.");
-    return nullptr;
-  }
-  const ThreadWatch::CpuTimes before = ThreadWatch::census();
-  const double start = tracer_.now();
-  const bool wanted = program_.selection.wants_device(ordinal);
-  const auto [entry, is_new] = devices_.try_emplace(ordinal, api_, ordinal, settings_, wanted);
-  Device& device = entry->second;
-  if (is_new) device.stats.begin_again(started_.now);
-  budget_.charge(tracer_.now() - start, Delay::pause);
-  log_line("new context on GPU ", ordinal, ": ", device.record.name, ", ", device.record.chip);
-  device.stats.add_pause(start, tracer_.now() - start);
-  program_.threads.ignore_threads_since(before);
-  if (!device.problem.empty()) program_.note("No counters: " + device.problem + ".");
-  for (const std::string& note : device.notes) program_.note(note);
-  const auto check = probe_checks_.find(device.record.compute_capability);
-  const bool with_probes = check != probe_checks_.end() && check->second == ProbeCheck::passed;
-  if (!device.problem.empty() && check != probe_checks_.end() && !with_probes) {
-    program_.note(check->second == ProbeCheck::failed
-                      ? "No probes: they failed their self-check. See flopstat doctor."
-                      : "No probes: run flopstat doctor --probes on here, to check them.");
-  }
-  const Context::Shared shared{api_,       settings_, program_, tracer_,    correlator_,
-                               stretches_, budget_,   loan_,    with_probes};
-  return (contexts_[handle] = {std::make_unique<Context>(shared, handle, device), ordinal}).context.get();
-}
-
-std::optional<bool> Session::is_capturing(CUstream stream) const {
-  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
-  if (api_.cuStreamIsCapturing(stream, &status) != CUDA_SUCCESS) return std::nullopt;
-  return status != CU_STREAM_CAPTURE_STATUS_NONE;
-}
-
-bool Session::is_captured(CUstream stream) {
-  // It may have begun before we attached.
-  if (settings_.on_demand && program_.captures.empty() && is_capturing(stream).value_or(false)) {
-    program_.captures.insert(capture_of(stream));
-    review_listening();
-  }
-  return !program_.captures.empty() &&
-         is_capturing(stream).value_or(program_.captures.contains(capture_of(stream)));
-}
-
-void Session::stop_counting(const Context* except) {
-  for (const auto& [handle, entry] : contexts_) {
-    if (entry.context.get() != except) entry.context->counters().stop_counting();
-  }
-}
-
-// A context's start and a window's end take long, so both come before the event.
-void Session::before_event_record(CUcontext context, CUevent event, CUstream stream) {
-  const std::unique_lock lock = lock_for_launch();
-  if (process_.complete || !program_.timers.knows(event)) return;
-  if (is_captured(stream)) {
-    program_.timers.captured(event);
-    return;
-  }
-  stop_counting();
-  if (Context* owner = context_of(context)) owner->before_timer(event);
-}
-
-void Session::before_allocation(std::size_t bytes) {
-  if (!program_.memory_is_saved) return;
-  const std::scoped_lock lock(gate_);
-  for (const auto& [handle, entry] : contexts_) entry.context->counters().make_room(bytes);
-}
-
-void Session::begin_capture(CUstream stream) {
-  const std::scoped_lock lock(gate_);
-  stop_counting();
-  program_.captures.insert(capture_of(stream));
-  review_listening();
-}
-
-void Session::check_capture(CUstream stream) {
-  const std::scoped_lock lock(gate_);
-  if (!is_capturing(stream).value_or(false)) program_.captures.erase(capture_of(stream));
-  review_listening();
-}
-
-void Session::drain_contexts(const std::function<bool(CUcontext, int)>& affected) {
-  const std::scoped_lock lock(gate_);
-  if (process_.complete || !is_measuring_) return;
-  for (const auto& [handle, entry] : contexts_) {
-    if (affected(handle, entry.device)) entry.context->drain();
-  }
-}
-
-void Session::forget_context(CUcontext context) {
-  const std::scoped_lock lock(gate_);
-  --program_.contexts;
-  fast_path_.forget();
-  replay_sampler_.timer().forget(context);
-  program_.memory.remove_context(context);
-  program_.cubins.remove_context(context);
-  if (program_.contexts == 0) program_.streams.clear();
-  // Another thread may still be inside a launch on it, and CUPTI must not be called for it again.
-  if (auto entry = contexts_.extract(context)) {
-    Context& forgotten = *forgotten_.emplace_back(std::move(entry.mapped().context));
-    forgotten.give_up();
-    forgotten.counters().forget();
-  }
 }
 
 }  // namespace flopstat
