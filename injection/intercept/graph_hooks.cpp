@@ -79,18 +79,9 @@ void executable_changing(Session& session, const CUpti_CallbackData& call) {
 }
 
 // They are found by name, since the loaded CUPTI may know more than our headers do.
-std::vector<Hook> hooks_for_changes(const Api& api) {
-  std::vector<Hook> hooks;
-  for (CUpti_CallbackId id = 1; id < beyond_any_id; ++id) {
-    const char* found = nullptr;
-    if (api.cuptiGetCallbackName(CUPTI_CB_DOMAIN_DRIVER_API, id, &found) != CUPTI_SUCCESS || found == nullptr)
-      continue;
-    const std::string_view name = found;
-    if (name.starts_with("cuGraphNodeSetEnabled") || name.starts_with("cuGraphExecUpdate") ||
-        (name.starts_with("cuGraphExec") && name.find("Set") != std::string_view::npos))
-      hooks.push_back({id, executable_changing});
-  }
-  return hooks;
+bool changes_an_executable(std::string_view name) {
+  return name.starts_with("cuGraphNodeSetEnabled") || name.starts_with("cuGraphExecUpdate") ||
+         (name.starts_with("cuGraphExec") && name.find("Set") != std::string_view::npos);
 }
 
 }  // namespace
@@ -101,26 +92,25 @@ std::vector<Hook> hooks_for_changes(const Api& api) {
   {CUPTI_DRIVER_TRACE_CBID_##function, nullptr, action<function##_params>}
 // NOLINTEND(bugprone-macro-parentheses)
 
-std::vector<Hook> graph_hooks(const Api& api) {
-  std::vector<Hook> hooks = hooks_for_changes(api);
-  hooks.insert(hooks.end(), {
-                                AFTER_VERSION(cuGraphInstantiate, instantiated),
-                                AFTER_VERSION(cuGraphInstantiate_v2, instantiated),
-                                AFTER_VERSION(cuGraphInstantiateWithFlags, instantiated),
-                                AFTER_VERSION(cuGraphInstantiateWithParams, instantiated),
-                                AFTER_VERSION(cuGraphInstantiateWithParams_ptsz, instantiated),
-                                AFTER_VERSION(cuGraphExecUpdate, updated),
-                                AFTER_VERSION(cuGraphExecUpdate_v2, updated),
-                                AFTER_VERSION(cuGraphExecKernelNodeSetParams, kernel_set),
-                                AFTER_VERSION(cuGraphExecKernelNodeSetParams_v2, kernel_set),
-                                AFTER(cuGraphExecChildGraphNodeSetParams, child_set),
-                                AFTER(cuGraphExecNodeSetParams, any_node_set),
-                                AFTER(cuGraphNodeSetEnabled, node_switched),
-                                {CUPTI_DRIVER_TRACE_CBID_cuGraphExecDestroy, executable_ending},
-                                {CUPTI_DRIVER_TRACE_CBID_cuGraphDestroy, source_ending},
-                                {CUPTI_DRIVER_TRACE_CBID_cuGraphDestroyNode, node_ending},
-                            });
-  return hooks;
+std::vector<Hook> graph_hooks() {
+  return {
+      {.on_entry = executable_changing, .is_for = changes_an_executable},
+      AFTER_VERSION(cuGraphInstantiate, instantiated),
+      AFTER_VERSION(cuGraphInstantiate_v2, instantiated),
+      AFTER_VERSION(cuGraphInstantiateWithFlags, instantiated),
+      AFTER_VERSION(cuGraphInstantiateWithParams, instantiated),
+      AFTER_VERSION(cuGraphInstantiateWithParams_ptsz, instantiated),
+      AFTER_VERSION(cuGraphExecUpdate, updated),
+      AFTER_VERSION(cuGraphExecUpdate_v2, updated),
+      AFTER_VERSION(cuGraphExecKernelNodeSetParams, kernel_set),
+      AFTER_VERSION(cuGraphExecKernelNodeSetParams_v2, kernel_set),
+      AFTER(cuGraphExecChildGraphNodeSetParams, child_set),
+      AFTER(cuGraphExecNodeSetParams, any_node_set),
+      AFTER(cuGraphNodeSetEnabled, node_switched),
+      {CUPTI_DRIVER_TRACE_CBID_cuGraphExecDestroy, executable_ending},
+      {CUPTI_DRIVER_TRACE_CBID_cuGraphDestroy, source_ending},
+      {CUPTI_DRIVER_TRACE_CBID_cuGraphDestroyNode, node_ending},
+  };
 }
 
 }  // namespace flopstat

@@ -5,6 +5,6 @@
 namespace flopstat {
 
 // The calls that make, change and destroy executable graphs.
-std::vector<Hook> graph_hooks(const Api& api);
+std::vector<Hook> graph_hooks();
 
 }  // namespace flopstat

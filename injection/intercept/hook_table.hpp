@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string_view>
 #include <vector>
 
 #include "session/session.hpp"
@@ -19,6 +20,7 @@ struct Hook {
   Action on_success = nullptr;
   Action on_failure = nullptr;
   const char* name = nullptr;  // in place of the id, for a call that only newer CUPTIs know
+  bool (*is_for)(std::string_view name) = nullptr;  // in place of either, for a family of calls
 };
 
 template <class Parameters>

@@ -65,15 +65,17 @@ struct Hooks {
 std::vector<Hooks::Entry> hooks_by_id(const Api& api, bool with_probes) {
   std::vector<Hook> hooks = state_hooks();
   for (const auto& more :
-       {memory_hooks(), event_hooks(), graph_hooks(api), with_probes ? probe_hooks() : std::vector<Hook>()})
+       {memory_hooks(), event_hooks(), graph_hooks(), with_probes ? probe_hooks() : std::vector<Hook>()})
     hooks.insert(hooks.end(), more.begin(), more.end());
   std::vector<Hooks::Entry> entries(beyond_any_id);
+  std::vector<std::string_view> names(beyond_any_id);
   CUpti_CallbackId newest = 0;
   for (CUpti_CallbackId id = 1; id < beyond_any_id; ++id) {
     const char* name = nullptr;
     if (api.cuptiGetCallbackName(CUPTI_CB_DOMAIN_DRIVER_API, id, &name) != CUPTI_SUCCESS || name == nullptr)
       continue;
     newest = id;
+    names[id] = name;
     entries[id].changes_memory = changes_memory(name);
     for (Hook& hook : hooks) {
       if (hook.name != nullptr && std::string_view(name) == hook.name) hook.id = id;
@@ -82,7 +84,13 @@ std::vector<Hooks::Entry> hooks_by_id(const Api& api, bool with_probes) {
   if (!entries[FLOPSTAT_DRIVER(cuMemcpyHtoD_v2)].changes_memory)
     throw CudaError("cuptiGetCallbackName does not name the driver's calls");
   for (const Hook& hook : hooks) {
-    if (hook.id <= newest) entries[hook.id].hooks.push_back(hook);
+    if (hook.is_for == nullptr) {
+      if (hook.id <= newest) entries[hook.id].hooks.push_back(hook);
+      continue;
+    }
+    for (CUpti_CallbackId id = 1; id <= newest; ++id) {
+      if (hook.is_for(names[id])) entries[id].hooks.push_back(hook);
+    }
   }
   return entries;
 }
