@@ -13,6 +13,11 @@
 
 namespace flopstat {
 
+// True if so much of the time is in calls that tell no vector FLOPs that the group's total is a lower bound.
+inline bool leaves_out_vector_work(Group group, double seconds_without_vector, double seconds) {
+  return group == Group::vector && seconds_without_vector > 0.01 * seconds;
+}
+
 // The sums over some work: a kernel, one of its sizes, or the whole job.
 struct Figures {
   std::uint64_t launches = 0;
@@ -85,7 +90,7 @@ struct Figures {
     return known_seconds(precision) >= 0.99 * seconds;
   }
   [[nodiscard]] bool is_lower_bound(Group group) const {
-    return group == Group::vector && seconds_without_vector > 0.01 * seconds;
+    return leaves_out_vector_work(group, seconds_without_vector, seconds);
   }
   [[nodiscard]] std::optional<double> relative_error() const;
   [[nodiscard]] std::optional<double> percent_of_peak() const;

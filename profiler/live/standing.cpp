@@ -67,6 +67,10 @@ void Done::add(const Done& other, double factor) {
   fp16_is_upper_bound |= other.fp16_is_upper_bound;
 }
 
+bool Done::is_lower_bound(Group group) const {
+  return leaves_out_vector_work(group, seconds_without_vector, seconds);
+}
+
 double Done::known_seconds(Precision precision) const {
   return group_of(precision) == Group::vector ? counted_seconds : tensor_seconds;
 }

@@ -23,9 +23,7 @@ struct Done {
 
   void add(const Done& other, double factor = 1);
   [[nodiscard]] double known_seconds(Precision precision) const;
-  [[nodiscard]] bool is_lower_bound(Group group) const {
-    return group == Group::vector && seconds_without_vector > 0.01 * seconds;
-  }
+  [[nodiscard]] bool is_lower_bound(Group group) const;
 };
 
 // Holds each symbol once, however many ranks launch it.
