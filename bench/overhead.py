@@ -27,14 +27,14 @@ def run_round(steps: int, mode: str, by_counters: dict[str, Profilers]) -> dict[
 
 
 def show_counts(profilers: Profilers, steps: int) -> None:
-    totals = profilers.totals()
+    report = profilers.report()
+    totals, steady = report["totals"], report["steady"]
     print(f"counted      {totals['counted_fraction']:.2%} of GPU time, in {totals['counting_seconds']:.2f} s")
     for precision, truth in TRUE_FLOPS_PER_STEP.items():
         counted = totals["flop"][precision] / steps
         print(f"{precision:<12} {counted:.5g} FLOPs a step  ({counted / truth - 1:+.2%})")
     print(f"upper bound  {totals['seconds_with_probes'] / totals['gpu_seconds']:.2%} of GPU time")
     print(f"traced       {1 - totals['untraced_launches'] / totals['launches']:.0%} of launches")
-    steady = profilers.report()["steady"]
     print(f"reported     {steady['step_seconds'] * 1e3:.2f} ms a step, {steady['idle_fraction']:.1%} idle")
 
 
@@ -56,10 +56,14 @@ def compare(steps: int, mode: str, by_counters: dict[str, Profilers], rounds: in
     print(flush=True)
 
 
-def compare_live(steps: int, mode: str, profilers: Profilers) -> None:
+def compare_live(steps: int, mode: str, counters: str, profilers: Profilers) -> None:
     command = python(HERE / "train_gpt.py", steps, mode)
-    before, after = (profilers.flopstat(command, *view).milliseconds("median") for view in ([], ["--live"]))
-    print(f"{mode}, with --live: {before:.2f} ms -> {after:.2f} ms  ({after / before:.4f} times)")
+    before, after = (
+        profilers.flopstat(command, "--counters", counters, *view).milliseconds("median")
+        for view in ([], ["--live"])
+    )
+    print(f"{mode}, --counters {counters}, with --live")
+    print(f"median step  {before:.2f} ms -> {after:.2f} ms  ({after / before:.4f} times)")
 
 
 def main() -> None:
@@ -79,8 +83,8 @@ def main() -> None:
             folder = (options.keep or Path(scratch)) / mode
             by_counters = {each: Profilers(options.build, folder / each) for each in options.counters}
             compare(options.steps, mode, by_counters, options.rounds)
-            if options.live:
-                compare_live(options.steps, mode, Profilers(options.build, Path(scratch) / "live"))
+            for counters in options.counters if options.live else []:
+                compare_live(options.steps, mode, counters, Profilers(options.build, Path(scratch) / "live"))
 
 
 if __name__ == "__main__":
