@@ -8,8 +8,8 @@ namespace flopstat {
 
 void Call::set_key() {
   std::array<std::uint64_t, 4 + std::tuple_size_v<decltype(sizes)>> words = {
-      hash_bytes(std::as_bytes(std::span(routine))), hash_bytes(std::as_bytes(std::span(type))),
-      static_cast<std::uint64_t>(precision), std::bit_cast<std::uint64_t>(flop)};
+      hash_text(routine), hash_text(type), static_cast<std::uint64_t>(precision),
+      std::bit_cast<std::uint64_t>(flop)};
   for (std::size_t index = 0; index < sizes.size(); ++index)
     words[4 + index] = static_cast<std::uint64_t>(sizes[index].value);
   key = hash_value(words) | 1U;

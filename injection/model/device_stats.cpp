@@ -15,6 +15,13 @@
 namespace flopstat {
 namespace {
 
+enum class ShapeKind : std::uint8_t { geometry, size, call_class };
+
+// Among all of a device's shapes.
+std::uint64_t key_in(const Kernel& kernel, ShapeKind kind, std::uint64_t key) {
+  return hash_value(std::array{hash_address(&kernel), static_cast<std::uint64_t>(kind), key});
+}
+
 void draw_a_launch(LaunchGroup& launch_group) {
   Needs& needs = launch_group.needs;
   // Counting again wherever the duration hops can fall in step with the program's loop.
@@ -50,27 +57,18 @@ LaunchGroup& DeviceStats::launch_group_of(Kernel& kernel, const Geometry& geomet
                                           const Call* call) {
   const std::uint64_t call_key = call == nullptr ? 0 : call->key;
   const bool room = launch_groups_.size() < max_launch_groups;
-  auto entry = kernel.shapes.find({geometry, call_key});
-  if (entry == kernel.shapes.end()) {
-    kernel.probing.samples_sizes |= is_host_bound_ && call == nullptr &&
-                                    kernel.shapes.size() >= many_shapes && kernel.probing.follows_threads();
-    if (!room || kernel.shapes.size() == max_shapes_per_kernel ||
-        (call == nullptr && kernel.probing.samples_sizes))
-      return fold(overflow_for(kernel, geometry, call),
-                  key_of(arguments, {}) + hash_value(geometry) + call_key);
-    entry = kernel.shapes.try_emplace({geometry, call_key}).first;
-    sizes_keep_changing_ |= kernel.shapes.size() > many_shapes;
-    entry->second.kernel = &kernel;
-    entry->second.geometry = geometry;
-    entry->second.learning = !joinable_;
-    entry->second.most_tracing_overhead = most_tracing_overhead(geometry, resident_threads_);
-    if (call != nullptr) {
-      set_call(entry->second, *call);
-    } else {
-      entry->second.size_class = &kernel.size_classes[size_class(threads_in(geometry))];
-    }
+  const std::uint64_t geometry_key = hash_value(geometry) + call_key;
+  const std::uint64_t shape_key = key_in(kernel, ShapeKind::geometry, geometry_key);
+  Shape* known_shape = find_shape(shape_key);
+  if (known_shape == nullptr) {
+    kernel.probing.samples_sizes |=
+        is_host_bound_ && call == nullptr && kernel.shapes >= many_shapes && kernel.probing.follows_threads();
+    if (!room || kernel.shapes == max_shapes_per_kernel || (call == nullptr && kernel.probing.samples_sizes))
+      return fold(overflow_for(kernel, geometry, call), key_of(arguments, {}) + geometry_key);
+    known_shape = &add_shape(kernel, shape_key);
+    set_geometry(*known_shape, geometry, call);
   }
-  Shape& shape = entry->second;
+  Shape& shape = *known_shape;
   const std::uint64_t key = key_of(arguments, shape.ignored);
   if (const auto known = shape.launch_groups.find(key); known != shape.launch_groups.end())
     return *known->second;
@@ -82,44 +80,68 @@ LaunchGroup& DeviceStats::launch_group_of(Kernel& kernel, const Geometry& geomet
   return launch_group;
 }
 
+Shape* DeviceStats::find_shape(std::uint64_t key) {
+  Shape* const* found = shapes_by_key_.find(key);
+  return found != nullptr ? *found : nullptr;
+}
+
+Shape& DeviceStats::add_shape(Kernel& kernel, std::uint64_t key) {
+  return *(shapes_by_key_[key] = &shapes_.emplace_back(Shape{.kernel = &kernel}));
+}
+
+void DeviceStats::set_geometry(Shape& shape, const Geometry& geometry, const Call* call) {
+  sizes_keep_changing_ |= ++shape.kernel->shapes > many_shapes;
+  shape.geometry = geometry;
+  shape.learning = !joinable_;
+  shape.most_tracing_overhead = most_tracing_overhead(geometry, resident_threads_);
+  if (call != nullptr) {
+    set_call(shape, *call);
+  } else {
+    shape.size_class = &shape.kernel->size_classes[size_class(threads_in(geometry))];
+  }
+}
+
 Shape& DeviceStats::overflow_for(Kernel& kernel, const Geometry& geometry, const Call* call) {
   constexpr int leading_bits = 4;
   if (call != nullptr) return overflow_of_call(kernel, geometry, *call);
   const std::uint64_t threads = thread_count(geometry);
   const auto dropped =
       static_cast<unsigned>(std::max(static_cast<int>(std::bit_width(threads)) - leading_bits, 0));
-  const std::uint64_t rounded = threads >> dropped << dropped;
-  if (joinable_ || (launch_groups_.size() >= max_launch_groups + max_overflow_sizes + call_classes_ &&
-                    !kernel.overflow_by_size.contains(rounded)))
-    return kernel.overflow;
-  Shape& shape = kernel.overflow_by_size[rounded];
-  if (shape.kernel == nullptr) {
-    shape.kernel = &kernel;
-    shape.size_class = &kernel.size_classes[static_cast<int>(std::bit_width(threads)) - 1];
+  const std::uint64_t key = key_in(kernel, ShapeKind::size, threads >> dropped << dropped);
+  Shape* shape = find_shape(key);
+  if (shape == nullptr) {
+    if (joinable_ || launch_groups_.size() >= max_launch_groups + max_overflow_sizes + call_classes_)
+      return kernel.overflow;
+    shape = &add_shape(kernel, key);
+    shape->size_class = &kernel.size_classes[static_cast<int>(std::bit_width(threads)) - 1];
   }
-  ++shape.overflow_launches;
-  shape.overflow_threads += threads;
-  add_fill(shape, geometry);
-  return shape;
+  ++shape->overflow_launches;
+  shape->overflow_threads += threads;
+  add_fill(*shape, geometry);
+  return *shape;
 }
 
 // Calls are kept apart by size so that they can be judged: a mean of unlike ones may be under every roof.
 Shape& DeviceStats::overflow_of_call(Kernel& kernel, const Geometry& geometry, const Call& call) {
   const auto exponent = [](double amount) { return 1 + std::ilogb(std::max(amount, 1.0)); };
-  CallClass key{call.precision, exponent(call.flop), exponent(call.read_bytes + call.written_bytes),
-                static_cast<int>(std::bit_width(GridFill::of(geometry).most))};
-  const bool has_room =
-      !joinable_ && (call_classes_ < max_call_classes || kernel.overflow_of_calls.contains(key));
-  if (!has_room) key = {call.precision};
-  Shape& shape = kernel.overflow_of_calls[key];
-  if (!shape.call) {
+  // A class is of calls that are within a factor of two in each. They are 0 for calls of any size.
+  const auto key_for = [&](std::array<int, 3> exponents) {
+    return key_in(kernel, ShapeKind::call_class,
+                  mix(hash_value(exponents), static_cast<std::uint64_t>(call.precision)));
+  };
+  std::uint64_t key = key_for({exponent(call.flop), exponent(call.read_bytes + call.written_bytes),
+                               static_cast<int>(std::bit_width(GridFill::of(geometry).most))});
+  const bool has_room = !joinable_ && (call_classes_ < max_call_classes || find_shape(key) != nullptr);
+  if (!has_room) key = key_for({});
+  Shape* shape = find_shape(key);
+  if (shape == nullptr) {
     ++call_classes_;
-    shape.kernel = &kernel;
-    shape.call = std::make_shared<const Call>(Call{.precision = call.precision});
-    shape.launches_before_counting = std::numeric_limits<std::uint64_t>::max();
+    shape = &add_shape(kernel, key);
+    shape->call = std::make_shared<const Call>(Call{.precision = call.precision});
+    shape->launches_before_counting = std::numeric_limits<std::uint64_t>::max();
   }
-  if (has_room) add_fill(shape, geometry);
-  return shape;
+  if (has_room) add_fill(*shape, geometry);
+  return *shape;
 }
 
 // The counters add only padding and bytes to what a call tells. A program with few calls can afford that for

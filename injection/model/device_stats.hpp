@@ -6,6 +6,7 @@
 
 #include "model/give_way.hpp"
 #include "model/graph.hpp"
+#include "model/key_table.hpp"
 #include "model/replay_pattern.hpp"
 #include "model/steps.hpp"
 
@@ -106,6 +107,10 @@ class DeviceStats {
   [[nodiscard]] double gpu_seconds() const { return gpu_seconds_; }
 
  private:
+  // Null if there is none.
+  Shape* find_shape(std::uint64_t key);
+  Shape& add_shape(Kernel& kernel, std::uint64_t key);
+  void set_geometry(Shape& shape, const Geometry& geometry, const Call* call);
   void set_call(Shape& shape, const Call& call);
   Shape& overflow_for(Kernel& kernel, const Geometry& geometry, const Call* call);
   Shape& overflow_of_call(Kernel& kernel, const Geometry& geometry, const Call& call);
@@ -124,6 +129,8 @@ class DeviceStats {
   double resident_threads_;
   bool joinable_;
   std::deque<Kernel> kernels_;
+  std::deque<Shape> shapes_;
+  KeyTable<Shape*> shapes_by_key_;
   std::deque<LaunchGroup> launch_groups_;
   std::size_t parts_ = 0;
   std::size_t call_classes_ = 0;

@@ -5,9 +5,9 @@
 
 namespace flopstat {
 
-// A cache by hashed key, for the launch path. A node-based map would miss the CPU's cache three times a
-// lookup, and take long to clear.
-template <class Value, std::size_t most_slots>
+// A table by hashed key, for the launch path, where the program's own work has emptied the CPU's caches. A
+// node-based map would miss them three times a lookup or more, and take long to clear.
+template <class Value, std::size_t most_slots = SIZE_MAX>
 class KeyTable {
  public:
   Value* find(std::uint64_t key) {
@@ -15,27 +15,14 @@ class KeyTable {
     return slot.filled_at == clearings_ ? &slot.value : nullptr;
   }
 
-  // Not while it is full.
-  Value& add(std::uint64_t key) {
-    Slot& slot = slot_for(key);
-    if (slot.filled_at != clearings_) {
-      slot = {key, clearings_, {}};
-      ++size_;
-    }
-    return slot.value;
+  // Finds it, or adds it. To make room it grows, or at its largest, forgets all. Values then move.
+  Value& operator[](std::uint64_t key) {
+    if (Value* known = find(key)) return *known;
+    if (is_full()) make_room();
+    return add(key);
   }
 
   [[nodiscard]] bool is_full() const { return 2 * size_ >= slots_.size(); }
-
-  // Grows if it is full, or at its largest, forgets all.
-  void make_room() {
-    if (!is_full()) return;
-    const std::vector<Slot> before = slots_.size() < most_slots ? slots_ : std::vector<Slot>();
-    clear();
-    for (const Slot& slot : before) {
-      if (slot.filled_at == clearings_ - 1) add(slot.key) = slot.value;
-    }
-  }
 
   // A full one grows too.
   void clear() {
@@ -55,6 +42,19 @@ class KeyTable {
     for (std::uint64_t place = key;; ++place) {
       Slot& slot = slots_[place & (slots_.size() - 1)];
       if (slot.filled_at != clearings_ || slot.key == key) return slot;
+    }
+  }
+
+  Value& add(std::uint64_t key) {
+    ++size_;
+    return (slot_for(key) = {key, clearings_, {}}).value;
+  }
+
+  void make_room() {
+    const std::vector<Slot> before = slots_.size() < most_slots ? slots_ : std::vector<Slot>();
+    clear();
+    for (const Slot& slot : before) {
+      if (slot.filled_at == clearings_ - 1) add(slot.key) = slot.value;
     }
   }
 

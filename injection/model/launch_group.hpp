@@ -54,15 +54,6 @@ struct SizeClass {
   bool bytes_were_asked = false;  // of one of its launches
 };
 
-// Library calls that are within a factor of two in each. The numbers are 0 for calls of any size.
-struct CallClass {
-  Precision precision = Precision::fp32;
-  int flop_exponent = 0;
-  int bytes_exponent = 0;
-  int fill_exponent = 0;  // see GridFill
-  auto operator<=>(const CallClass&) const = default;
-};
-
 struct Shape {
   Kernel* kernel = nullptr;
   std::optional<Geometry> geometry;
@@ -95,10 +86,8 @@ struct Kernel {
   KernelProbing probing;
   bool is_graph = false;  // stands for a whole graph
   bool is_named_as_helper = false;
-  std::map<std::pair<Geometry, std::uint64_t>, Shape> shapes;  // with the call's key, or 0
+  std::size_t shapes = 0;  // that have a geometry
   Shape overflow;
-  std::map<std::uint64_t, Shape> overflow_by_size;  // by the leading bits of the threads
-  std::map<CallClass, Shape> overflow_of_calls;
   std::map<int, SizeClass> size_classes;
   std::size_t launch_groups = 0;
 };

@@ -18,7 +18,7 @@ double least_share(double budget_used) { return 0.12 * budget_used * budget_used
 
 // Where only the arguments change, threads say nothing of how the work does.
 bool predicts(const SizeSample& sample, const Kernel& kernel) {
-  return sample.relative_error() <= (kernel.shapes.size() > few_launch_groups ? largest_useful_error : alike);
+  return sample.relative_error() <= (kernel.shapes > few_launch_groups ? largest_useful_error : alike);
 }
 
 bool is_complete(const SizeSample& sample, std::size_t pass) {

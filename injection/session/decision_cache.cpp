@@ -33,6 +33,7 @@ void DecisionCache::keep_only(std::uint64_t revision) {
 void DecisionCache::clear() {
   layouts_.clear();
   decided_.clear();
+  latest_ = nullptr;
   sizes_.clear();
   ignored_.clear();
 }
@@ -48,7 +49,11 @@ std::uint64_t DecisionCache::hash_arguments(const LaunchCall& call, const Layout
 DecisionCache::Decided* DecisionCache::find(const Site& site, const MemoryMap& memory) {
   const std::uint64_t key = hash_of(site);
   const Layout* layout = layouts_.find(key);
-  return layout == nullptr ? nullptr : decided_.find(key + hash_arguments(site.call, *layout, memory));
+  Kept* kept = layout == nullptr ? nullptr : decided_.find(key + hash_arguments(site.call, *layout, memory));
+  if (Kept* before = std::exchange(latest_, kept)) before->next = {layout, kept};
+  if (kept == nullptr) return nullptr;
+  for (const void* place : kept->next) __builtin_prefetch(place);
+  return &kept->decided;
 }
 
 void DecisionCache::add(const Site& site, const Arguments& arguments, const MemoryMap& memory,
@@ -57,7 +62,7 @@ void DecisionCache::add(const Site& site, const Arguments& arguments, const Memo
   const std::uint64_t key = hash_of(site);
   Layout* layout = layouts_.find(key);
   if (layout == nullptr) {
-    layout = &layouts_.add(key);
+    layout = &layouts_[key];
     // The driver takes at most 32 KiB of arguments.
     *layout = {static_cast<std::uint32_t>(sizes_.size()), static_cast<std::uint32_t>(ignored_.size()),
                static_cast<std::uint16_t>(arguments.sizes.size()),
@@ -65,7 +70,7 @@ void DecisionCache::add(const Site& site, const Arguments& arguments, const Memo
     sizes_.insert(sizes_.end(), arguments.sizes.begin(), arguments.sizes.end());
     ignored_.insert(ignored_.end(), arguments.ignored.begin(), arguments.ignored.end());
   }
-  Decided& kept = decided_.add(key + hash_arguments(site.call, *layout, memory));
+  Decided& kept = decided_[key + hash_arguments(site.call, *layout, memory)].decided;
   const std::uint16_t probe_one_in = std::max(kept.probe_one_in, decided.probe_one_in);
   (kept = decided).probe_one_in = probe_one_in;
 }

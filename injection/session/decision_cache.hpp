@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -60,12 +61,20 @@ class DecisionCache {
     bool matter = true;
   };
 
+  struct Kept {
+    // Where the next launch was looked up last time. A step's other work has long since put that out of the
+    // CPU's caches, so it is fetched ahead.
+    std::array<const void*, 2> next{};
+    Decided decided;
+  };
+
   void clear();
   std::uint64_t hash_arguments(const LaunchCall& call, const Layout& layout, const MemoryMap& memory);
 
   std::uint64_t revision_ = 0;
   KeyTable<Layout, 4096> layouts_;
-  KeyTable<Decided, 4096> decided_;
+  KeyTable<Kept, 4096> decided_;
+  Kept* latest_ = nullptr;
   std::vector<std::size_t> sizes_;
   std::vector<std::uint32_t> ignored_;
   Words words_;  // kept for its capacity

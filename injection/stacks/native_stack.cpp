@@ -26,28 +26,32 @@ namespace {
 }
 // NOLINTEND(performance-no-int-to-ptr)
 
+constexpr std::size_t deepest = 96;
+
+// `visit` gets each return address with the top of the frame that returns there, and is true to go on.
+template <class Visit>
+void unwind(Visit visit) {
+  _Unwind_Backtrace(
+      [](_Unwind_Context* frame, void* each) {
+        const std::uintptr_t address = _Unwind_GetIP(frame);
+        const bool goes_on = address != 0 && (*static_cast<Visit*>(each))(address, _Unwind_GetCFA(frame));
+        return goes_on ? _URC_NO_REASON : _URC_END_OF_STACK;
+      },
+      &visit);
+}
+
 }  // namespace
 
 NativeStack::NativeStack(const void* base) {
-  constexpr std::size_t deepest = 96;
   addresses_.reserve(deepest);
   slots_.reserve(deepest);
-  struct Walk {
-    NativeStack& stack;
-    std::uintptr_t below;
-  } walk{*this, reinterpret_cast<std::uintptr_t>(base)};
-  _Unwind_Backtrace(
-      [](_Unwind_Context* frame, void* argument) {
-        auto& [stack, below] = *static_cast<Walk*>(argument);
-        const std::uintptr_t address = _Unwind_GetIP(frame);
-        const std::uintptr_t top = _Unwind_GetCFA(frame);
-        if (address == 0 || stack.addresses_.size() == deepest) return _URC_END_OF_STACK;
-        if (top <= below) return _URC_NO_REASON;
-        stack.addresses_.push_back(address);
-        stack.slots_.push_back(slot_of(address, std::exchange(below, top), top));
-        return _URC_NO_REASON;
-      },
-      &walk);
+  auto below = reinterpret_cast<std::uintptr_t>(base);
+  unwind([&](std::uintptr_t address, std::uintptr_t top) {
+    if (top <= below) return true;
+    addresses_.push_back(address);
+    slots_.push_back(slot_of(address, std::exchange(below, top), top));
+    return addresses_.size() < deepest;
+  });
 }
 
 // From the innermost on, so that each match shows that the next frame is there.
@@ -56,6 +60,22 @@ NativeStack::NativeStack(const void* base) {
     if (slots_[index] != nullptr && *slots_[index] != addresses_[index]) return false;
   }
   return true;
+}
+
+LoadedCode::LoadedCode(const dl_phdr_info& library) : file(library.dlpi_name), base(library.dlpi_addr) {
+  for (const auto& segment : std::span(library.dlpi_phdr, library.dlpi_phnum)) {
+    if (segment.p_type == PT_LOAD) end = std::max(end, base + segment.p_vaddr + segment.p_memsz);
+  }
+}
+
+std::vector<std::uintptr_t> LoadedCode::calls_under_way(std::size_t most) const {
+  std::vector<std::uintptr_t> offsets;
+  offsets.reserve(most);
+  unwind([&, depth = std::size_t{0}](std::uintptr_t address, std::uintptr_t /*top*/) mutable {
+    if (address > base && address <= end) offsets.push_back(address - 1 - base);
+    return offsets.size() < most && ++depth < deepest;
+  });
+  return offsets;
 }
 
 std::vector<CodeAddress> locate(const std::vector<std::uintptr_t>& return_addresses) {

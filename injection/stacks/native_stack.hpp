@@ -1,5 +1,7 @@
 #pragma once
 
+#include <link.h>
+
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -21,6 +23,17 @@ class NativeStack {
  private:
   std::vector<std::uintptr_t> addresses_;
   std::vector<const std::uintptr_t*> slots_;  // null where none was found
+};
+
+// Where a library's code is loaded.
+struct LoadedCode {
+  std::string file;
+  std::uintptr_t base = 0;  // what its offsets are counted from
+  std::uintptr_t end = 0;
+
+  explicit LoadedCode(const dl_phdr_info& library);
+  // The offsets of this thread's innermost calls from it, innermost first. It needs a LibraryWalk.
+  [[nodiscard]] std::vector<std::uintptr_t> calls_under_way(std::size_t most) const;
 };
 
 struct CodeAddress {

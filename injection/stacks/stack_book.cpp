@@ -44,30 +44,23 @@ PlaceId StackBook::add(std::vector<FrameRecord> python_frames, python::ModuleNam
   return static_cast<PlaceId>(places_.add(std::move(place)) + 1);
 }
 
-std::vector<std::size_t> StackBook::number(std::vector<CodeAddress> calls) {
-  std::vector<std::size_t> numbers;
-  numbers.reserve(calls.size());
-  for (CodeAddress& call : calls) numbers.push_back(calls_.add(std::move(call)));
-  return numbers;
-}
-
 PlaceId StackBook::add(const NativeStack& stack) {
   std::vector<CodeAddress> calls = locate(stack.addresses());
   std::erase_if(calls, [](const CodeAddress& call) { return is_runtime_library(call.file); });
-  std::ranges::reverse(calls);
   const std::scoped_lock lock(mutex_);
   if (is_full()) return no_place;
-  return static_cast<PlaceId>(places_.add({.frames = number(std::move(calls)), .is_native = true}) + 1);
+  Place place{.is_native = true};
+  for (CodeAddress& call : std::views::reverse(calls)) place.frames.push_back(calls_.add(std::move(call)));
+  return static_cast<PlaceId>(places_.add(std::move(place)) + 1);
 }
 
-OperatorId StackBook::add_operator(const NativeStack& stack) {
+OperatorId StackBook::add_operator(const LoadedCode& torch) {
   constexpr std::size_t beyond_the_innermost = 24;
-  std::vector<CodeAddress> calls = locate(stack.addresses());
-  std::erase_if(calls, [](const CodeAddress& call) { return !holds_torch_operators(call.file); });
-  calls.resize(std::min(calls.size(), beyond_the_innermost));
+  std::vector<std::uintptr_t> calls = torch.calls_under_way(beyond_the_innermost);
   const std::scoped_lock lock(mutex_);
   if (operators_.all().size() >= most_places) return 0;
-  return static_cast<OperatorId>(operators_.add(number(std::move(calls))) + 1);
+  if (torch_file_.empty()) torch_file_ = torch.file;
+  return static_cast<OperatorId>(operators_.add(std::move(calls)) + 1);
 }
 
 // It works on a copy of the book's lists, so that launches need not wait for it.
@@ -80,11 +73,15 @@ class StackBook::Namer {
     calls_ = book.calls_.all();
     places_ = book.places_.all();
     operators_ = book.operators_.all();
+    torch_file_ = book.torch_file_;
   }
 
   void name(Profile& profile) {
     std::set<CodeAddress> calls;
     for (const CodeAddress* call : calls_) calls.insert(*call);
+    std::set<std::uintptr_t> in_torch;
+    for (const auto* offsets : operators_) in_torch.insert(offsets->begin(), offsets->end());
+    for (const std::uintptr_t offset : in_torch) calls.insert({torch_file_, offset});
     functions_.learn(calls);
     std::map<std::size_t, std::size_t> by_key;
     for (AttributionRecord& attribution : profile.attributions) {
@@ -161,8 +158,8 @@ class StackBook::Namer {
 
   [[nodiscard]] std::string operator_of(OperatorId id) const {
     if (id == 0) return "";
-    for (const std::size_t call : *operators_.at(id - 1)) {
-      if (std::optional<std::string> name = torch_operator(functions_[*calls_.at(call)]))
+    for (const std::uintptr_t offset : *operators_.at(id - 1)) {
+      if (std::optional<std::string> name = torch_operator(functions_[{torch_file_, offset}]))
         return *std::move(name);
     }
     return "";
@@ -173,7 +170,8 @@ class StackBook::Namer {
   std::vector<const FrameRecord*> python_frames_;
   std::vector<const CodeAddress*> calls_;
   std::vector<const Place*> places_;
-  std::vector<const std::vector<std::size_t>*> operators_;
+  std::vector<const std::vector<std::uintptr_t>*> operators_;
+  std::string torch_file_;
   Numbered<FrameRecord> frames_;
   Numbered<StackRecord> stacks_;
 };

@@ -17,7 +17,8 @@ class StackBook {
   // Frames are innermost first. Each gives no_place, or 0, if there is no room.
   PlaceId add(std::vector<FrameRecord> python_frames, python::ModuleNames::Id module);
   PlaceId add(const NativeStack& stack);
-  OperatorId add_operator(const NativeStack& stack);
+  // For the operator that this thread is in. `torch` holds PyTorch's, and is the same in every call.
+  OperatorId add_operator(const LoadedCode& torch);
 
   // Turns the keys in a profile's shares into its frames and stacks. It reads files, so hold no lock.
   void name_stacks(Profile& profile, const python::ModuleNames* modules);
@@ -51,13 +52,13 @@ class StackBook {
   class Namer;
 
   [[nodiscard]] bool is_full() const;
-  std::vector<std::size_t> number(std::vector<CodeAddress> calls);
 
   std::mutex mutex_;
   Numbered<FrameRecord> python_frames_;
   Numbered<CodeAddress> calls_;
-  Numbered<Place> places_;                        // each at its id less 1
-  Numbered<std::vector<std::size_t>> operators_;  // likewise; innermost first
+  Numbered<Place> places_;                           // each at its id less 1
+  Numbered<std::vector<std::uintptr_t>> operators_;  // likewise; offsets in `torch_file_`, innermost first
+  std::string torch_file_;
 
   std::mutex naming_;
   FunctionNames functions_;

@@ -79,14 +79,15 @@ StackSampler::StackSampler(bool is_on) : is_on_(is_on), pid_(getpid()) {
 }
 
 void StackSampler::look_for_torch() {
-  if (!is_on_ || has_torch_) return;
-  std::string path;
+  if (!is_on_ || torch_ != nullptr) return;
+  std::unique_ptr<LoadedCode> torch;
   for_each_library([&](const dl_phdr_info& library) {
-    if (holds_torch_operators(library.dlpi_name)) path = library.dlpi_name;
-    return path.empty();
+    if (holds_torch_operators(library.dlpi_name)) torch = std::make_unique<LoadedCode>(library);
+    return !torch;
   });
-  if (!path.empty()) autograd_ = Autograd::open(path.c_str()).release();
-  has_torch_ = !path.empty();
+  if (!torch) return;
+  autograd_ = Autograd::open(torch->file.c_str()).release();
+  torch_ = torch.release();
   dlerror();  // ours is not the program's
 }
 
@@ -154,7 +155,7 @@ StackSample StackSampler::at_launch(const void* kernel, StackChoice choice) {
   ++thread.launches;
   Here now =
       autograd != nullptr ? follow_autograd(*autograd, thread, kernel, is_wanted) : here(thread, kernel);
-  if (is_wanted && has_torch_.load(std::memory_order_relaxed))
+  if (is_wanted && torch_.load(std::memory_order_relaxed) != nullptr)
     now.key.op = operator_of(thread, mix(now.call, reinterpret_cast<std::uintptr_t>(kernel)));
   return {now.key, choice};
 }
@@ -180,8 +181,7 @@ StackSampler::Here StackSampler::python_place(Thread& thread, const python::Thre
   std::vector<FrameRecord> frames = python_->reader.frames(state);
   module = module_of(thread, python_->reader.hash(state).modules);
   const PlaceId place = book_.add(std::move(frames), module);
-  thread.python_places.make_room();
-  thread.python_places.add(mix(stack.all, module)) = place;
+  thread.python_places[mix(stack.all, module)] = place;
   return {{place}, mix(stack.innermost, module), module != 0};
 }
 
@@ -190,9 +190,8 @@ python::ModuleNames::Id StackSampler::module_of(Thread& thread, const python::Mo
   python::ModuleNames& names = python_->modules;
   const std::uint32_t revision = names.revision();
   if (std::exchange(thread.modules_revision, revision) != revision) thread.modules.clear();
-  thread.modules.make_room();
   const python::Object* innermost = calls.all().front();
-  python::ModuleNames::Known& known = thread.modules.add(mix(0, reinterpret_cast<std::uintptr_t>(innermost)));
+  python::ModuleNames::Known& known = thread.modules[hash_address(innermost)];
   if (!known.is_still(innermost)) {
     const ThreadStateGuard guard;
     known = names.find(calls);
@@ -230,8 +229,7 @@ OperatorId StackSampler::operator_of(Thread& thread, std::uint64_t key) {
   const ThreadStateGuard guard;
   const LibraryWalk walk;
   if (thread.is_denied(walk)) return 0;
-  thread.operators.make_room();
-  return thread.operators.add(key) = book_.add_operator(NativeStack(__builtin_frame_address(0)));
+  return thread.operators[key] = book_.add_operator(*torch_.load());
 }
 
 void StackSampler::name_stacks(Profile& profile) {
@@ -245,7 +243,7 @@ void StackSampler::name_stacks(Profile& profile) {
   if (!unknown_python_.empty())
     profile.notes.push_back("No lines or modules: flopstat cannot read the frames of " + unknown_python_ +
                             ".");
-  if (has_torch_ && autograd_ == nullptr)
+  if (torch_ != nullptr && autograd_ == nullptr)
     profile.notes.emplace_back("Backward work has no module: flopstat cannot read this PyTorch's autograd.");
 }
 

@@ -64,8 +64,8 @@ class StackSampler {
   std::vector<Thread*> spare_;  // of threads that have ended
   std::atomic<std::uint32_t> resumptions_ = 0;
   std::unique_ptr<Python> python_;
-  std::atomic<bool> has_torch_ = false;
-  std::atomic<Autograd*> autograd_ = nullptr;  // never freed
+  std::atomic<const LoadedCode*> torch_ = nullptr;  // never freed
+  std::atomic<Autograd*> autograd_ = nullptr;       // likewise
   std::string unknown_python_;
   StackBook book_;
 };

@@ -3,6 +3,7 @@
 #include "common/symbols.hpp"
 #include "host/manners.hpp"
 #include "host/self_contained.hpp"
+#include "model/hash.hpp"
 #include "model/ignored_arguments.hpp"
 
 namespace flopstat {
@@ -37,9 +38,9 @@ LoadedKernel load_kernel(const Api& api, CUfunction handle, CubinStore* cubins) 
 }
 
 KernelTable::Entry* KernelTable::known(CUfunction handle) {
-  const auto found = entries_.find(handle);
-  if (found == entries_.end()) return nullptr;
-  Entry& entry = found->second;
+  Entry* const* found = by_handle_.find(hash_address(handle));
+  if (found == nullptr) return nullptr;
+  Entry& entry = **found;
   // After an unload, the driver can give the same handle to other code.
   return entry.kernel != nullptr && entry.module_unloads == program_.module_unloads ? &entry : nullptr;
 }
@@ -87,7 +88,9 @@ KernelTable::Work KernelTable::work_of_node(const Entry& entry, const LaunchCall
 
 KernelTable::Entry& KernelTable::learn(CUfunction handle, const LoadedKernel& loaded, const char* symbol) {
   const ThreadStateGuard guard;
-  Entry& entry = entries_[handle];
+  Entry*& kept = by_handle_[hash_address(handle)];
+  if (kept == nullptr) kept = &entries_.emplace_back();
+  Entry& entry = *kept;
   entry.module_unloads = program_.module_unloads;
   auto [name, function, from_math_library] = loaded;
   if (name == nullptr) name = symbol != nullptr ? symbol : "";

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <deque>
 #include <string_view>
 #include <unordered_map>
 #include <vector>
 
 #include "cuda/launch_call.hpp"
+#include "model/key_table.hpp"
 #include "state/device.hpp"
 #include "state/program.hpp"
 
@@ -79,7 +81,8 @@ class KernelTable {
   CUcontext context_;
   const Device& device_;
   DeviceStats& stats_;
-  std::unordered_map<CUfunction, Entry> entries_;
+  std::deque<Entry> entries_;
+  KeyTable<Entry*> by_handle_;
   std::unordered_multimap<std::string_view, const Entry*> by_symbol_;
   // By fingerprint. Null where different calls made the same launch.
   std::unordered_map<std::size_t, std::shared_ptr<const Call>> captured_;

@@ -175,12 +175,12 @@ const DataType* type_of(std::string_view prefix) {
 
 void add(std::vector<Routine>& routines, const Family& family, bool wide) {
   static const auto* const library = new Library{"libcublas", {get_math_mode}};
-  for (const std::string_view prefix : parameter_list(family.prefixes)) {
-    for (const std::string_view name : parameter_list(family.names)) {
+  for (const std::string_view prefix : words_of(family.prefixes)) {
+    for (const std::string_view name : words_of(family.names)) {
       routines.push_back({.library = library,
                           .name = "cublas" + std::string(prefix == "-" ? "" : prefix) + std::string(name) +
                                   (wide ? "_64" : ""),
-                          .parameters = parameter_list(family.parameters),
+                          .parameters = Parameters(family.parameters),
                           .describe = family.describe,
                           .type = type_of(prefix),
                           .has_wide_sizes = wide});

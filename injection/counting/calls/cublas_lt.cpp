@@ -81,7 +81,7 @@ std::optional<Call> matmul(const Arguments& arguments) {
 void add_cublas_lt(std::vector<Routine>& routines) {
   static const auto* const library = new Library{"libcublasLt", {get_layout, get_operation}};
   routines.push_back({library, "cublasLtMatmul",
-                      parameter_list("_ computeDesc _ _ Adesc _ Bdesc _ _ _ _ Ddesc _ _ _ _"), matmul});
+                      Parameters("_ computeDesc _ _ Adesc _ Bdesc _ _ _ _ Ddesc _ _ _ _"), matmul});
 }
 
 }  // namespace flopstat::calls

@@ -116,7 +116,7 @@ std::optional<Call> recur(const Arguments& arguments) {
 
 void add_cudnn(std::vector<Routine>& routines) {
   const auto add = [&](const char* name, std::string_view parameters, Routine::Describe describe) {
-    routines.push_back({cudnn(), name, parameter_list(parameters), describe});
+    routines.push_back({cudnn(), name, Parameters(parameters), describe});
   };
   add("cudnnConvolutionForward", "_ _ xDesc _ wDesc _ convDesc _ _ _ _ yDesc _", convolve<Result::output>);
   add("cudnnConvolutionBiasActivationForward", "_ _ xDesc _ wDesc _ convDesc _ _ _ _ _ _ _ _ _ yDesc _",

@@ -138,7 +138,7 @@ std::optional<Call> execute(const Arguments& arguments) {
 void add_cudnn_graphs(std::vector<Routine>& routines) {
   const auto add = [&](const char* name, std::string_view parameters, Routine::Describe before,
                        Routine::Remember after = nullptr) {
-    routines.push_back({cudnn(), name, parameter_list(parameters), before, after});
+    routines.push_back({cudnn(), name, Parameters(parameters), before, after});
   };
   add("cudnnBackendCreateDescriptor", "_ descriptor", nullptr, created);
   add("cudnnBackendSetAttribute", "descriptor attributeName attributeType elementCount arrayOfElements",

@@ -88,7 +88,7 @@ void add_cufft(std::vector<Routine>& routines) {
   static const auto* const library = new Library{"libcufft", {}};
   const auto plan = [&](const char* name, std::string_view parameters, Routine::Remember note,
                         bool wide = false) {
-    routines.push_back({library, name, parameter_list(parameters), nullptr, note, nullptr, wide});
+    routines.push_back({library, name, Parameters(parameters), nullptr, note, nullptr, wide});
   };
   plan("cufftPlan1d", "plan nx type batch", created);
   plan("cufftPlan2d", "plan nx ny type", created);
@@ -100,11 +100,11 @@ void add_cufft(std::vector<Routine>& routines) {
   plan("cufftMakePlanMany", "plan rank n _ _ _ _ _ _ type batch _", made);
   plan("cufftMakePlanMany64", "plan rank n _ _ _ _ _ _ type batch _", made, true);
   plan("cufftXtMakePlanMany", "plan rank n _ _ _ inputtype _ _ _ outputtype batch _ _", made, true);
-  routines.push_back({library, "cufftDestroy", {"plan"}, destroy});
+  routines.push_back({library, "cufftDestroy", Parameters("plan"), destroy});
   for (const char* name : {"cufftExecC2C", "cufftExecZ2Z", "cufftXtExec"})
-    routines.push_back({library, name, parameter_list("plan _ _ _"), execute});
+    routines.push_back({library, name, Parameters("plan _ _ _"), execute});
   for (const char* name : {"cufftExecR2C", "cufftExecC2R", "cufftExecD2Z", "cufftExecZ2D"})
-    routines.push_back({library, name, parameter_list("plan _ _"), execute});
+    routines.push_back({library, name, Parameters("plan _ _"), execute});
 }
 
 }  // namespace flopstat::calls

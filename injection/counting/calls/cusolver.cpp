@@ -37,7 +37,7 @@ void add_cusolver(std::vector<Routine>& routines) {
       if (generic && family.generic.empty()) continue;
       routines.push_back({.library = library,
                           .name = std::string("cusolverDn") + letter + std::string(family.name),
-                          .parameters = parameter_list(generic ? family.generic : family.typed),
+                          .parameters = Parameters(generic ? family.generic : family.typed),
                           .describe = family.describe,
                           .type = blas_type(letter),
                           .has_wide_sizes = generic});

@@ -84,7 +84,7 @@ std::optional<Call> sampled_product(const Arguments& arguments) {
 void add_cusparse(std::vector<Routine>& routines) {
   static const auto* const library = new Library{"libcusparse", {get_format, get_size, get_dense, get_batch}};
   const auto add = [&](const char* name, std::string_view parameters, Routine::Describe describe) {
-    routines.push_back({library, name, parameter_list(parameters), describe});
+    routines.push_back({library, name, Parameters(parameters), describe});
   };
   add("cusparseSpMV", "_ _ _ matA _ _ _ computeType _ _", with_vector);
   add("cusparseSpSV_solve", "_ _ _ matA _ _ computeType _ _", with_vector);

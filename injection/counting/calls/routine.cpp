@@ -3,19 +3,30 @@
 #include <algorithm>
 #include <ranges>
 
+#include "model/hash.hpp"
+
 namespace flopstat::calls {
 
-std::vector<std::string_view> parameter_list(std::string_view names) {
-  std::vector<std::string_view> list;
-  for (std::size_t start = 0; start < names.size(); start += list.back().size() + 1)
-    list.push_back(names.substr(start, names.find(' ', start) - start));
-  return list;
+std::vector<std::string_view> words_of(std::string_view text) {
+  std::vector<std::string_view> words;
+  for (std::size_t start = 0; start < text.size(); start += words.back().size() + 1)
+    words.push_back(text.substr(start, text.find(' ', start) - start));
+  return words;
+}
+
+Parameters::Parameters(std::string_view names) : names_(words_of(names)) {
+  for (std::size_t place = 0; place < size(); ++place) hashes_.at(place) = hash_text(names_[place]);
+}
+
+std::optional<std::size_t> Parameters::place_of(std::string_view name) const {
+  const auto hashes = std::span(hashes_).first(size());
+  const auto found = std::ranges::find(hashes, hash_text(name));
+  return found != hashes.end() ? std::optional<std::size_t>(found - hashes.begin()) : std::nullopt;
 }
 
 std::optional<Word> Arguments::find(std::string_view parameter) const {
-  const auto found = std::ranges::find(routine_.parameters, parameter);
-  if (found == routine_.parameters.end()) return std::nullopt;
-  return words_[static_cast<std::size_t>(found - routine_.parameters.begin())];
+  const std::optional<std::size_t> place = routine_.parameters.place_of(parameter);
+  return place ? std::optional(words_[*place]) : std::nullopt;
 }
 
 std::int64_t Arguments::size(std::string_view parameter, std::int64_t otherwise) const {

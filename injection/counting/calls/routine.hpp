@@ -19,6 +19,24 @@ class Arguments;
 using Word = std::uintptr_t;
 inline constexpr std::size_t most_parameters = 24;
 
+// "a b c" gives three.
+std::vector<std::string_view> words_of(std::string_view text);
+
+// All of a routine's, named as in the library's header or "_".
+class Parameters {
+ public:
+  explicit Parameters(std::string_view names);
+
+  [[nodiscard]] std::size_t size() const { return names_.size(); }
+  [[nodiscard]] std::string_view operator[](std::size_t place) const { return names_[place]; }
+  [[nodiscard]] std::optional<std::size_t> place_of(std::string_view name) const;
+
+ private:
+  std::vector<std::string_view> names_;
+  // A call looks up a dozen, and comparing names would miss the cache for each.
+  std::array<std::uint64_t, most_parameters> hashes_{};
+};
+
 struct Library {
   std::string_view file;                  // its name up to ".so"
   std::vector<std::string_view> getters;  // what its routines ask of it
@@ -32,15 +50,12 @@ struct Routine {
 
   const Library* library = nullptr;
   std::string name;
-  std::vector<std::string_view> parameters;  // all of them, named as in the library's header or "_"
+  Parameters parameters;
   Describe describe = nullptr;
   Remember remember = nullptr;
   const DataType* type = nullptr;  // if its name gives it
   bool has_wide_sizes = false;     // they have 64 bits
 };
-
-// "a b c" gives three.
-std::vector<std::string_view> parameter_list(std::string_view names);
 
 // A loaded library's getters, by name.
 using Getters = std::map<std::string_view, void*>;
