@@ -14,7 +14,7 @@ struct CodeTraits {
   // Unlike the others, these are never assumed.
   bool repeats_grid_barrier = false;  // whose fence lets even a plain load see what others write
   bool communicates = false;          // calls NVSHMEM
-  bool launches_kernels = false;      // by dynamic parallelism
+  bool launches_kernels = false;      // by dynamic parallelism, or as a graph
   bool sums_in_fp16 = false;  // or scales blocks: GeForce cards run both at twice the rate of FP32 sums
   PrecisionSet tensor_types = any_precision;  // that its tensor instructions can work in, if it has any
 

@@ -33,12 +33,12 @@ Symbols read_symbols(const ElfFile& elf) {
     if (!symbol.is_function()) continue;
     symbols.functions.emplace(name, number);
     if (symbol.is_kernel()) symbols.kernels.insert(number);
-    if (name.starts_with("__cudaCDP2LaunchDevice") || name.starts_with("cudaLaunchDevice"))
+    if (name.starts_with("__cudaCDP2LaunchDevice") || name.starts_with("cudaLaunchDevice") ||
+        name == "cudaGraphLaunch")
       symbols.launching_functions.insert(number);
     if (is_communication(name)) symbols.communicating_functions.insert(number);
     // A failed assertion ends the kernel, so it cannot print twice.
-    if (symbol.entry.st_shndx == SHN_UNDEF && name != "__assertfail")
-      symbols.outside_functions.insert(number);
+    if (symbol.is_import() && name != "__assertfail") symbols.outside_functions.insert(number);
   }
   return symbols;
 }

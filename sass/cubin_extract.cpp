@@ -2,6 +2,8 @@
 
 #include <deque>
 
+#include "sass/relocations.hpp"
+
 namespace flopstat::sass {
 namespace {
 
@@ -28,7 +30,7 @@ std::vector<std::byte> module_attributes(Bytes section, const Numbers& symbols, 
   return write_attributes(kept);
 }
 
-std::vector<std::byte> kernel_attributes(Bytes section, const Numbers& symbols) {
+std::vector<std::byte> function_attributes(Bytes section, const Numbers& symbols) {
   std::vector<Attribute> attributes = read_attributes(section);
   for (Attribute& attribute : attributes) {
     if (attribute.kind == Attribute::parameter_bank)
@@ -53,21 +55,18 @@ std::vector<std::byte> call_graph(Bytes section, const Numbers& symbols) {
   return bytes_of(kept);
 }
 
-template <class Relocation>
-std::vector<std::byte> relocations(Bytes section, const Numbers& symbols) {
-  std::vector<Relocation> all = read_all<Relocation>(section);
-  for (Relocation& each : all)
-    each.r_info = ELF64_R_INFO(symbols.at(ELF64_R_SYM(each.r_info)), ELF64_R_TYPE(each.r_info));
-  return bytes_of(all);
+std::vector<std::byte> relocations(const Section& list, const Numbers& symbols) {
+  std::vector<Relocation> all = read_relocations(list);
+  for (Relocation& each : all) each.symbol = symbols.at(each.symbol);
+  return write_relocations(all);
 }
 
 std::vector<std::byte> renumbered(const Section& section, const Numbers& symbols,
                                   const CubinExtract& extract) {
   if (section.name == ".nv.info") return module_attributes(section.contents, symbols, extract);
-  if (section.name.starts_with(".nv.info.")) return kernel_attributes(section.contents, symbols);
+  if (section.name.starts_with(".nv.info.")) return function_attributes(section.contents, symbols);
   if (section.name == ".nv.callgraph") return call_graph(section.contents, symbols);
-  if (section.header.sh_type == SHT_RELA) return relocations<Elf64_Rela>(section.contents, symbols);
-  if (section.header.sh_type == SHT_REL) return relocations<Elf64_Rel>(section.contents, symbols);
+  if (lists_relocations(section)) return relocations(section, symbols);
   return {section.contents.begin(), section.contents.end()};
 }
 
@@ -88,8 +87,8 @@ void relink(Elf64_Shdr& header, const Numbers& sections, const Numbers& symbols,
 }  // namespace
 
 std::vector<std::byte>& CubinExtract::keep(const Section& section) {
-  const auto index = static_cast<std::size_t>(&section - module.sections.data());
-  return sections.try_emplace(index, section.contents.begin(), section.contents.end()).first->second;
+  return sections.try_emplace(module.index_of(section), section.contents.begin(), section.contents.end())
+      .first->second;
 }
 
 std::vector<std::byte> CubinExtract::write() const {
@@ -116,9 +115,9 @@ std::vector<std::byte> CubinExtract::write() const {
   Numbers symbol_numbers;
   for (std::uint32_t index = 0; index < module.symbols.size(); ++index) {
     Symbol symbol = module.symbols[index];
-    const bool is_import = symbol.is_function() && symbol.entry.st_shndx == SHN_UNDEF;
-    if (is_import ? !imports.contains(index) : !sections.contains(symbol.entry.st_shndx)) continue;
-    if (index == kernel) symbol.entry.st_size = sections.at(symbol.entry.st_shndx).size();
+    if (symbol.is_import() ? !imports.contains(index) : !sections.contains(symbol.entry.st_shndx)) continue;
+    if (symbol.is_function() && !symbol.is_import() && symbol.entry.st_value == 0)
+      symbol.entry.st_size = sections.at(symbol.entry.st_shndx).size();
     symbol.entry.st_shndx = static_cast<std::uint16_t>(section_numbers.at(symbol.entry.st_shndx));
     if (index == kernel) symbol.name = new_name;
     if (ELF64_ST_TYPE(symbol.entry.st_info) == STT_SECTION && !symbol.name.empty())

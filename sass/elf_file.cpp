@@ -138,6 +138,12 @@ const Section* ElfFile::find(std::string_view name) const {
   return found == sections.end() ? nullptr : &*found;
 }
 
+const Section& ElfFile::named(std::string_view name) const {
+  const Section* section = find(name);
+  if (section == nullptr) throw std::out_of_range("a section is missing");
+  return *section;
+}
+
 std::vector<Attribute> read_attributes(Bytes section) {
   std::vector<Attribute> attributes;
   for (std::size_t at = 0; at < section.size(); at += sizeof(AttributeHead)) {

@@ -44,6 +44,7 @@ struct Symbol {
 
   [[nodiscard]] bool is_function() const { return ELF64_ST_TYPE(entry.st_info) == STT_FUNC; }
   [[nodiscard]] bool is_kernel() const { return is_function() && (entry.st_other & 0x10U) != 0; }
+  [[nodiscard]] bool is_import() const { return is_function() && entry.st_shndx == SHN_UNDEF; }
   [[nodiscard]] bool is_managed() const { return !is_function() && (entry.st_other & 0x04U) != 0; }
 };
 
@@ -64,6 +65,10 @@ struct ElfFile {
   [[nodiscard]] unsigned architecture() const;
   // Null if there is none.
   [[nodiscard]] const Section* find(std::string_view name) const;
+  [[nodiscard]] const Section& named(std::string_view name) const;
+  [[nodiscard]] std::size_t index_of(const Section& section) const {
+    return static_cast<std::size_t>(&section - sections.data());
+  }
 };
 
 // A record of a .nv.info section.

@@ -1,4 +1,4 @@
-#include "sass/kernel_info.hpp"
+#include "sass/function_info.hpp"
 
 #include <algorithm>
 #include <array>
@@ -26,9 +26,9 @@ void add_places(Places& places, std::span<const std::uint32_t> words) {
 
 }  // namespace
 
-KernelInfo KernelInfo::read_from(Bytes section, const Architecture& architecture) {
+FunctionInfo FunctionInfo::read_from(Bytes section, const Architecture& architecture) {
   constexpr std::size_t most_arguments = 4096;
-  KernelInfo info{.attributes = read_attributes(section), .arguments_start = architecture.arguments_start};
+  FunctionInfo info{.attributes = read_attributes(section), .arguments_start = architecture.arguments_start};
   for (const auto& [format, kind, value, words] : info.attributes) {
     if (kind == Attribute::parameter) {
       const std::size_t ordinal = words.at(1) & 0xffffU;
@@ -55,31 +55,32 @@ KernelInfo KernelInfo::read_from(Bytes section, const Architecture& architecture
   return info;
 }
 
-std::vector<std::byte> KernelInfo::for_copy(std::span<const Instruction> code,
-                                            std::uint32_t bank_symbol) const {
-  constexpr std::uint32_t most_bytes = 4096;
-  constexpr std::uint32_t pointer_in_a_bank = 0x0021f000;
-  const std::uint32_t bytes = extra_argument_offset() + sizeof(std::uint64_t);
-  if (bytes > most_bytes) throw Refusal("has no room for one more argument");
-
-  std::vector<Attribute> all = attributes;
-  std::erase_if(all, [](const Attribute& each) {
-    return each.kind == Attribute::exits || each.kind == Attribute::parameter_bytes ||
-           each.kind == Attribute::parameter_bank;
-  });
-  // The compiler lists the last argument first.
-  const auto ordinal = static_cast<std::uint32_t>(argument_offsets.size());
-  all.insert(std::ranges::find(all, Attribute::parameter, &Attribute::kind),
-             {.kind = Attribute::parameter,
-              .words = {0, ordinal | extra_argument_offset() << 16U, pointer_in_a_bank}});
+void FunctionInfo::list_exits(std::span<const Instruction> code) {
+  std::erase_if(attributes, [](const Attribute& each) { return each.kind == Attribute::exits; });
   Attribute exits{.kind = Attribute::exits};
   for (std::uint32_t at = 0; at < code.size(); ++at) {
     if (code[at].opcode() == sass::exit) exits.words.push_back(at * sizeof(Instruction));
   }
-  if (!exits.words.empty()) all.push_back(exits);
-  all.push_back({Attribute::short_format, Attribute::parameter_bytes, static_cast<std::uint16_t>(bytes), {}});
-  all.push_back({.kind = Attribute::parameter_bank, .words = {bank_symbol, arguments_start | bytes << 16U}});
-  return write_attributes(all);
+  if (!exits.words.empty()) attributes.push_back(exits);
+}
+
+void FunctionInfo::add_pointer_argument(std::uint32_t bank_symbol) {
+  constexpr std::uint32_t most_bytes = 4096;
+  constexpr std::uint32_t pointer_in_a_bank = 0x0021f000;
+  const std::uint32_t bytes = extra_argument_offset() + sizeof(std::uint64_t);
+  if (bytes > most_bytes) throw Refusal("has no room for one more argument");
+  std::erase_if(attributes, [](const Attribute& each) {
+    return each.kind == Attribute::parameter_bytes || each.kind == Attribute::parameter_bank;
+  });
+  // The compiler lists the last argument first.
+  const auto ordinal = static_cast<std::uint32_t>(argument_offsets.size());
+  attributes.insert(std::ranges::find(attributes, Attribute::parameter, &Attribute::kind),
+                    {.kind = Attribute::parameter,
+                     .words = {0, ordinal | extra_argument_offset() << 16U, pointer_in_a_bank}});
+  attributes.push_back(
+      {Attribute::short_format, Attribute::parameter_bytes, static_cast<std::uint16_t>(bytes), {}});
+  attributes.push_back(
+      {.kind = Attribute::parameter_bank, .words = {bank_symbol, arguments_start | bytes << 16U}});
 }
 
 }  // namespace flopstat::sass

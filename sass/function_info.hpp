@@ -7,8 +7,8 @@
 
 namespace flopstat::sass {
 
-// What a kernel's attributes tell the patcher.
-struct KernelInfo {
+// What a function's attributes tell the patcher. Only a kernel has arguments here.
+struct FunctionInfo {
   std::vector<Attribute> attributes;
   std::uint32_t arguments_start = 0;  // in constant bank 0
   std::vector<std::size_t> argument_offsets;
@@ -19,13 +19,13 @@ struct KernelInfo {
   Places pinned;  // the driver is told of these instructions, and may change them
 
   // Throws Refusal if it does not know an attribute.
-  static KernelInfo read_from(Bytes section, const Architecture& architecture);
+  static FunctionInfo read_from(Bytes section, const Architecture& architecture);
 
   // Of a pointer after the kernel's own arguments.
   [[nodiscard]] std::uint32_t extra_argument_offset() const { return (argument_bytes + 7) / 8 * 8; }
-  // The section for a copy with that argument and this code. `bank_symbol` is that of its constant bank 0.
-  [[nodiscard]] std::vector<std::byte> for_copy(std::span<const Instruction> code,
-                                                std::uint32_t bank_symbol) const;
+  // These two change the attributes for a copy. `bank_symbol` is that of the kernel's constant bank 0.
+  void list_exits(std::span<const Instruction> code);
+  void add_pointer_argument(std::uint32_t bank_symbol);
 };
 
 }  // namespace flopstat::sass

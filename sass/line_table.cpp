@@ -5,6 +5,7 @@
 #include <string>
 
 #include "sass/instruction.hpp"
+#include "sass/relocations.hpp"
 
 namespace flopstat::sass {
 namespace {
@@ -105,17 +106,16 @@ Unit read_unit(Bytes section, std::size_t start) {
 // The addresses in that section of code which the line programs set, by where each is in .debug_line.
 using Addresses = std::map<std::size_t, std::uint64_t>;
 
-template <class Relocation>
-void add_addresses(const ElfFile& module, std::size_t text, Bytes programs, const Section* list,
-                   Addresses& addresses) {
-  if (list == nullptr) return;
-  for (const Relocation& relocation : read_all<Relocation>(list->contents)) {
-    const Elf64_Sym& symbol = module.symbols.at(ELF64_R_SYM(relocation.r_info)).entry;
+Addresses addresses_in(const ElfFile& module, std::size_t text, const Section& programs) {
+  Addresses addresses;
+  for (const Relocation& relocation : relocations_of(module, module.index_of(programs))) {
+    const Elf64_Sym& symbol = module.symbols.at(relocation.symbol).entry;
     if (symbol.st_shndx != text) continue;
-    auto addend = read<std::int64_t>(programs, relocation.r_offset);
-    if constexpr (requires { relocation.r_addend; }) addend = relocation.r_addend;
-    addresses[relocation.r_offset] = symbol.st_value + static_cast<std::uint64_t>(addend);
+    const std::int64_t addend =
+        relocation.addend.value_or(read<std::int64_t>(programs.contents, relocation.offset));
+    addresses[relocation.offset] = symbol.st_value + static_cast<std::uint64_t>(addend);
   }
+  return addresses;
 }
 
 // Runs the program for one stretch of code.
@@ -246,9 +246,7 @@ LineTable LineTable::read_from(const ElfFile& module, std::size_t text) {
   const Section* section = module.find(".debug_line");
   if (section == nullptr) return {};
   const Bytes programs = section->contents;
-  Addresses addresses;
-  add_addresses<Elf64_Rela>(module, text, programs, module.find(".rela.debug_line"), addresses);
-  add_addresses<Elf64_Rel>(module, text, programs, module.find(".rel.debug_line"), addresses);
+  const Addresses addresses = addresses_in(module, text, *section);
 
   LineTable table;
   table.row_of.assign(module.sections.at(text).contents.size() / sizeof(Instruction), none);

@@ -1,7 +1,6 @@
 #include "sass/patcher.hpp"
 
 #include <algorithm>
-#include <utility>
 
 #include "sass/assembler.hpp"
 #include "sass/refusal.hpp"
@@ -26,7 +25,7 @@ class Accumulators {
   virtual ~Accumulators() = default;
 
   virtual void clear(Code& code) const = 0;
-  virtual void count(Code& code, Field guard, const std::map<Counter, std::uint32_t>& increments) const = 0;
+  virtual void count(Code& code, Field guard, const Increments& increments) const = 0;
   // Comes before an exit with that guard.
   virtual void flush(Code& code, Field guard, Field argument_offset) const = 0;
   // Of the kernel's own, at an exit.
@@ -50,7 +49,7 @@ class WarpSums final : public Accumulators {
       code.insert(code.end(), {clear_uniform(sum), clear_uniform(sum + 1)});
   }
 
-  void count(Code& code, Field guard, const std::map<Counter, std::uint32_t>& increments) const override {
+  void count(Code& code, Field guard, const Increments& increments) const override {
     code.insert(code.end(), {lanes_where(spare_, guard), count_bits(spare_)});
     for (const auto& [counter, amount] : increments)
       code.push_back(add_uniform_product(sums_.at(counter), spare_, amount));
@@ -104,7 +103,7 @@ class ThreadSums final : public Accumulators {
     clear_where(code, always);
   }
 
-  void count(Code& code, Field guard, const std::map<Counter, std::uint32_t>& increments) const override {
+  void count(Code& code, Field guard, const Increments& increments) const override {
     for (const auto& [counter, amount] : increments)
       code.push_back(add_product(sums_.at(counter), one_, amount, guard));
   }
@@ -162,26 +161,34 @@ std::vector<Field> with_reserved_registers(std::vector<Field> pairs, const Patch
 }
 
 // One sum of operations for each precision, in place of one for each kind of instruction.
-ProbeSites by_precision(ProbeSites sites) {
-  for (auto& [at, site] : sites.counting) {
-    for (auto& [guard, increments] : site) {
-      Counts counts;
-      for (const auto& [counter, amount] : std::exchange(increments, {})) counts[counter] = amount;
-      const Operations done = operations(counts);
-      for (const Precision precision : all_of<Precision>) {
-        if (done[precision] > 0)
-          increments[counter_of(precision)] = static_cast<std::uint32_t>(done[precision]);
-      }
-    }
+Increments by_precision(const Increments& increments) {
+  Counts counts;
+  for (const auto& [counter, amount] : increments) counts[counter] = amount;
+  const Operations done = operations(counts);
+  Increments merged;
+  for (const Precision precision : all_of<Precision>) {
+    if (done[precision] > 0) merged[counter_of(precision)] = static_cast<std::uint32_t>(done[precision]);
   }
-  return sites;
+  return merged;
 }
 
-std::vector<Counter> counters_in(const ProbeSites& sites) {
+std::vector<SitedCode> by_precision(std::span<const SitedCode> functions) {
+  std::vector<SitedCode> merged(functions.begin(), functions.end());
+  for (SitedCode& function : merged) {
+    for (auto& [at, site] : function.sites.counting) {
+      for (auto& [guard, increments] : site) increments = by_precision(increments);
+    }
+  }
+  return merged;
+}
+
+std::vector<Counter> counters_in(std::span<const SitedCode> functions) {
   std::set<Counter> counters;
-  for (const auto& [at, site] : sites.counting) {
-    for (const auto& [guard, increments] : site) {
-      for (const auto& [counter, amount] : increments) counters.insert(counter);
+  for (const SitedCode& function : functions) {
+    for (const auto& [at, site] : function.sites.counting) {
+      for (const auto& [guard, increments] : site) {
+        for (const auto& [counter, amount] : increments) counters.insert(counter);
+      }
     }
   }
   return {counters.begin(), counters.end()};
@@ -227,11 +234,13 @@ void divert(const Architecture& on, Code& code, std::size_t at, const Probe& pro
   code.push_back(jump(on, code.size(), at + 1));
 }
 
-Code with_probes(const PatchRequest& request, const ProbeSites& sites, const Accumulators& sums) {
-  Code code(request.code.begin(), request.code.end());
+Code with_probes(const PatchRequest& request, const SitedCode& function, bool is_kernel,
+                 const Accumulators& sums) {
+  const ProbeSites& sites = function.sites;
+  Code code(function.code.begin(), function.code.end());
   if (sums.reuses_registers()) add_missing_barriers(code);
   const Architecture& on = request.architecture;
-  divert(on, code, 0, [&] { sums.clear(code); });
+  if (is_kernel) divert(on, code, 0, [&] { sums.clear(code); });
   for (const auto& [at, site] : sites.counting) {
     divert(on, code, at, [&, &by_guard = site] {
       for (const auto& [guard, increments] : by_guard) sums.count(code, guard, increments);
@@ -245,40 +254,50 @@ Code with_probes(const PatchRequest& request, const ProbeSites& sites, const Acc
   return code;
 }
 
-std::optional<PatchedCode> with_warp_sums(const PatchRequest& request, const ProbeSites& sites,
+std::vector<Code> with_probes(const PatchRequest& request, std::span<const SitedCode> functions,
+                              const Accumulators& sums) {
+  std::vector<Code> all;
+  for (const SitedCode& function : functions)
+    all.push_back(with_probes(request, function, all.empty(), sums));
+  return all;
+}
+
+std::optional<PatchedCode> with_warp_sums(const PatchRequest& request, std::span<const SitedCode> functions,
                                           std::span<const Field> free) {
-  const std::vector<Counter> counters = counters_in(sites);
+  const std::vector<Counter> counters = counters_in(functions);
   if (free.size() <= counters.size() || request.survey.has_exit_with_two_predicates) return std::nullopt;
-  return PatchedCode{with_probes(request, sites, WarpSums(request.architecture, counters, free)), counters,
-                     std::max(request.registers, WarpSums::scratch_registers + hidden_registers)};
+  return PatchedCode{with_probes(request, functions, WarpSums(request.architecture, counters, free)),
+                     counters, std::max(request.registers, WarpSums::scratch_registers + hidden_registers)};
 }
 
 std::optional<PatchedCode> with_thread_sums(const PatchRequest& request) {
   constexpr unsigned most_registers = 255;
-  const std::vector<Counter> counters = counters_in(request.sites);
+  const std::vector<Counter> counters = counters_in(request.functions);
   const ThreadSums sums(request.architecture, counters, request.registers);
   if (!request.may_take_registers || !request.architecture.is_proven() || request.survey.resizes_registers ||
       request.calls_out || sums.registers_needed() > most_registers)
     return std::nullopt;
-  return PatchedCode{with_probes(request, request.sites, sums), counters, sums.registers_needed(), true};
+  return PatchedCode{with_probes(request, request.functions, sums), counters, sums.registers_needed(), true};
 }
 
 }  // namespace
 
 PatchedCode add_probes(const PatchRequest& request) {
-  const unsigned first = request.code.front().opcode();
+  const unsigned first = request.functions.front().code.front().opcode();
   // Code for sm_87 first tests whether to set up its barriers, and any other loads its stack pointer.
   const bool is_known_start =
       request.architecture.number == 87 ? first == isetp : first == ldc || first == mov || first == imad;
   if (!is_known_start) throw Refusal("begins in an unknown way");
-  if (counters_in(request.sites).size() > sums_in_a_line) throw Refusal("has too many kinds of arithmetic");
+  if (counters_in(request.functions).size() > sums_in_a_line)
+    throw Refusal("has too many kinds of arithmetic");
   // Which registers a callee keeps is known only there.
   if (request.calls_out && !request.architecture.is_proven()) throw Refusal("calls vprintf");
   const std::vector<Field> pairs = free_uniform_pairs(request);
-  std::optional<PatchedCode> patched = with_warp_sums(request, request.sites, pairs);
+  std::optional<PatchedCode> patched = with_warp_sums(request, request.functions, pairs);
   if (!patched) patched = with_thread_sums(request);
   if (!patched && !request.needs_each_kind)
-    patched = with_warp_sums(request, by_precision(request.sites), with_reserved_registers(pairs, request));
+    patched =
+        with_warp_sums(request, by_precision(request.functions), with_reserved_registers(pairs, request));
   if (!patched) throw Refusal("leaves no register free");
   return *std::move(patched);
 }

@@ -14,10 +14,9 @@ inline constexpr std::size_t lines_of_sums = 16;
 inline constexpr std::size_t sums_in_a_line = 16;
 
 struct PatchRequest {
-  std::span<const Instruction> code;
+  std::span<const SitedCode> functions;  // the kernel first
   const Architecture& architecture;
-  const CodeSurvey& survey;
-  const ProbeSites& sites;
+  const CodeSurvey& survey;  // of them all
   unsigned registers;        // of a thread
   unsigned argument_offset;  // of the pointer to the sums, in constant bank 0
   bool calls_out;            // to a function of the driver's that returns
@@ -26,7 +25,7 @@ struct PatchRequest {
 };
 
 struct PatchedCode {
-  std::vector<Instruction> code;
+  std::vector<std::vector<Instruction>> functions;
   std::vector<Counter> counters;  // in the order of their sums
   unsigned registers = 0;
   // Each thread keeps its own sums, for want of uniform registers. That is slower, and fewer blocks fit.

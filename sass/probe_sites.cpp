@@ -50,8 +50,6 @@ class SiteFinder {
   std::map<std::pair<std::size_t, unsigned>, Places> members;  // by a place in their block, and predicate
 
  private:
-  using Increments = Site::mapped_type;
-
   [[nodiscard]] bool is_other(const Instruction& instruction) const {
     return request_.with_other_instructions &&
            (is_integer_instruction(instruction) || is_special_instruction(instruction));
@@ -88,7 +86,8 @@ class SiteFinder {
 
   [[nodiscard]] std::size_t best_place(std::size_t begin, std::size_t end) const {
     std::optional<std::pair<int, std::size_t>> best;
-    for (std::size_t at = std::max<std::size_t>(begin, 1); at < end && (!best || best->first > 0); ++at) {
+    const std::size_t first = request_.is_kernel ? 1 : 0;
+    for (std::size_t at = std::max(begin, first); at < end && (!best || best->first > 0); ++at) {
       const std::optional<int> cost = request_.pinned.contains(at) ? std::nullopt : cost_of_moving(code_[at]);
       if (cost && (!best || *cost < best->first)) best = {*cost, at};
     }
@@ -130,7 +129,8 @@ ProbeSites find_sites(const SiteRequest& request) {
   for (std::size_t at = 0; at < code.size(); ++at) {
     if (!code[at].may_move_control()) continue;
     starts.insert({at + 1, std::min(target_of(request, at), code.size())});
-    if ((code[at].opcode() == bra || code[at].opcode() == call_rel) && target_of(request, at) == 0)
+    const bool is_direct = code[at].opcode() == bra || code[at].opcode() == call_rel;
+    if (request.is_kernel && is_direct && target_of(request, at) == 0)
       throw Refusal("jumps back to its start");
     if (is_indirect_jump(code[at]) && request.jump_targets.empty())
       throw Refusal("jumps to places that it does not list");
@@ -142,9 +142,10 @@ ProbeSites find_sites(const SiteRequest& request) {
 
   ProbeSites found{.counting = std::move(finder.sites)};
   for (auto& [key, places] : finder.members) found.counted_together.push_back(std::move(places));
-  if (found.counting.empty()) return found;
-  for (std::size_t at = earliest_after_counting(request, found.counting.begin()->first); at < code.size();
-       ++at) {
+  if (found.counting.empty() && !request.has_company) return found;
+  const std::size_t earliest =
+      request.has_company ? 0 : earliest_after_counting(request, found.counting.begin()->first);
+  for (std::size_t at = earliest; at < code.size(); ++at) {
     if (code[at].opcode() == sass::exit) found.exits.insert(at);
   }
   return found;

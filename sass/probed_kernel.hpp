@@ -1,14 +1,12 @@
 #pragma once
 
-#include <functional>
 #include <memory>
-#include <optional>
 #include <string>
 #include <vector>
 
 #include "common/counters.hpp"
 #include "common/source_map.hpp"
-#include "sass/elf_file.hpp"
+#include "sass/variables.hpp"
 
 namespace flopstat::sass {
 
@@ -28,9 +26,6 @@ struct ProbedKernel {
   bool counts_other_instructions = false;
   std::shared_ptr<const SourceMap> source;  // null without a line table
 };
-
-// The address of a __device__ variable in the original's module.
-using AddressOf = std::function<std::optional<std::uint64_t>(const std::string& variable)>;
 
 struct ProbeOptions {
   bool may_take_registers = true;

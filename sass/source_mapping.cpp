@@ -63,27 +63,22 @@ void reduce(SourceMap::Block& block) {
   for (SourceTerm& term : block) term.amount /= std::max(divisor, 1U);
 }
 
-}  // namespace
-
-SourceMap map_to_source(std::span<const Instruction> code, unsigned architecture, const ProbeSites& sites,
-                        const LineTable& table) {
+void add_blocks(const SitedCode& function, const LineTable& table, unsigned architecture,
+                std::vector<SourceFile>& files, std::set<SourceMap::Block>& blocks) {
   const std::vector<std::size_t> credited = credited_rows(table);
-  const std::vector<std::size_t> row_of = with_products_at_their_fences(code, table.row_of);
-  SourceMap map;
-  std::map<std::size_t, std::uint32_t> files;
+  const std::vector<std::size_t> row_of = with_products_at_their_fences(function.code, table.row_of);
   const auto place_of = [&](std::size_t at) -> std::pair<std::uint32_t, std::uint32_t> {
     const LineTable::Row row = row_of.at(at) == none ? LineTable::Row{} : table.rows[credited[row_of[at]]];
     if (row.line == 0) return {};
-    const auto [file, is_new] = files.try_emplace(row.file, static_cast<std::uint32_t>(files.size()));
-    if (is_new) map.files.push_back(table.files[row.file]);
-    return {file->second, row.line};
+    const auto file =
+        static_cast<std::uint32_t>(std::ranges::find(files, table.files[row.file]) - files.begin());
+    if (file == files.size()) files.push_back(table.files[row.file]);
+    return {file, row.line};
   };
-
-  std::set<SourceMap::Block> blocks;
-  for (const Places& together : sites.counted_together) {
+  for (const Places& together : function.sites.counted_together) {
     std::map<std::tuple<std::uint32_t, std::uint32_t, Counter>, std::uint32_t> amounts;
     for (const std::size_t at : together) {
-      if (const std::optional<Increment> increment = increment_of(code[at], architecture))
+      if (const std::optional<Increment> increment = increment_of(function.code[at], architecture))
         amounts[std::tuple_cat(place_of(at), std::tuple(increment->counter))] += increment->amount;
     }
     SourceMap::Block block;
@@ -92,6 +87,16 @@ SourceMap map_to_source(std::span<const Instruction> code, unsigned architecture
     reduce(block);
     if (!block.empty()) blocks.insert(std::move(block));
   }
+}
+
+}  // namespace
+
+SourceMap map_to_source(std::span<const SitedCode> functions, std::span<const LineTable> tables,
+                        unsigned architecture) {
+  SourceMap map;
+  std::set<SourceMap::Block> blocks;
+  for (std::size_t index = 0; index < functions.size(); ++index)
+    add_blocks(functions[index], tables[index], architecture, map.files, blocks);
   map.blocks.assign(blocks.begin(), blocks.end());
   return map.size() <= SourceMap::largest ? map : SourceMap{};
 }

@@ -7,8 +7,8 @@
 
 namespace flopstat::sass {
 
-// Credits the arithmetic that each probe counts to its lines. The table must be of that code.
-SourceMap map_to_source(std::span<const Instruction> code, unsigned architecture, const ProbeSites& sites,
-                        const LineTable& table);
+// Credits the arithmetic that each probe counts to its lines. Each function has its table.
+SourceMap map_to_source(std::span<const SitedCode> functions, std::span<const LineTable> tables,
+                        unsigned architecture);
 
 }  // namespace flopstat::sass

@@ -23,5 +23,8 @@ __global__ void waits_by_a_helper(const int* flag) {
 }
 // NOLINTNEXTLINE(modernize-use-nullptr): in the code that clang makes for the launch
 __global__ void launches_a_child(float* data) { keeps_to_itself<<<1, 1>>>(data); }
+__global__ void launches_a_graph(cudaGraphExec_t graph) {
+  cudaGraphLaunch(graph, cudaStreamGraphFireAndForget);
+}
 
 }  // extern "C"

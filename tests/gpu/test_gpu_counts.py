@@ -1,4 +1,3 @@
-import shutil
 import sys
 from pathlib import Path
 
@@ -93,16 +92,6 @@ def test_a_green_context_is_judged_against_its_own_multiprocessors(scenario):
     run = scenario("green_context", 200)
     assert run.totals["flop"]["fp32"] == run.said["fp32"]
     assert 80 < run.kernel("chain")["percent_of_peak"] <= 101
-
-
-def test_a_kernel_that_launches_others_is_unknown(workspace):
-    if shutil.which("nvcc") is None:
-        pytest.skip("needs nvcc")
-    build = ["nvcc", "-rdc=true", "-arch=native", HERE / "child_launch.cu", "-o", "launcher"]
-    assert workspace.run(*build).status == 0
-    run = workspace.profile("./launcher")
-    assert (run.kernel("parent")["flop"]["fp32"], run.reasons("parent")) == (None, ["launches_kernels"])
-    assert run.totals["idle_seconds"] is None
 
 
 def test_launches_that_the_program_times_once_are_counted(scenario):

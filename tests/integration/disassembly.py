@@ -1,5 +1,6 @@
 """Reads nvdisasm's listing of a kernel and of its probes, with none of the patcher's own decoding."""
 
+import json
 import os
 import re
 import shutil
@@ -11,6 +12,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 TOOLS = os.pathsep.join([os.environ["PATH"], str(ROOT / ".tools/cuobjdump/bin")])
 NVDISASM = shutil.which("nvdisasm", path=TOOLS)
+BUILD = Path(os.environ.get("FLOPSTAT_BUILD", ROOT / "build")).resolve()
+CORPUS = BUILD / "tests/sass"
 SCALARS = ["FADD", "FMUL", "FFMA", "DADD", "DMUL", "DFMA", "FADD2", "FMUL2", "FFMA2", "FHADD", "FHFMA"]
 JUMPS = ["BRA", "BRX", "BRXU", "CALL", "RET", "EXIT"]
 
@@ -34,6 +37,10 @@ class Kernel:
     view: dict  # from probe_cubin
     code: list
     copy: list = field(default_factory=list)
+
+
+def probe(cubin, folder, *options):
+    return json.loads(subprocess.check_output([BUILD / "bin/probe_cubin", cubin, folder, *options]))
 
 
 def parse(section):

@@ -2,18 +2,15 @@
 
 import fcntl
 import functools
-import json
 import os
 import pickle
 import re
-import subprocess
 from collections import Counter
-from pathlib import Path
 
 import pytest
 from disassembly import (
+    CORPUS,
     NVDISASM,
-    ROOT,
     Kernel,
     blocks,
     counted,
@@ -21,13 +18,12 @@ from disassembly import (
     flushed_sums,
     increment,
     parse,
+    probe,
     probes,
     reachable,
     uniform_registers_written,
 )
 
-BUILD = Path(os.environ.get("FLOPSTAT_BUILD", ROOT / "build")).resolve()
-CORPUS = BUILD / "tests/sass"
 pytestmark = pytest.mark.skipif(not NVDISASM, reason="needs nvdisasm")
 
 # Each is named by its source and its architecture. With "+all", copies also count what is not a FLOP.
@@ -72,10 +68,6 @@ BY_PRECISION = {
         (f"atomic_{precision}", 1),
     ]
 }
-
-
-def probe(cubin, folder, *options):
-    return json.loads(subprocess.check_output([BUILD / "bin/probe_cubin", cubin, folder, *options]))
 
 
 def architecture_of(module):
@@ -186,7 +178,7 @@ def test_only_these_kernels_have_no_copy(kernels):
         "half_moves": None,
         "other_atomics": None,
         "allocates": "calls malloc",
-        "calls_by_pointer": "calls a function by pointer, or one that was compiled apart",
+        "calls_by_pointer": "calls a function by pointer",
         "too_many_kinds": "has too many kinds of arithmetic",
     }
 

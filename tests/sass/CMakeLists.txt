@@ -2,7 +2,7 @@
 function(add_cubin source name)
   set(cubin ${CMAKE_CURRENT_BINARY_DIR}/${name}.cubin)
   set(path ${CMAKE_CURRENT_SOURCE_DIR}/corpus/${source}.cu)
-  add_custom_command(OUTPUT ${cubin} DEPENDS ${path} corpus/pieces.cuh
+  add_custom_command(OUTPUT ${cubin} DEPENDS ${path} corpus/pieces.cuh corpus/linked.cuh corpus/linked_functions.cu
     COMMAND ${CMAKE_CUDA_COMPILER} ${host_compiler} -cubin ${ARGN} -o ${cubin} ${path})
   set(corpus ${corpus} ${cubin} PARENT_SCOPE)
 endfunction()
@@ -31,6 +31,10 @@ foreach(source arithmetic warp_products warpgroup_products)
 endforeach()
 add_cubin(inlined inlined_lines_unlinked -arch=sm_90 -lineinfo -rdc=true)
 add_cubin(pointers unlinked -arch=sm_90 -rdc=true)
+foreach(architecture 80 90a)
+  add_cubin(linked linked_${architecture} -arch=sm_${architecture} -lineinfo -rdc=true -dlink
+            -Xnvlink -suppress-stack-size-warning ${CMAKE_CURRENT_SOURCE_DIR}/corpus/linked_functions.cu)
+endforeach()
 add_custom_target(sass_corpus DEPENDS ${corpus})
 
 add_executable(probe_cubin probe_cubin.cpp)

@@ -24,7 +24,8 @@ inline constexpr std::uint64_t variable_address = 0x7f12'3456'7800;
 
 // The driver does not name the compiler's own variables.
 inline std::optional<std::uint64_t> made_up_address(const std::string& variable) {
-  if (variable.starts_with('$') || variable.starts_with("__")) return std::nullopt;
+  const bool is_compilers = variable.starts_with("__") && !variable.starts_with("__nv_static");
+  if (variable.starts_with('$') || is_compilers) return std::nullopt;
   return variable_address;
 }
 

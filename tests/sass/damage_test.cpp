@@ -86,7 +86,7 @@ TEST_P(Damage, InTheSections) {
 
 INSTANTIATE_TEST_SUITE_P(Corpus, Damage,
                          testing::Values("control.90a", "crowded.90a", "unlinked", "control.75",
-                                         "inlined_lines_90a"));
+                                         "inlined_lines_90a", "linked_90a"));
 
 // Each of these headers is valid alone.
 TEST(OverlappingSections, AreNotCopiedOverAndOver) {

@@ -28,7 +28,7 @@ SourceMap mapped(const std::vector<Instruction>& code) {
     table.row_of.push_back(at);
     sites.counted_together.front().insert(at);
   }
-  return map_to_source(code, hopper, sites, table);
+  return map_to_source(std::array{SitedCode{code, sites}}, {&table, 1}, hopper);
 }
 
 using Amounts = std::map<std::uint32_t, std::uint32_t>;
@@ -59,7 +59,8 @@ TEST(SourceMapping, ALibrarysCodeIsOnTheUsersInnermostLineOrElseOnTheKernels) {
     const LineTable table{{{outermost}, {middle}, {"/env/site-packages/triton/language/standard.py"}},
                           {{0, 10}, {1, 20, 0}, {2, 30, 1}},
                           {2}};
-    return by_line(map_to_source(std::array{multiply}, hopper, {.counted_together = {Places{0}}}, table));
+    const SitedCode function{{&multiply, 1}, {.counted_together = {Places{0}}}};
+    return by_line(map_to_source({&function, 1}, {&table, 1}, hopper));
   };
   EXPECT_EQ(line_with("/src/kernel.py", "/src/helper.py"), (Amounts{{20, 1}}));
   EXPECT_EQ(line_with("/src/kernel.py", "/env/site-packages/helper.py"), (Amounts{{10, 1}}));

@@ -12,8 +12,9 @@ using Counters = std::vector<Counter>;
 
 struct Patcher : testing::Test {
   [[nodiscard]] PatchedCode patch() const {
-    return add_probes({code, Architecture::of(architecture), found, find_sites({code}), registers, 0x210,
-                       calls_out, may_take_registers, false});
+    const std::array functions = {SitedCode{code, find_sites({code})}};
+    return add_probes({functions, Architecture::of(architecture), found, registers, 0x210, calls_out,
+                       may_take_registers, false});
   }
   [[nodiscard]] std::string refusal() const {
     return refusal_of([&] { return patch(); });

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "sass/kernel_info.hpp"
+#include "sass/function_info.hpp"
 #include "tests/sass/cubin_file.hpp"
 #include "tests/sass/made_up_code.hpp"
 
@@ -25,7 +25,7 @@ struct Copy : testing::Test {
     probed = make_probed_kernel(module, kernel, made_up_address);
     copy = ElfFile::read_from(probed.cubin);
     name = kernel + std::string(probed_suffix);
-    info = KernelInfo::read_from(contents(copy, ".nv.info." + name), sm_90());
+    info = FunctionInfo::read_from(contents(copy, ".nv.info." + name), sm_90());
   }
 
   const std::vector<std::byte> image = read_file(CORPUS "/control.90a.cubin");
@@ -33,7 +33,7 @@ struct Copy : testing::Test {
   ProbedKernel probed;
   ElfFile copy;
   std::string name;
-  KernelInfo info;
+  FunctionInfo info;
 };
 
 TEST_F(Copy, HasOneKernelWhoseSymbolCoversItsCode) {
@@ -98,11 +98,13 @@ TEST(KernelAttributes, ThoseOfLaterCompilersAreKeptAndUnknownOnesRefused) {
   std::vector<Attribute> attributes = {
       {.kind = 0x66, .words = {1}}, {Attribute::short_format, 0x6b, 1, {}}, {2, 0x6d, 0, {}}};
   const std::vector<std::byte> section = write_attributes(attributes);
-  const std::vector<std::byte> copied = KernelInfo::read_from(section, sm_90()).for_copy({}, 0);
+  FunctionInfo info = FunctionInfo::read_from(section, sm_90());
+  info.add_pointer_argument(0);
+  const std::vector<std::byte> copied = write_attributes(info.attributes);
   ASSERT_GT(copied.size(), section.size());
   EXPECT_TRUE(std::ranges::equal(section, std::span(copied).first(section.size())));
   attributes.push_back({.kind = 0x7f});
-  EXPECT_EQ(refusal_of([&] { KernelInfo::read_from(write_attributes(attributes), sm_90()); }),
+  EXPECT_EQ(refusal_of([&] { FunctionInfo::read_from(write_attributes(attributes), sm_90()); }),
             "has the unknown attribute 127");
 }
 

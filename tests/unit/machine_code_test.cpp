@@ -55,7 +55,8 @@ TEST_P(MachineCode, FindsAGridsBarrierInALoop) {
 }
 
 TEST_P(MachineCode, FindsLaunchesFromTheDevice) {
-  EXPECT_EQ(kernels_with(&CodeTraits::launches_kernels, "linked"), Names{"launches_a_child"});
+  EXPECT_EQ(kernels_with(&CodeTraits::launches_kernels, "linked"),
+            (Names{"launches_a_child", "launches_a_graph"}));
   EXPECT_EQ(kernels_with(&CodeTraits::launches_kernels), Names{});
 }
 
