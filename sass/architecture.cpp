@@ -56,9 +56,10 @@ std::bitset<512> those_of(unsigned architecture, std::span<const Opcodes> table)
 }
 
 Architecture describe(unsigned number) {
-  const std::uint32_t before_blackwell = number < hopper ? 0x160 : 0x210;
+  const std::size_t generation = (number >= hopper ? 1 : 0) + (number >= blackwell ? 1 : 0);
   return {.number = number,
-          .arguments_start = number < blackwell ? before_blackwell : 0x380,
+          .arguments_start = std::array{0x160U, 0x210U, 0x380U}.at(generation),
+          .constants_base = std::array{0x50U, 0xd0U, 0x120U}.at(generation),
           .uniform_zero = number < blackwell ? 63U : 255U,
           .opcodes = those_of(number, known),
           .uniform_writers = those_of(number, uniform_writers)};

@@ -23,8 +23,11 @@ Function read_function(const ElfFile& module, std::uint32_t symbol, const Archit
   const Section& attributes = attributes_of(module, entry.st_shndx);
   if (entry.st_value != 0 || text.contents.size() < sizeof(Instruction))
     throw std::out_of_range("a function does not begin its section");
-  return {symbol, &text, &attributes, decode(text.contents),
-          FunctionInfo::read_from(attributes.contents, architecture)};
+  FunctionInfo info = FunctionInfo::read_from(attributes.contents, architecture);
+  // The linker can leave the old number of one that it has resolved.
+  std::erase_if(info.imports,
+                [&](std::uint32_t each) { return module.symbols.at(each).entry.st_shndx != SHN_UNDEF; });
+  return {symbol, &text, &attributes, decode(text.contents), std::move(info)};
 }
 
 // Returns the symbols of those that are in the module.

@@ -22,6 +22,11 @@ bool reads_constant(const Instruction& instruction) {
          (opcode < nop || opcode == ldc || opcode == ldcu || instruction.is_call());
 }
 
+// In bytes.
+unsigned constant_offset(const Instruction& instruction) {
+  return instruction.opcode() == ldcu ? instruction.bits(37, 17) : instruction.bits(38, 16);
+}
+
 // Indices and lengths meet small constants.
 bool works_on_float_bits(const Instruction& instruction) {
   constexpr std::int32_t large = 1 << 16;
@@ -45,6 +50,9 @@ class LoadedIntegers {
       constexpr unsigned word = 4;
       const unsigned size = instruction.bits(73, 3);
       for (unsigned more = 0; more < instruction.registers_moved(); ++more) mark(to + more, size >= word);
+    } else if (opcode == call_abs) {
+      // The callee lies elsewhere, and may return what it loads.
+      for (const unsigned result : {4U, 5U}) mark(result, true);
     } else if (opcode == mov) {
       mark(to, second_is_loaded);
     } else if (opcode == iadd3 || opcode == imad || opcode == imad_wide || opcode == lea) {
@@ -76,7 +84,12 @@ CodeSurvey survey(std::span<const Instruction> code, const Architecture& archite
     const unsigned opcode = instruction.opcode();
     if (!architecture.opcodes[opcode]) throw Refusal("has the unknown instruction " + std::to_string(opcode));
     add_written_pairs(instruction, architecture, found.written_uniform_pairs);
-    if (reads_constant(instruction)) found.constant_banks[instruction.bits(54, 5)] = true;
+    if (reads_constant(instruction)) {
+      const unsigned bank = instruction.bits(54, 5);
+      found.constant_banks[bank] = true;
+      found.points_to_constants |=
+          bank == 0 && constant_offset(instruction) - architecture.constants_base < sizeof(std::uint64_t);
+    }
     found.resizes_registers |= opcode == usetmaxreg;
     found.has_exit_with_two_predicates |=
         opcode == sass::exit && instruction.bits(87, 4) != Instruction::always;

@@ -11,6 +11,7 @@ namespace flopstat::sass {
 struct CodeSurvey {
   std::bitset<32> written_uniform_pairs;  // of the first 64 registers
   std::bitset<32> constant_banks;
+  bool points_to_constants = false;  // it takes the address of a __constant__ variable
   bool resizes_registers = false;
   bool has_exit_with_two_predicates = false;
   // It compares integers that it has loaded, so like launches may do very different work. This is a guess,

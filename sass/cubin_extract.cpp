@@ -1,5 +1,6 @@
 #include "sass/cubin_extract.hpp"
 
+#include <algorithm>
 #include <deque>
 
 #include "sass/relocations.hpp"
@@ -91,6 +92,23 @@ std::vector<std::byte>& CubinExtract::keep(const Section& section) {
       .first->second;
 }
 
+void CubinExtract::keep_variable(std::uint32_t symbol) {
+  constexpr std::size_t widest_load = 32;
+  if (variables.contains(symbol)) return;
+  const Elf64_Sym& entry = module.symbols.at(symbol).entry;
+  const Bytes value = slice(module.sections.at(entry.st_shndx).contents, entry.st_value, entry.st_size);
+  std::vector<std::byte>& kept = sections[entry.st_shndx];
+  if (kept.size() > module.image.size()) throw std::out_of_range("variables overlap");
+  kept.resize(kept.size() + ((entry.st_value - kept.size()) % widest_load));
+  variables[symbol] = kept.size();
+  kept.insert(kept.end(), value.begin(), value.end());
+}
+
+bool CubinExtract::is_in_part(std::size_t section) const {
+  return std::ranges::any_of(
+      variables, [&](const auto& each) { return module.symbols[each.first].entry.st_shndx == section; });
+}
+
 std::vector<std::byte> CubinExtract::write() const {
   const Symbol& original = module.symbols.at(kernel);
   std::deque<std::string> names;
@@ -116,6 +134,11 @@ std::vector<std::byte> CubinExtract::write() const {
   for (std::uint32_t index = 0; index < module.symbols.size(); ++index) {
     Symbol symbol = module.symbols[index];
     if (symbol.is_import() ? !imports.contains(index) : !sections.contains(symbol.entry.st_shndx)) continue;
+    if (const auto moved = variables.find(index); moved != variables.end()) {
+      symbol.entry.st_value = moved->second;
+    } else if (ELF64_ST_TYPE(symbol.entry.st_info) != STT_SECTION && is_in_part(symbol.entry.st_shndx)) {
+      continue;
+    }
     if (symbol.is_function() && !symbol.is_import() && symbol.entry.st_value == 0)
       symbol.entry.st_size = sections.at(symbol.entry.st_shndx).size();
     symbol.entry.st_shndx = static_cast<std::uint16_t>(section_numbers.at(symbol.entry.st_shndx));

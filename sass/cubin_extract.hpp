@@ -17,9 +17,13 @@ struct CubinExtract {
   std::map<std::size_t, std::vector<std::byte>> sections;  // with their new contents
   std::set<std::uint32_t> imports;                         // of the module's undefined functions
   unsigned registers = 0;
+  std::map<std::uint32_t, std::uint64_t> variables{};  // from `keep_variable`, with their new offsets
 
   // Returns the contents, to be changed.
   std::vector<std::byte>& keep(const Section& section);
+  // Keeps it alone of its section, which with -rdc has the whole program's.
+  void keep_variable(std::uint32_t symbol);
+  [[nodiscard]] bool is_in_part(std::size_t section) const;
   // Renumbers every reference to a section or a symbol. Throws std::out_of_range if one was left out.
   [[nodiscard]] std::vector<std::byte> write() const;
 };

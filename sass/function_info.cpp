@@ -55,13 +55,18 @@ FunctionInfo FunctionInfo::read_from(Bytes section, const Architecture& architec
   return info;
 }
 
-void FunctionInfo::list_exits(std::span<const Instruction> code) {
-  std::erase_if(attributes, [](const Attribute& each) { return each.kind == Attribute::exits; });
-  Attribute exits{.kind = Attribute::exits};
+std::vector<std::byte> FunctionInfo::for_copy(std::span<const Instruction> code) const {
+  std::vector<std::uint32_t> exits;
   for (std::uint32_t at = 0; at < code.size(); ++at) {
-    if (code[at].opcode() == sass::exit) exits.words.push_back(at * sizeof(Instruction));
+    if (code[at].opcode() == sass::exit) exits.push_back(at * sizeof(Instruction));
   }
-  if (!exits.words.empty()) attributes.push_back(exits);
+  std::vector<Attribute> all = attributes;
+  std::erase_if(all, [](const Attribute& each) {
+    return each.kind == Attribute::exits || each.kind == Attribute::imports;
+  });
+  if (!imports.empty()) all.push_back({.kind = Attribute::imports, .words = imports});
+  if (!exits.empty()) all.push_back({.kind = Attribute::exits, .words = exits});
+  return write_attributes(all);
 }
 
 void FunctionInfo::add_pointer_argument(std::uint32_t bank_symbol) {

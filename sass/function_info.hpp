@@ -23,9 +23,10 @@ struct FunctionInfo {
 
   // Of a pointer after the kernel's own arguments.
   [[nodiscard]] std::uint32_t extra_argument_offset() const { return (argument_bytes + 7) / 8 * 8; }
-  // These two change the attributes for a copy. `bank_symbol` is that of the kernel's constant bank 0.
-  void list_exits(std::span<const Instruction> code);
+  // `bank_symbol` is that of the kernel's constant bank 0.
   void add_pointer_argument(std::uint32_t bank_symbol);
+  // The section for a copy with this code.
+  [[nodiscard]] std::vector<std::byte> for_copy(std::span<const Instruction> code) const;
 };
 
 }  // namespace flopstat::sass

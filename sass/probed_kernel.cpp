@@ -100,7 +100,7 @@ void keep_sections(CubinExtract& extract, std::span<const Function> tree) {
 void refuse_other_relocations(const CubinExtract& extract) {
   for (const Section& section : extract.module.sections) {
     if (lists_relocations(section) && section.header.sh_size > 0 &&
-        extract.sections.contains(section.header.sh_info) &&
+        extract.sections.contains(section.header.sh_info) && !extract.is_in_part(section.header.sh_info) &&
         !extract.sections.contains(extract.module.index_of(section))) {
       throw Refusal("has addresses that the driver fills in");
     }
@@ -117,14 +117,13 @@ void keep_code(CubinExtract& extract, std::span<const Function> tree, const Patc
     if (Architecture::of(module.architecture()).is_proven())
       share_variables(extract, *function.text, address_of);
     FunctionInfo info = function.info;
-    info.list_exits(patched.functions[index]);
     if (function.symbol == extract.kernel) {
       info.add_pointer_argument(find_symbol(module, [&](const Symbol& each) {
         return each.entry.st_shndx == module.index_of(arguments) &&
                ELF64_ST_TYPE(each.entry.st_info) == STT_SECTION;
       }));
     }
-    extract.keep(*function.attributes) = write_attributes(info.attributes);
+    extract.keep(*function.attributes) = info.for_copy(patched.functions[index]);
   }
 }
 
@@ -165,6 +164,8 @@ ProbedKernel probe(const ElfFile& module, std::string_view symbol, const Address
     throw Refusal("keeps more than arguments in their bank");
   if ((found.constant_banks >> (bank_of_addresses + 1)).any() || found.constant_banks[1])
     throw Refusal("reads an unknown constant bank");
+  // It would be that of the copy's, which the program could keep, and which goes stale.
+  if (found.points_to_constants) throw Refusal("takes the address of a __constant__ variable");
   const unsigned pointer_offset = info.arguments_start + info.extra_argument_offset();
   const PatchedCode patched =
       add_probes({sited, architecture, found, registers_of(module, kernel), pointer_offset,

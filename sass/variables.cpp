@@ -69,11 +69,23 @@ class Sharing {
       return false;
     }
     if (!is_never_written(symbol.name)) throw Refusal("may use a variable that the driver does not name");
-    extract_.keep(module_.sections.at(symbol.entry.st_shndx));
+    keep_own(relocation.symbol);
     return true;
   }
 
  private:
+  void keep_own(std::uint32_t variable) {
+    if (extract_.variables.contains(variable)) return;
+    const Elf64_Sym& entry = module_.symbols[variable].entry;
+    if (module_.sections.at(entry.st_shndx).name != ".nv.global.init")
+      throw Refusal("may use a variable that the driver does not name");
+    for (const Relocation& relocation : relocations_of(module_, entry.st_shndx)) {
+      if (relocation.offset - entry.st_value < entry.st_size)
+        throw Refusal("has addresses that the driver fills in");
+    }
+    extract_.keep_variable(variable);
+  }
+
   // Local variables of several files can have one name, and the driver would give any of them.
   std::optional<std::uint64_t> original_of(std::uint32_t variable) {
     const auto [known, is_new] = addresses_.try_emplace(variable);

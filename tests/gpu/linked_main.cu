@@ -24,9 +24,9 @@ int main() {
   managed_factor = 2;
 
   int index = 0;
-  for (const auto kernel :
-       {calls_nothing, divides, calls_a_loop, only_its_callee_counts, only_it_counts, neither_counts,
-        recurses, reads_variables, shares_memory, leaves_in_a_callee, may_print, switches}) {
+  for (const auto kernel : {calls_nothing, divides, calls_a_loop, only_its_callee_counts, only_it_counts,
+                            neither_counts, recurses, reads_variables, shares_memory, leaves_in_a_callee,
+                            may_print, switches, passes_a_constant, loops_on_a_result}) {
     std::size_t digest = 0;
     for (int launch = 0; launch < launches; ++launch) {
       std::iota(values.begin(), values.end(), 1);

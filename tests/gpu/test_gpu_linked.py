@@ -27,7 +27,7 @@ def test_probes_follow_calls_and_count_what_the_counters_do(workspace, gpu):
         pytest.skip("probes need Hopper")
     build(workspace, "linked_main.cu", "../sass/corpus/linked_functions.cu")
     digests = workspace.run("./program").said
-    assert len(digests) == 12
+    assert len(digests) == 14
 
     def counts(*options):
         run = workspace.profile("./program", options=options)
@@ -35,7 +35,8 @@ def test_probes_follow_calls_and_count_what_the_counters_do(workspace, gpu):
         return {row["name"]: (row["source"], row["flop"]) for row in run.report["kernels"]}
 
     by_counters = counts("--probes", "off", "--count", "exact")
-    assert sum(flop["fp64"] > 0 for _source, flop in by_counters.values()) == 11
+    assert sum(flop["fp64"] > 0 for _source, flop in by_counters.values()) == 13
     expected = {name: ("probes", pytest.approx(flop, rel=1e-12)) for name, (_, flop) in by_counters.items()}
+    expected["passes_a_constant"] = (None, dict.fromkeys(by_counters["passes_a_constant"][1]))
     assert counts("--counters", "off") == expected
     assert counts("--counters", "off", "--count", "exact", "--instructions", "all") == expected

@@ -178,6 +178,7 @@ def test_only_these_kernels_have_no_copy(kernels):
         "half_moves": None,
         "other_atomics": None,
         "allocates": "calls malloc",
+        "points_to_a_constant": "takes the address of a __constant__ variable",
         "calls_by_pointer": "calls a function by pointer",
         "too_many_kinds": "has too many kinds of arithmetic",
     }
@@ -187,6 +188,7 @@ def test_only_these_kernels_have_no_copy(kernels):
 def test_and_these_in_the_other_modules(kernels, module):
     refused = {kernel.name: kernel.view["refusal"] for kernel in kernels(module) if "refusal" in kernel.view}
     expected = {"allocates": "calls malloc", "padded_products": "has an unknown form of arithmetic"}
+    expected |= {"points_to_a_constant": "takes the address of a __constant__ variable"}
     expected |= {"prints": "calls vprintf"} if architecture_of(module) != 90 else {}
     expected |= {"volta_products": "has the unknown instruction 54"} if architecture_of(module) == 75 else {}
     assert refused == {

@@ -48,7 +48,7 @@ def trees(tmp_path_factory):
     originals = functions_in(cubin)
     found = {}
     for kernel, view in probe(cubin, tmp_path_factory.mktemp("copies")).items():
-        assert "refusal" not in view
+        assert ("refusal" in view) == (kernel == "passes_a_constant")
         if "copy" in view:
             copies = functions_in(view["copy"])
             names = call_tree(originals, kernel)
@@ -59,7 +59,7 @@ def trees(tmp_path_factory):
 
 def test_a_copy_has_all_that_its_kernel_calls(trees):
     sizes = {kernel: len(tree) for kernel, tree in trees.items()}
-    assert (len(sizes), sizes["calls_nothing"], sizes["calls_a_loop"], sizes["divides"]) == (11, 1, 3, 4)
+    assert (len(sizes), sizes["calls_nothing"], sizes["calls_a_loop"], sizes["divides"]) == (12, 1, 3, 4)
     assert "neither_counts" not in sizes
 
 
@@ -106,7 +106,7 @@ def test_addresses_stay_in_place_and_variables_are_the_originals(trees):
                 else:
                     assert re.match(rf"32@{half[1]}\(+{re.escape(half[2])}", new.operands[-1])
                     assert half[2] == function.name or half[2].startswith(("$str", "__cudart", "__unnamed"))
-    assert shared == {"offset", "managed_factor", "own"}
+    assert shared == {"offset", "pointer", "managed_factor", "own"}
 
 
 def test_a_callees_arithmetic_is_on_its_own_lines(trees):

@@ -93,6 +93,34 @@ TEST_F(Copy, KeepsWhatTheDriverFillsInForPrintf) {
   EXPECT_EQ(filled_in(copy), expected);
 }
 
+TEST(LinkedCopy, HasOnlyTheCompilersVariablesThatItUses) {
+  const std::vector<std::byte> image = read_file(CORPUS "/linked_90a.cubin");
+  const ElfFile module = ElfFile::read_from(image);
+  const std::vector<std::byte> cubin = make_probed_kernel(module, "divides", made_up_address).cubin;
+  const auto tables = [](const ElfFile& file) {
+    std::map<std::string_view, std::vector<std::uint64_t>> found;
+    const Section& section = file.named(".nv.global.init");
+    for (const Symbol& each : file.symbols) {
+      if (each.entry.st_shndx != file.index_of(section) || each.entry.st_size == 0) continue;
+      found[each.name] =
+          read_all<std::uint64_t>(slice(section.contents, each.entry.st_value, each.entry.st_size));
+      found[each.name].push_back(each.entry.st_value % 16);
+    }
+    return found;
+  };
+  auto expected = tables(module);
+  std::erase_if(expected, [](const auto& each) { return !each.first.starts_with("__cudart_"); });
+  EXPECT_EQ(expected.size(), 2);
+  EXPECT_EQ(tables(ElfFile::read_from(cubin)), expected);
+}
+
+TEST(LinkedCopy, IsSteeredByWhatACalleeReturns) {
+  const std::vector<std::byte> image = read_file(CORPUS "/linked_90a.cubin");
+  const ElfFile module = ElfFile::read_from(image);
+  EXPECT_TRUE(make_probed_kernel(module, "loops_on_a_result", made_up_address).is_steered_by_memory);
+  EXPECT_FALSE(make_probed_kernel(module, "only_it_counts", made_up_address).is_steered_by_memory);
+}
+
 TEST(KernelAttributes, ThoseOfLaterCompilersAreKeptAndUnknownOnesRefused) {
   // LANGUAGE, NVSAL_SW_WAR and PREEXIT_USED, as CUDA 13.5 writes them.
   std::vector<Attribute> attributes = {
@@ -100,7 +128,7 @@ TEST(KernelAttributes, ThoseOfLaterCompilersAreKeptAndUnknownOnesRefused) {
   const std::vector<std::byte> section = write_attributes(attributes);
   FunctionInfo info = FunctionInfo::read_from(section, sm_90());
   info.add_pointer_argument(0);
-  const std::vector<std::byte> copied = write_attributes(info.attributes);
+  const std::vector<std::byte> copied = info.for_copy({});
   ASSERT_GT(copied.size(), section.size());
   EXPECT_TRUE(std::ranges::equal(section, std::span(copied).first(section.size())));
   attributes.push_back({.kind = 0x7f});

@@ -15,6 +15,10 @@ KERNEL(no_arguments)() { in_memory[threadIdx.x] *= 3.0F; }
 KERNEL(odd_arguments)(char first, float* out, short last) { out[first] *= static_cast<float>(last); }
 KERNEL(variables)(float* out) { out[threadIdx.x] = in_memory[1] * in_a_bank[threadIdx.x]; }
 
+KERNEL(points_to_a_constant)(float* out, bool from_bank) {
+  out[threadIdx.x] = (from_bank ? in_a_bank : out)[threadIdx.x] * 3.0F;
+}
+
 // The name ends that of a section which is not the kernel's.
 KERNEL(constant4)(float* out) { *out *= in_memory[2]; }
 

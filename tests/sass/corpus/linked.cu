@@ -23,6 +23,8 @@ KERNEL(neither_counts, value = values[twice(0) + index])
 KERNEL(recurses, value = recursive(value, index % 5))
 KERNEL(reads_variables, value = from_variables(index) + offset + own[index % 2];
        own[index % 2] = own[index % 2])
+KERNEL(passes_a_constant, value *= at(weights, index % 4))
+KERNEL(loops_on_a_result, for (int step = twice(count); step > 0; --step) value = fma(value, 0.5, 1.0))
 KERNEL(shares_memory, value = neighbours(value))
 KERNEL(leaves_in_a_callee, store_or_leave(&value, index % 3 == 0); value += 1)
 KERNEL(may_print, value = checked(value))

@@ -16,5 +16,6 @@ __device__ double neighbours(double value);
 __device__ void store_or_leave(double* out, bool leaves);
 __device__ double checked(double value);
 __device__ double chosen(double value, int choice);
+__device__ double at(const double* values, int index);
 __device__ int twice(int value);
 }

@@ -9,6 +9,9 @@ __device__ double offset = 0.25;
 __constant__ double weights[4] = {1.5, 2.5, 3.5, 4.5};
 __managed__ double managed_factor = 1.25;
 
+// The driver must fill this in, beside the strings and tables that a copy takes with it.
+__device__ double* pointer = &offset;
+
 // linked.cu has a variable of this name too.
 static __device__ double own[2] = {3, 5};
 
@@ -24,7 +27,7 @@ __device__ double recursive(double value, int depth) {
 
 __device__ double from_variables(int index) {
   own[index % 2] = own[index % 2];
-  return (offset * weights[index % 4]) + (own[index % 2] * managed_factor);
+  return (*pointer * weights[index % 4]) + (own[index % 2] * managed_factor);
 }
 
 __device__ double neighbours(double value) {
@@ -65,5 +68,7 @@ __device__ double chosen(double value, int choice) {
       return value;
   }
 }
+
+__device__ double at(const double* values, int index) { return values[index]; }
 
 __device__ int twice(int value) { return 2 * value; }
