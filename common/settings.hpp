@@ -98,6 +98,10 @@ struct Settings {
   std::optional<Pattern> never_waits;  // kernels that the user vouches for
   Filters filters;
   std::optional<ExactPlan> plan;  // with CountMode::exact, absent in the timing run
+
+  [[nodiscard]] bool counts_kernels() const {
+    return count == CountMode::sample || count == CountMode::exact;
+  }
 };
 
 // Each throws std::invalid_argument with what it expected.

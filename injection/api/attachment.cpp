@@ -30,7 +30,7 @@ void warn_of_stall(const Kernel& kernel) {
 Session& open_session(const Settings& settings, ProcessRecord& process) {
   if (const std::string_view log = environment(variable::log); !log.empty()) start_log(with_home(log));
   offer_library_to_nvtx();
-  static const Api* const api = new Api(Api::load());
+  static const Api* const api = new Api(Api::load(settings.counts_kernels() && settings.counters));
   process.cupti = api->cupti_path;
   log_line("flopstat " FLOPSTAT_VERSION " uses ", api->cupti_path, ", version ", api->cupti_version);
   static auto* const session = new Session(*api, settings, process);

@@ -120,11 +120,7 @@ void* open_beside(void* library, const char* name) {
 }
 
 void* open_cupti(int driver_major) {
-  if (void* library = open_best(cupti_candidates(driver_major), driver_major)) {
-    // CUPTI opens these two by name, and crashes on copies from another version.
-    for (const char* name : {"libnvperf_host.so", "libnvperf_target.so"}) open_beside(library, name);
-    return library;
-  }
+  if (void* library = open_best(cupti_candidates(driver_major), driver_major)) return library;
   const std::string chosen(environment(variable::cupti));
   throw CudaError(chosen.empty() ? "found no libcupti that suits this driver (CUDA " +
                                        std::to_string(driver_major) + "); " + how_to_get_cupti(driver_major)
@@ -150,7 +146,7 @@ void bind(void* library, const char* name, Function& function, std::string& firs
   bind(library, FLOPSTAT_QUOTE(function), api.function, api.missing_for_probes);
 #define FLOPSTAT_TAKE(function) bind(library, FLOPSTAT_QUOTE(function), api.function, unneeded);
 
-Api Api::load() {
+Api Api::load(bool for_counters) {
   Api api;
   std::string missing;
   std::string unneeded;
@@ -179,6 +175,10 @@ Api Api::load() {
   if (!missing.empty())
     throw CudaError("libcupti is too old: it lacks " + missing + "; set FLOPSTAT_CUPTI to a newer one");
   FLOPSTAT_CHECK(api, cuptiGetVersion, &api.cupti_version);
+  // Only the counters need the rest, which takes 0.2 s and 210 MiB.
+  if (!for_counters) return api;
+  // CUPTI opens these two by name, and crashes on copies from another version.
+  for (const char* name : {"libnvperf_host.so", "libnvperf_target.so"}) open_beside(library, name);
   library = open_beside(library, "libcheckpoint.so");
   if (library != nullptr) {
     FLOPSTAT_CHECKPOINTS(FLOPSTAT_TAKE)

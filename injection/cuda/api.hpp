@@ -163,7 +163,7 @@ struct Api {
   int driver_major = 0;
 
   // Throws CudaError if even timing is impossible.
-  static Api load();
+  static Api load(bool for_counters);
 
   // Before 13.0 Update 1, a flush could crash, and switching tracing off could deadlock.
   [[nodiscard]] bool has_racy_tracing() const;

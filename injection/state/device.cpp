@@ -53,7 +53,7 @@ Device::Device(const Api& api, CUdevice handle, const Settings& settings, bool s
 }
 
 const Chip* Device::look_up_chip(const Api& api, CUdevice handle, const Settings& settings) {
-  if (!wanted || settings.count == CountMode::off || settings.count == CountMode::estimate) return nullptr;
+  if (!wanted || !settings.counts_kernels()) return nullptr;
   if (!settings.counters) {
     problem = "they were turned off with --counters off";
     return nullptr;

@@ -100,3 +100,12 @@ def test_another_cupti_gives_counts_or_the_remedy(workspace, folder, way):
         assert run.said["result"] == run.totals["flop"]["fp32"] == 10
     else:
         assert_timed_alone(run, "FLOPSTAT_CUPTI")
+
+
+@pytest.mark.parametrize("folder", OTHER_CUPTIS)
+def test_tracing_alone_loads_no_nvperf_of_any_version(workspace, folder):
+    (cupti,) = Path(folder).glob("libcupti.so.*")
+    settings = [f"FLOPSTAT_CUPTI={cupti}", "LD_DEBUG=files"]
+    program = [workspace.bin / "gpu_workloads", "in_place", 10]
+    run = workspace.profile("env", *settings, *program, options=["--counters", "off"])
+    assert (run.totals["launches"], "libcupti" in run.stderr, "nvperf" in run.stderr) == (10, True, False)

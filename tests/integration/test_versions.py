@@ -45,6 +45,19 @@ def test_the_programs_own_cupti_gives_way_to_one_that_counts(workspace, fakes, c
     assert (run.totals["flop"]["fp32"], run.totals["source"]) == (4800, "counters")
 
 
+@pytest.mark.parametrize(
+    ("options", "is_loaded"), [([], True), (["--counters", "off"], False), (["--count", "off"], False)]
+)
+def test_nvperf_is_loaded_from_beside_cupti_and_only_for_the_counters(
+    workspace, fakes, fake, options, is_loaded
+):
+    (cupti,) = fakes.glob("libcupti.so.*")
+    copy = shutil.copy(cupti, workspace.folder)
+    nvperf = shutil.copy(fakes / "libcheckpoint.so", workspace.folder / "libnvperf_host.so")
+    run = fake(PLAIN, options=options, env={"FLOPSTAT_CUPTI": copy, "LD_DEBUG": "files"})
+    assert (run.totals["launches"], f"calling init: {nvperf}" in run.stderr) == (24, is_loaded)
+
+
 def test_the_driver_of_cuda_12_2_gives_times_and_calls(workspace, fakes):
     program = ["env", f"LD_PRELOAD={fakes}/old/libcuda.so.1", workspace.bin / "fake_program", PLAIN, CALL]
     run = workspace.profile(*program)
