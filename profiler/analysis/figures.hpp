@@ -18,6 +18,16 @@ inline bool leaves_out_vector_work(Group group, double seconds_without_vector, d
   return group == Group::vector && seconds_without_vector > 0.01 * seconds;
 }
 
+// How a count of operations stands to the true one.
+enum class CountBound : std::uint8_t { none, lower, upper };
+
+// `work` is Figures, or the like.
+template <class Work>
+CountBound bound_on(const Work& work, Precision precision) {
+  if (precision == Precision::fp16 && work.fp16_is_upper_bound) return CountBound::upper;
+  return work.is_lower_bound(group_of(precision)) ? CountBound::lower : CountBound::none;
+}
+
 // The sums over some work: a kernel, one of its sizes, or the whole job.
 struct Figures {
   std::uint64_t launches = 0;

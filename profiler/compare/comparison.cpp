@@ -57,8 +57,8 @@ WorkChange work_change(const Pair& pair, double drift) {
     const bool bounds_differ = pair.before.figures.is_lower_bound(group_of(precision)) !=
                                pair.after.figures.is_lower_bound(group_of(precision));
     work.operations[precision] = count_change(pair, group_of(precision), [&](const Figures& figures) {
-      const bool only_a_bound = (precision == Precision::fp16 && figures.fp16_is_upper_bound) ||
-                                (bounds_differ && figures.is_lower_bound(group_of(precision)));
+      const CountBound bound = bound_on(figures, precision);
+      const bool only_a_bound = bound == CountBound::upper || (bound == CountBound::lower && bounds_differ);
       return if_known(figures.done()[precision], figures.known(group_of(precision)) && !only_a_bound);
     });
   }

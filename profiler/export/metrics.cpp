@@ -17,16 +17,16 @@ struct Meaning {
   std::string_view help;
 };
 
-constexpr Meaning flops{"flops_total",
-                        "Executed floating-point operations, of the kernels that are counted."};
-constexpr Meaning integer_operations{"integer_tensor_operations_total",
-                                     "Executed integer tensor operations."};
+constexpr Meaning flops{"flops_total", "Floating-point operations of the kernels that are counted."};
+constexpr Meaning integer_operations{"integer_tensor_operations_total", "Integer tensor operations."};
 constexpr Meaning dram_bytes{"dram_bytes_total",
                              "Bytes that counted kernels moved to or from device memory."};
 constexpr Meaning busy_seconds{"busy_seconds_total", "Time with at least one kernel running."};
 constexpr Meaning kernel_seconds{"kernel_seconds_total", "The summed durations of kernels."};
 constexpr Meaning counted_seconds{"counted_seconds_total",
                                   "The part of the kernels' time whose FLOPs are known."};
+constexpr Meaning tensor_only_seconds{"tensor_only_seconds_total",
+                                      "The part of the counted time whose vector FLOPs are left out."};
 constexpr Meaning launches{"launches_total", "Kernel launches."};
 constexpr Meaning joules{"energy_joules_total", "The whole GPU's energy while the job used it."};
 constexpr Meaning peak_flops{"peak_flops_per_second", "The GPU's measured peak, or its hardware ceiling."};
@@ -84,6 +84,7 @@ void add_work(Families& families, const Labels& labels, const GpuStanding& gpu, 
   families.add(busy_seconds, labels, gpu.busy_seconds);
   families.add(kernel_seconds, labels, total.seconds);
   families.add(counted_seconds, labels, total.counted_seconds);
+  families.add(tensor_only_seconds, labels, total.seconds_without_vector);
 }
 
 // What all the ranks on one GPU have in common.

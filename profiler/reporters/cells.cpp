@@ -113,9 +113,17 @@ std::vector<Precision> rated_precisions(const Figures& figures, Grouping groupin
   return figures.known(Group::tensor) ? figures.known_precisions() : std::vector<Precision>();
 }
 
+std::string_view sign(CountBound bound) {
+  return std::array{"", ">", "<"}.at(static_cast<std::size_t>(bound));
+}
+
+std::string_view in_words(CountBound bound) {
+  return std::array{"", "at least", "at most"}.at(static_cast<std::size_t>(bound));
+}
+
 std::string_view rate_mark(const Figures& figures, Precision precision) {
   if (figures.given[precision] > 0) return "~";
-  if (precision == Precision::fp16 && figures.fp16_is_upper_bound) return "<";
+  if (bound_on(figures, precision) == CountBound::upper) return "<";
   if (!figures.known(group_of(precision))) return ">";
   return figures.launches_from_calls > 0 ? "^" : "";
 }

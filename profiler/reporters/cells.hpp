@@ -34,7 +34,10 @@ std::array<Cell, 3> rate_cells(const Figures& figures, Grouping grouping);
 
 // The precisions whose rate can be shown, the main one first.
 std::vector<Precision> rated_precisions(const Figures& figures, Grouping grouping);
-// "<" for an upper bound, ">" for a lower one, "~" for the user's own count, or nothing.
+// "<" and "at most" for an upper bound, ">" and "at least" for a lower one, or else nothing.
+std::string_view sign(CountBound bound);
+std::string_view in_words(CountBound bound);
+// Such a sign, "~" for the user's own count, "^" for a useful one, or nothing.
 std::string_view rate_mark(const Figures& figures, Precision precision);
 // Nothing unless counted. A sum's are those of its counted work.
 std::optional<double> dram_bytes(const Figures& figures, Grouping grouping);

@@ -24,8 +24,9 @@ std::string_view span_word(const Report& report) { return report.coverage.window
 std::string_view peak_words(bool ceiling) { return ceiling ? "the hardware ceiling" : "measured peak"; }
 
 std::string_view bound_words(const Figures& totals, Precision precision, bool is_mostly_known) {
-  if (precision == Precision::fp16 && totals.fp16_is_upper_bound) return "Up to ";
-  return is_mostly_known && !totals.is_lower_bound(group_of(precision)) ? "" : "At least ";
+  const CountBound bound = bound_on(totals, precision);
+  if (bound == CountBound::upper) return "Up to ";
+  return is_mostly_known && bound == CountBound::none ? "" : "At least ";
 }
 
 // "At least 410 TFLOP/s BF16 tensor"

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 
 import pytest
 
@@ -28,7 +29,7 @@ def test_a_call_is_counted_without_counters(fake, via):
 
 
 @pytest.mark.parametrize("options", [OFF, ["--probes", "off"]], ids=["from_calls", "counted"])
-def test_a_vector_total_is_a_lower_bound_without_the_epilogues(fake, formatted, options):
+def test_a_vector_total_is_a_lower_bound_without_the_epilogues(workspace, fake, formatted, options):
     run = fake(
         f"{PRODUCT} bf16=2e9 ffma=1e8 us=100 times=20",
         "sgemm m=1000 n=1000 k=1000 ffma=1e9 us=100 times=9",
@@ -46,6 +47,10 @@ def test_a_vector_total_is_a_lower_bound_without_the_epilogues(fake, formatted, 
     assert ("of GPU time and FLOPs" in run.text) != is_short
     rows = csv.DictReader(formatted("out", "csv").splitlines())
     assert any(row["vector_is_lower_bound"] == "true" for row in rows) == is_short
+    assert ("FP32 FLOP/s, at least" in formatted("out", "html")) == is_short
+    metrics = workspace.run(workspace.flopstat, "export", "out").stdout
+    (seconds,) = re.findall(r"^flopstat_tensor_only_seconds_total\S+ (\S+)$", metrics, re.MULTILINE)
+    assert float(seconds) == pytest.approx(run.kernel("tensor")["seconds"] if is_short else 0)
 
 
 def test_a_lower_bound_is_not_compared_with_a_count(record, diff):

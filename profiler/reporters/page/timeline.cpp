@@ -25,8 +25,9 @@ Lane rate_lane(const Report& report, Precision precision) {
   const Series& series = report.history;
   const std::string units = fmt::format("{}/s", unit(precision));
   // Uncounted work has a lane of its own.
-  const bool upper_bound = rate_mark(report.totals, precision) == "<";
-  Lane lane{fmt::format("{} {}{}", label(precision), units, upper_bound ? ", at most" : ""),
+  const CountBound bound = bound_on(report.totals, precision);
+  Lane lane{fmt::format("{} {}{}{}", label(precision), units, bound != CountBound::none ? ", " : "",
+                        in_words(bound)),
             paint_of(precision), [](double rate) { return scaled(rate); },
             divided(series.operations[precision], series.bin_seconds)};
   if (const std::optional<Interval> best = best_interval(series, precision);

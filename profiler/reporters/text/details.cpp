@@ -19,10 +19,11 @@ std::string operation_details(const Figures& figures) {
   std::string text;
   for (const Precision precision : figures.known_precisions()) {
     const Group group = group_of(precision);
-    std::string_view bound = figures.is_lower_bound(group) ? "at least " : "";
-    if (precision == Precision::fp16 && figures.fp16_is_upper_bound) bound = "at most ";
-    text += detail(label(precision), fmt::format("{}{} {}s, {}", bound, grouped(figures.done()[precision]),
-                                                 unit(precision), name(figures.basis[group])));
+    const CountBound bound = bound_on(figures, precision);
+    text +=
+        detail(label(precision),
+               fmt::format("{}{}{} {}s, {}", in_words(bound), bound != CountBound::none ? " " : "",
+                           grouped(figures.done()[precision]), unit(precision), name(figures.basis[group])));
     if (figures.useful_is_known() && figures.useful[precision] > 0) {
       text += detail("  useful", fmt::format("{} {}s, from the library calls' sizes",
                                              grouped(figures.useful[precision]), unit(precision)));

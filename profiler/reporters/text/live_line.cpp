@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "reporters/cells.hpp"
 #include "reporters/estimate_words.hpp"
 #include "reporters/live.hpp"
 #include "reporters/words.hpp"
@@ -32,9 +33,8 @@ std::string main_rate(const LiveRates& rates) {
 bool is_counted(const Done& work) { return is_most_of(work.counted_seconds, work); }
 
 std::string_view rate_mark(const Done& work, Precision precision) {
-  if (precision == Precision::fp16 && work.fp16_is_upper_bound) return "<";
-  return is_most_of(work.known_seconds(precision), work) && !work.is_lower_bound(group_of(precision)) ? ""
-                                                                                                      : ">";
+  const CountBound bound = bound_on(work, precision);
+  return bound == CountBound::none && !is_most_of(work.known_seconds(precision), work) ? ">" : sign(bound);
 }
 
 std::string marked_rate(const Done& work, Precision precision) {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "reporters/cells.hpp"
 #include "reporters/words.hpp"
 
 namespace flopstat {
@@ -36,9 +37,8 @@ std::vector<std::string> rank_lines(const Report& report) {
                                 spread(ranks.work_seconds, duration), ranks.found, ranks.slowest));
     const std::vector<Precision> used = report.totals.precisions();
     if (const auto done = used.empty() ? std::nullopt : ranks.operations[used.front()]) {
-      std::string mark = report.totals.is_lower_bound(group_of(used.front())) ? ">" : "";
-      if (used.front() == Precision::fp16 && report.totals.fp16_is_upper_bound) mark = "<";
-      if (report.totals.given[used.front()] > 0) mark = "~";
+      const std::string mark(
+          report.totals.given[used.front()] > 0 ? "~" : sign(bound_on(report.totals, used.front())));
       lines.push_back(fmt::format("{} {}s of a rank: {}.", label(used.front()), unit(used.front()),
                                   spread(*done, [&](double count) { return mark + scaled(count); })));
     }
