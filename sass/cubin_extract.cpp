@@ -85,6 +85,14 @@ void relink(Elf64_Shdr& header, const Numbers& sections, const Numbers& symbols,
   }
 }
 
+bool is_kept(const CubinExtract& extract, std::uint32_t index) {
+  const Symbol& symbol = extract.module.symbols[index];
+  if (symbol.is_import()) return extract.imports.contains(index);
+  if (ELF64_ST_TYPE(symbol.entry.st_info) != STT_SECTION && extract.is_in_part(symbol.entry.st_shndx))
+    return extract.variables.contains(index);
+  return extract.sections.contains(symbol.entry.st_shndx);
+}
+
 }  // namespace
 
 std::vector<std::byte>& CubinExtract::keep(const Section& section) {
@@ -132,13 +140,9 @@ std::vector<std::byte> CubinExtract::write() const {
 
   Numbers symbol_numbers;
   for (std::uint32_t index = 0; index < module.symbols.size(); ++index) {
+    if (!is_kept(*this, index)) continue;
     Symbol symbol = module.symbols[index];
-    if (symbol.is_import() ? !imports.contains(index) : !sections.contains(symbol.entry.st_shndx)) continue;
-    if (const auto moved = variables.find(index); moved != variables.end()) {
-      symbol.entry.st_value = moved->second;
-    } else if (ELF64_ST_TYPE(symbol.entry.st_info) != STT_SECTION && is_in_part(symbol.entry.st_shndx)) {
-      continue;
-    }
+    if (variables.contains(index)) symbol.entry.st_value = variables.at(index);
     if (symbol.is_function() && !symbol.is_import() && symbol.entry.st_value == 0)
       symbol.entry.st_size = sections.at(symbol.entry.st_shndx).size();
     symbol.entry.st_shndx = static_cast<std::uint16_t>(section_numbers.at(symbol.entry.st_shndx));

@@ -23,6 +23,7 @@ struct CubinExtract {
   std::vector<std::byte>& keep(const Section& section);
   // Keeps it alone of its section, which with -rdc has the whole program's.
   void keep_variable(std::uint32_t symbol);
+  // Only such variables of it are kept.
   [[nodiscard]] bool is_in_part(std::size_t section) const;
   // Renumbers every reference to a section or a symbol. Throws std::out_of_range if one was left out.
   [[nodiscard]] std::vector<std::byte> write() const;

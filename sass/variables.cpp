@@ -68,16 +68,16 @@ class Sharing {
       fill_in(contents_, relocation, *address);
       return false;
     }
-    if (!is_never_written(symbol.name)) throw Refusal("may use a variable that the driver does not name");
     keep_own(relocation.symbol);
     return true;
   }
 
  private:
+  // The compiler's strings and tables have no name in the driver, and the copy may as well have its own.
   void keep_own(std::uint32_t variable) {
-    if (extract_.variables.contains(variable)) return;
     const Elf64_Sym& entry = module_.symbols[variable].entry;
-    if (module_.sections.at(entry.st_shndx).name != ".nv.global.init")
+    if (!is_never_written(module_.symbols[variable].name) ||
+        module_.sections.at(entry.st_shndx).name != ".nv.global.init")
       throw Refusal("may use a variable that the driver does not name");
     for (const Relocation& relocation : relocations_of(module_, entry.st_shndx)) {
       if (relocation.offset - entry.st_value < entry.st_size)

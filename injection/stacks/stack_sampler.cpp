@@ -27,18 +27,10 @@ struct StackSampler::Thread {
   };
 
   // A new stack takes some tens of microseconds to read, and a recursive program has ever new ones.
-  bool may_read_a_stack() {
+  [[nodiscard]] bool may_read_a_stack() const {
     constexpr std::uint64_t at_first = 4096;
     constexpr std::uint64_t launches_for_another = 1024;
-    const bool may = stacks_read < at_first + (launches / launches_for_another);
-    stacks_read += may ? 1 : 0;
-    return may;
-  }
-
-  // A stack that could not be read costs nothing, and is tried again at its next launch.
-  bool is_denied(const LibraryWalk& walk) {
-    stacks_read -= walk ? 0 : 1;
-    return !walk;
+    return stacks_read < at_first + (launches / launches_for_another);
   }
 
   // Of the thread that has it now.
@@ -178,6 +170,7 @@ StackSampler::Here StackSampler::python_place(Thread& thread, const python::Thre
     return {{*known}, mix(stack.innermost, module), module != 0};
   if (!thread.may_read_a_stack()) return {{}, mix(stack.innermost, module), module != 0};
   const ThreadStateGuard guard;
+  ++thread.stacks_read;
   std::vector<FrameRecord> frames = python_->reader.frames(state);
   module = module_of(thread, python_->reader.hash(state).modules);
   const PlaceId place = book_.add(std::move(frames), module);
@@ -213,7 +206,8 @@ PlaceId StackSampler::native_place(Thread& thread, const void* kernel) {
   if (!thread.may_read_a_stack()) return no_place;
   const ThreadStateGuard guard;
   const LibraryWalk walk;
-  if (thread.is_denied(walk)) return no_place;
+  if (!walk) return no_place;
+  ++thread.stacks_read;
   NativeStack stack(base);
   const PlaceId place = book_.add(stack);
   if (thread.stacks_read % (most_cached / 8) == 0) thread.native_stacks.clear();
@@ -228,7 +222,8 @@ OperatorId StackSampler::operator_of(Thread& thread, std::uint64_t key) {
   if (!thread.may_read_a_stack()) return 0;
   const ThreadStateGuard guard;
   const LibraryWalk walk;
-  if (thread.is_denied(walk)) return 0;
+  if (!walk) return 0;
+  ++thread.stacks_read;
   return thread.operators[key] = book_.add_operator(*torch_.load());
 }
 

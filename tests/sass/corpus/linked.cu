@@ -2,14 +2,14 @@
 // tests/gpu/linked_main.cu runs them.
 #include "linked.cuh"
 
-static __device__ double own[2] = {7, 11};
+static __device__ double own[2] = {7, 11};  // NOLINT(misc-use-anonymous-namespace)
 
 // Each thread has one value.
-#define KERNEL(name, body)                                                     \
-  extern "C" __global__ void name(double* values, int count) {                 \
-    const int index = static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x); \
-    double& value = values[index];                                             \
-    body;                                                                      \
+#define KERNEL(name, body)                                                      \
+  extern "C" __global__ void name(double* values, [[maybe_unused]] int count) { \
+    const int index = static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x);  \
+    double& value = values[index];                                              \
+    body;                                                                       \
   }
 
 KERNEL(calls_nothing, value = fma(value, 0.5, 1.0))

@@ -10,10 +10,10 @@ __constant__ double weights[4] = {1.5, 2.5, 3.5, 4.5};
 __managed__ double managed_factor = 1.25;
 
 // The driver must fill this in, beside the strings and tables that a copy takes with it.
-__device__ double* pointer = &offset;
+__device__ double* pointer = &offset;  // NOLINT(misc-use-internal-linkage)
 
 // linked.cu has a variable of this name too.
-static __device__ double own[2] = {3, 5};
+static __device__ double own[2] = {3, 5};  // NOLINT(misc-use-anonymous-namespace)
 
 __device__ double iterated(double value, int steps) {
   for (int step = 0; step < steps; ++step) value = fma(value, 0.5, 1 / value);
