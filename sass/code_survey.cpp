@@ -50,8 +50,8 @@ class LoadedIntegers {
       constexpr unsigned word = 4;
       const unsigned size = instruction.bits(73, 3);
       for (unsigned more = 0; more < instruction.registers_moved(); ++more) mark(to + more, size >= word);
-    } else if (opcode == call_abs) {
-      // The callee lies elsewhere, and may return what it loads.
+    } else if (opcode == call_abs && instruction.has_immediate()) {
+      // With -rdc the callee lies elsewhere, and may return what it loads. An assertion calls by register.
       for (const unsigned result : {4U, 5U}) mark(result, true);
     } else if (opcode == mov) {
       mark(to, second_is_loaded);

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "sass/code_survey.hpp"
 #include "sass/function_info.hpp"
 #include "tests/sass/cubin_file.hpp"
 #include "tests/sass/made_up_code.hpp"
@@ -119,6 +120,18 @@ TEST(LinkedCopy, IsSteeredByWhatACalleeReturns) {
   const ElfFile module = ElfFile::read_from(image);
   EXPECT_TRUE(make_probed_kernel(module, "loops_on_a_result", made_up_address).is_steered_by_memory);
   EXPECT_FALSE(make_probed_kernel(module, "only_it_counts", made_up_address).is_steered_by_memory);
+}
+
+// PyTorch's reductions assert, and would be probed in every launch of a graph.
+TEST(Survey, TakesNoResultFromAnAssertion) {
+  constexpr std::uint64_t by_register = 0x7200;
+  constexpr std::uint64_t by_address = 0x7800;
+  constexpr Instruction compares_r4{0x0400'7200 | isetp, 0};
+  const auto is_steered = [&](std::uint64_t form) {
+    return survey(std::array{Instruction{form | call_abs, 0}, compares_r4}, sm_90()).is_steered_by_memory;
+  };
+  EXPECT_FALSE(is_steered(by_register));
+  EXPECT_TRUE(is_steered(by_address));
 }
 
 TEST(KernelAttributes, ThoseOfLaterCompilersAreKeptAndUnknownOnesRefused) {
