@@ -29,9 +29,9 @@ add_folder(cuda
 target_compile_definitions(injection_cuda PRIVATE FLOPSTAT_CUPTI_FOLDER="${CUPTI_LIBRARY_DIR}")
 add_folder(model
   LIBRARIES xxhash_headers
-  SOURCES call device_stats duration_bucket graph graph_layout ignored_arguments launch_group launch_log launch_sums
-          needs probing random_sample range_book range_clock replay_history replay_pattern size_needs stack_tallies
-          steady_state step_finder steps timeline tracing_overhead)
+  SOURCES call device_stats duration_bucket graph graph_layout grouping ignored_arguments launch_group launch_log
+          launch_sums needs probing random_sample range_book range_clock replay_history replay_pattern size_needs
+          stack_tallies steady_state step_finder steps timeline tracing_overhead)
 add_folder(output MAY_INCLUDE host model
   SOURCES bucket_record source_export stats_export steps_export output)
 add_folder(stacks MAY_INCLUDE host model

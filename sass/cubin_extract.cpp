@@ -102,7 +102,6 @@ std::vector<std::byte>& CubinExtract::keep(const Section& section) {
 
 void CubinExtract::keep_variable(std::uint32_t symbol) {
   constexpr std::size_t widest_load = 32;
-  if (variables.contains(symbol)) return;
   const Elf64_Sym& entry = module.symbols.at(symbol).entry;
   const Bytes value = slice(module.sections.at(entry.st_shndx).contents, entry.st_value, entry.st_size);
   std::vector<std::byte>& kept = sections[entry.st_shndx];

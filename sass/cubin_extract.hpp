@@ -21,7 +21,7 @@ struct CubinExtract {
 
   // Returns the contents, to be changed.
   std::vector<std::byte>& keep(const Section& section);
-  // Keeps it alone of its section, which with -rdc has the whole program's.
+  // Keeps it alone of its section, which with -rdc has the whole program's. Call it once for each.
   void keep_variable(std::uint32_t symbol);
   // Only such variables of it are kept.
   [[nodiscard]] bool is_in_part(std::size_t section) const;

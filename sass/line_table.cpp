@@ -111,9 +111,7 @@ Addresses addresses_in(const ElfFile& module, std::size_t text, const Section& p
   for (const Relocation& relocation : relocations_of(module, module.index_of(programs))) {
     const Elf64_Sym& symbol = module.symbols.at(relocation.symbol).entry;
     if (symbol.st_shndx != text) continue;
-    const std::int64_t addend =
-        relocation.addend.value_or(read<std::int64_t>(programs.contents, relocation.offset));
-    addresses[relocation.offset] = symbol.st_value + static_cast<std::uint64_t>(addend);
+    addresses[relocation.offset] = symbol.st_value + relocation.addend_in(programs.contents);
   }
   return addresses;
 }

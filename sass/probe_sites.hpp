@@ -14,8 +14,8 @@ namespace flopstat::sass {
 // Places in a function's code, counted in instructions.
 using Places = std::set<std::size_t>;
 
-// What a thread adds when it passes one place, by the predicate that must hold.
 using Increments = std::map<Counter, std::uint32_t>;
+// What a thread adds when it passes one place, by the predicate that must hold.
 using Site = std::map<unsigned, Increments>;
 
 struct ProbeSites {

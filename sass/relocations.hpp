@@ -18,7 +18,12 @@ struct Relocation {
   std::uint64_t offset = 0;
   std::uint32_t symbol = 0;
   std::uint32_t type = 0;
-  std::optional<std::int64_t> addend;  // without one, it is what the place holds
+  std::optional<std::int64_t> addend;
+
+  // Of an `address`. Without an addend, it is what the place holds.
+  [[nodiscard]] std::uint64_t addend_in(Bytes section) const {
+    return static_cast<std::uint64_t>(addend.value_or(read<std::int64_t>(section, offset)));
+  }
 };
 
 bool lists_relocations(const Section& section);

@@ -28,8 +28,7 @@ void put(std::vector<std::byte>& contents, std::size_t offset, Value value) {
 void fill_in(std::vector<std::byte>& contents, const Relocation& relocation, std::uint64_t address) {
   constexpr std::size_t immediate = 4;  // bytes into an instruction
   if (relocation.type == Relocation::address) {
-    const std::int64_t addend = relocation.addend.value_or(read<std::int64_t>(contents, relocation.offset));
-    put(contents, relocation.offset, address + static_cast<std::uint64_t>(addend));
+    put(contents, relocation.offset, address + relocation.addend_in(contents));
     return;
   }
   if (!is_half(relocation) || relocation.offset % sizeof(Instruction) != 0 ||
@@ -75,6 +74,7 @@ class Sharing {
  private:
   // The compiler's strings and tables have no name in the driver, and the copy may as well have its own.
   void keep_own(std::uint32_t variable) {
+    if (extract_.variables.contains(variable)) return;
     const Elf64_Sym& entry = module_.symbols[variable].entry;
     if (!is_never_written(module_.symbols[variable].name) ||
         module_.sections.at(entry.st_shndx).name != ".nv.global.init")
