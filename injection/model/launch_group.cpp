@@ -252,6 +252,7 @@ void LaunchGroup::absorb(LaunchGroup& other) {
   schedule.last_launch = std::max(schedule.last_launch, other.schedule.last_launch);
   probing.launches += other.probing.launches;
   probing.submitted += other.probing.submitted;
+  probing.lost += other.probing.lost;
   if (other.probing.repeated) note_probed(*this, *other.probing.repeated);
   --kernel().launch_groups;
   other.merged_into = this;

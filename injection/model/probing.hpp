@@ -58,6 +58,7 @@ struct ProbeSums {
 struct GroupProbing {
   std::uint64_t launches = 0;
   std::uint64_t submitted = 0;     // with probes
+  std::uint64_t lost = 0;          // those of them that will give no result
   std::uint64_t agreeing = 0;      // the latest results in a row that agree
   std::uint64_t must_agree = 0;    // until so many do, every launch is probed
   std::uint32_t rechecks = 0;      // launches to probe at once, since its duration has moved

@@ -26,7 +26,9 @@ bool file_untraced(const ActivityCorrelator::Launch& launch) {
 void add_lost(const ActivityCorrelator::Launch& launch) {
   launch.launch_group->add_lost();
   launch.launch_group->add_stack(launch.stack);
-  if (launch.probed != nullptr) launch.probed->state = ProbedLaunch::State::lost;
+  if (launch.probed == nullptr) return;
+  launch.probed->state = ProbedLaunch::State::lost;
+  ++launch.launch_group->successor().probing.lost;
 }
 
 // The kernels that one launches have no records, and its own ends before them.

@@ -97,6 +97,15 @@ def test_nodes_that_memory_steers_are_put_back_once_they_have_repeated(probed):
     assert 2 * 60 <= run.probed["steered"] <= 2 * 100
 
 
+def test_a_check_that_is_lost_is_made_up_for(probed):
+    steps = [*["graph times=3", "sleep ms=30"] * 30, "totals", "sleep ms=30", "graph times=1000"]
+    run = probed(
+        "stream", *captured("kernel=steered ffma=10"), *steps, env={"FAKE_TRAP": "absurd_node_times"}
+    )
+    assert (run.totals["launches"], run.totals["untimed_launches"] > 0) == (1090, True)
+    assert 3 * 17 <= run.probed["steered"] <= 110
+
+
 def test_they_stay_probed_after_the_least_change(probed):
     changed = ["graph", "sleep ms=30", "graph", "scale by=1.001", *SPACED, "totals", "sleep ms=30"]
     run = probed("stream", *captured("kernel=steered ffma=1000"), *changed, "graph times=100")

@@ -64,8 +64,9 @@ void NodeSwitch::follow_doubt(LaunchGroup& launch_group, Member& member, bool is
                               const GraphLayout& layout, std::vector<OwnSums>& own) {
   member.is_in_doubt = !is_check || !has_repeated(launch_group);
   for (Node* node : member.nodes) node->wanted = member.is_in_doubt ? node->shared_sums : 0;
-  if (is_check && launch_group.probing.submitted < enough_checks)
-    probe_one(launch_group, member, layout, own);
+  // A lost check keeps its sums for ever, so only so many are made up for.
+  const std::uint64_t checks = enough_checks + std::min(launch_group.probing.lost, enough_checks);
+  if (is_check && launch_group.probing.submitted < checks) probe_one(launch_group, member, layout, own);
 }
 
 bool NodeSwitch::before_launch(CUgraphExec executable, const GraphLayout& layout, std::uint32_t correlation,
