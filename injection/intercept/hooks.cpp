@@ -49,6 +49,7 @@ struct Hooks {
   struct Entry {
     std::vector<Hook> hooks;  // outermost first
     bool changes_memory = false;
+    bool copies = false;  // it is heard only while launches are
   };
 
   explicit Hooks(Session& owner) : session(owner), runtime(owner.api()) {}
@@ -77,6 +78,7 @@ std::vector<Hooks::Entry> hooks_by_id(const Api& api, bool with_probes) {
     newest = id;
     names[id] = name;
     entries[id].changes_memory = changes_memory(name);
+    entries[id].copies = names[id].starts_with("cuMemcpy");
     for (Hook& hook : hooks) {
       if (hook.name != nullptr && std::string_view(name) == hook.name) hook.id = id;
     }
@@ -110,12 +112,30 @@ std::atomic<bool> enabled = false;
 std::atomic<bool> ever_called = false;
 constinit thread_local ThreadState this_thread;
 
+// A CUPTI that is newer than the driver names calls that the driver lacks, and refuses to hook them.
+void hear_if_the_driver_has(const Hooks& hooks, CUpti_CallbackId id, bool hears) {
+  const Api& api = hooks.session.api();
+  const CUptiResult result =
+      api.cuptiEnableCallback(hears ? 1 : 0, hooks.subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id);
+  if (result == CUPTI_SUCCESS) return;
+  const char* name = nullptr;
+  const bool is_named =
+      api.cuptiGetCallbackName(CUPTI_CB_DOMAIN_DRIVER_API, id, &name) == CUPTI_SUCCESS && name != nullptr;
+  const bool is_absent = !is_named || dlsym(api.driver, name) == nullptr;
+  dlerror();  // ours is not the program's
+  if (result != CUPTI_ERROR_INVALID_PARAMETER || !is_absent)
+    api.check(result, ("cuptiEnableCallback for " + (is_named ? name : std::to_string(id))).c_str());
+}
+
 void hear_launches(Hooks& hooks, bool hears) {
   const std::scoped_lock lock(hooks.switching);
   if (hooks.hears_launches == hears || hooks.session.is_listening() != hears) return;
   for (const CUpti_CallbackId id : launch_calls) {
     FLOPSTAT_CHECK(hooks.session.api(), cuptiEnableCallback, hears ? 1 : 0, hooks.subscriber,
                    CUPTI_CB_DOMAIN_DRIVER_API, id);
+  }
+  for (CUpti_CallbackId id = 1; id < hooks.by_id.size(); ++id) {
+    if (hooks.by_id[id].copies) hear_if_the_driver_has(hooks, id, hears);
   }
   hooks.runtime.listen(hears);
   describe_library_calls(hears);
@@ -185,12 +205,13 @@ void on_driver_call(Hooks& hooks, CUpti_CallbackId id, const CUpti_CallbackData&
   if (builds_graph && returning) on_launch(hooks.session, id, call, false);
   const bool failed = returning && *static_cast<const CUresult*>(call.functionReturnValue) != CUDA_SUCCESS;
   if (failed) hooks.runtime.driver_call_failed(id);
-  const auto& [its_hooks, is_copy] = hooks.by_id[id];
-  if (is_copy && std::exchange(this_thread.in_copy, !returning) == returning) {
+  const Hooks::Entry& entry = hooks.by_id[id];
+  if (entry.changes_memory && std::exchange(this_thread.in_copy, !returning) == returning) {
     CopyGate& gate = hooks.session.program().copies;
     returning ? gate.leave() : gate.enter();
   }
-  run_hooks(hooks.session, its_hooks, call, failed);
+  if (entry.copies && !returning) hooks.session.before_copy();
+  run_hooks(hooks.session, entry.hooks, call, failed);
   // A capture has begun.
   if (!hooks.hears_launches && hooks.session.is_listening()) hear_launches(hooks, true);
   // After its hooks, which may wait until no such call is under way.
@@ -276,20 +297,6 @@ int on_library_call(const Call& call, const std::function<int()>& make_call) {
   return status;
 }
 
-// A CUPTI that is newer than the driver names calls that the driver lacks, and refuses to hook them.
-void enable_if_the_driver_has(const Hooks& hooks, CUpti_CallbackId id) {
-  const Api& api = hooks.session.api();
-  const CUptiResult result = api.cuptiEnableCallback(1, hooks.subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id);
-  if (result == CUPTI_SUCCESS) return;
-  const char* name = nullptr;
-  const bool is_named =
-      api.cuptiGetCallbackName(CUPTI_CB_DOMAIN_DRIVER_API, id, &name) == CUPTI_SUCCESS && name != nullptr;
-  const bool is_absent = !is_named || dlsym(api.driver, name) == nullptr;
-  dlerror();  // ours is not the program's
-  if (result != CUPTI_ERROR_INVALID_PARAMETER || !is_absent)
-    api.check(result, ("cuptiEnableCallback for " + (is_named ? name : std::to_string(id))).c_str());
-}
-
 // With a hook missing, a count could be wrong or a launch could hang, so it is all of them or none.
 void enable_all(Hooks& hooks) {
   const Api& api = hooks.session.api();
@@ -299,8 +306,9 @@ void enable_all(Hooks& hooks) {
   hooks.by_id = hooks_by_id(api, hooks.session.uses_probes());
   const bool may_replay = !hooks.session.settings().on_demand;
   for (CUpti_CallbackId id = 1; id < hooks.by_id.size(); ++id) {
-    hooks.by_id[id].changes_memory &= may_replay;
-    if (!hooks.by_id[id].hooks.empty() || hooks.by_id[id].changes_memory) enable_if_the_driver_has(hooks, id);
+    const Hooks::Entry& entry = hooks.by_id[id];
+    if (!entry.copies && (!entry.hooks.empty() || (entry.changes_memory && may_replay)))
+      hear_if_the_driver_has(hooks, id, true);
   }
   enable(CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuDriverGetVersion);
   hooks.runtime.start(hooks.subscriber);

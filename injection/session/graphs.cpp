@@ -64,7 +64,13 @@ void Session::sample_replay(CUcontext context, CUstream stream,
   const auto [tracing, events] =
       replay_sampler_.choose(launch.correlation, context, stream, launch.context->stats(), layout);
   launch.events = events;
-  if (tracing == ReplayTracing::untraced) stretches_.skip_one();
+  if (tracing == ReplayTracing::untraced) stretches_.skip_one(program_.copies);
+}
+
+void Session::before_copy() {
+  if (!stretches_.skips_copies()) return;
+  const std::scoped_lock lock(gate_);
+  stretches_.trace_copy();
 }
 
 void Session::probe_graph(CUcontext context, const std::function<void(GraphProber&)>& use) {

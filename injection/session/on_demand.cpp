@@ -16,8 +16,7 @@ void Session::review_listening() {
 
 void Session::start() {
   const std::scoped_lock lock(gate_);
-  tracer_.rest(false);
-  tracer_.trace_copies(true);
+  tracer_.rest(Rest::none);
   started_ = {tracer_.now(), budget_.paused()};
   correlator_.begin_again(tracer_.nanoseconds());
   for (auto& [ordinal, device] : devices_) device.stats.begin_again(started_.now);
@@ -50,8 +49,7 @@ std::optional<Profile> Session::stop(double patience, bool forced) {
     review_listening();
     await_quiet();
     stretches_.begin_again(progress());
-    tracer_.rest(true);
-    tracer_.trace_copies(false);
+    tracer_.rest(Rest::kernels_and_copies);
   }
   const bool is_cut_short = has_work_left(patience);
   if (is_cut_short && !forced) return std::nullopt;

@@ -34,12 +34,8 @@ Session::Session(const Api& api, Settings settings, ProcessRecord process)
 
 void Session::start_tracing() {
   tracer_.start();
-  if (is_measuring_) {
-    tracer_.trace_copies(true);
-    return;
-  }
-  tracer_.rest(true);
-  program_.memory.assume_unseen_memory();
+  tracer_.rest(is_measuring_ ? Rest::none : Rest::kernels_and_copies);
+  if (!is_measuring_) program_.memory.assume_unseen_memory();
 }
 
 std::unique_lock<Gate> Session::lock_for_launch() {

@@ -53,6 +53,8 @@ class Session {
 
   void before_event_record(CUcontext context, CUevent event, CUstream stream);
   void before_allocation(std::size_t bytes);
+  // Inside Program::copies.
+  void before_copy();
 
   void begin_capture(CUstream stream);
   // After a call that may have ended the capture, or failed to begin it.

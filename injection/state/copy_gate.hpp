@@ -16,11 +16,12 @@ class CopyGate {
     }
   }
   void leave() { --inside_; }
+  [[nodiscard]] bool is_empty() const { return inside_ == 0; }
 
   // Fails, and leaves it open, while a call is inside.
   bool close() {
     closed_ = true;
-    if (inside_ > 0) open();
+    if (!is_empty()) open();
     return closed_;
   }
   void open() {

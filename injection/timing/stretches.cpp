@@ -40,25 +40,31 @@ bool Stretches::traces(std::uint64_t launch, bool is_needed, bool is_alone) {
 
 void Stretches::switch_off() {
   const ThreadStateGuard guard;
-  tracer_.rest(true);
+  tracer_.rest(skips_copies_ ? Rest::kernels_and_copies : Rest::kernels);
   is_off_ = true;
 }
 
-void Stretches::skip_one() {
+// While copies are traced, CUPTI slows a graph's kernels too.
+void Stretches::skip_one(const CopyGate& copies) {
+  // A copy enters first and looks second, so this goes the other way round.
+  skips_copies_ = !has_held_a_copy_;
+  if (!copies.is_empty()) skips_copies_ = false;
   switch_off();
   next_switch_ = 0;
 }
 
-void Stretches::trace_for_now() {
+bool Stretches::switch_on() {
   constexpr std::int64_t long_wait = 1'000'000;  // nanoseconds
-  if (!is_off_) return;
+  if (!is_off_) return false;
   const ThreadStateGuard guard;
   const std::int64_t start = tracer_.nanoseconds();
   await_quiet_();
-  has_held_a_thread_ |= tracer_.nanoseconds() - start > long_wait;
+  const bool has_waited_long = tracer_.nanoseconds() - start > long_wait;
   is_off_ = false;
   next_switch_ = skips_launches() ? 0 : never;
-  tracer_.rest(false);
+  tracer_.rest(Rest::none);
+  skips_copies_ = false;
+  return has_waited_long;
 }
 
 void Stretches::begin_again(const Progress& progress) {

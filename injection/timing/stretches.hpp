@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "model/random.hpp"
+#include "state/copy_gate.hpp"
 #include "timing/tracer.hpp"
 
 namespace flopstat {
@@ -29,7 +30,8 @@ class Stretches {
   Stretches(Tracer& tracer, std::function<bool()> await_quiet)
       : tracer_(tracer), await_quiet_(std::move(await_quiet)) {}
 
-  // These two are for the fast path. The rest need the session's lock, with its gate closed.
+  // Only these three need no lock. The rest need the session's, with its gate closed.
+  [[nodiscard]] bool skips_copies() const { return skips_copies_; }
   [[nodiscard]] bool is_off() const { return is_off_.load(std::memory_order_relaxed); }
   [[nodiscard]] bool is_switch_due(std::uint64_t launch) const {
     return launch >= next_switch_.load(std::memory_order_relaxed);
@@ -38,10 +40,12 @@ class Stretches {
   // Call before a launch. False if it will have no record. `is_alone` says that no other is under way.
   bool traces(std::uint64_t launch, bool is_needed, bool is_alone);
   // For a graph's launch, while no other is under way.
-  void skip_one();
+  void skip_one(const CopyGate& copies);
+  // Call before a copy that has entered that gate, if `skips_copies`.
+  void trace_copy() { has_held_a_copy_ |= switch_on(); }
   // Call now and then.
   void review(const Progress& progress);
-  void trace_for_now();
+  void trace_for_now() { has_held_a_thread_ |= switch_on(); }
   // Traces every launch again, as at the start of a run.
   void begin_again(const Progress& progress);
   [[nodiscard]] bool is_host_bound() const { return pace_ == Pace::host_bound; }
@@ -56,6 +60,8 @@ class Stretches {
 
   [[nodiscard]] Pace pace_until(const Progress& progress) const;
   void switch_off();
+  // True if it had to wait long for a launch.
+  bool switch_on();
 
   Tracer& tracer_;
   std::function<bool()> await_quiet_;
@@ -64,7 +70,9 @@ class Stretches {
   std::uint64_t first_launch_ = 0;
   Pace pace_ = Pace::sparse;
   bool has_held_a_thread_ = false;
+  bool has_held_a_copy_ = false;
   std::atomic<bool> is_off_ = false;
+  std::atomic<bool> skips_copies_ = false;
   std::atomic<std::uint64_t> next_switch_ = never;
   std::uint64_t traced_until_ = 0;
   std::uint64_t next_stretch_ = 0;

@@ -48,24 +48,11 @@ void Tracer::start() {
   set_enabled(true);
 }
 
-void Tracer::trace_copies(bool traces) {
-  const std::scoped_lock lock(control_);
-  wants_copies_ = traces;
-  switch_copies();
-}
-
-void Tracer::switch_copies() {
-  const auto set = wants_copies_ || is_shared_ ? api_.cuptiActivityEnable : api_.cuptiActivityDisable;
-  traces_copies_ =
-      set(CUPTI_ACTIVITY_KIND_MEMCPY) == CUPTI_SUCCESS && set(CUPTI_ACTIVITY_KIND_MEMCPY2) == CUPTI_SUCCESS;
-}
-
 void Tracer::share(bool is_shared) {
   if (is_shared) trace_memsets();
   const std::scoped_lock lock(control_);
   is_shared_ = is_shared;
-  if (!wants_copies_) switch_copies();
-  set_enabled(should_trace(is_resting_));
+  apply(rest_);
 }
 
 std::int64_t Tracer::nanoseconds() const { return steady_nanoseconds() - steady_origin_; }
@@ -82,16 +69,30 @@ void Tracer::pause() {
 
 void Tracer::resume() {
   const std::scoped_lock lock(control_);
-  if (--pauses_ == 0) set_enabled(should_trace(is_resting_));
+  if (--pauses_ == 0) apply(rest_);
 }
 
-void Tracer::rest(bool is_resting) {
+void Tracer::rest(Rest rest) {
   const std::scoped_lock lock(control_);
-  set_enabled(should_trace(is_resting));
-  is_resting_ = is_resting;
+  apply(rest);
 }
 
-bool Tracer::should_trace(bool is_resting) const { return pauses_ == 0 && (!is_resting || is_shared_); }
+// If it throws, copies are left traced.
+void Tracer::apply(Rest rest) {
+  const Rest in_effect = is_shared_ ? Rest::none : rest;
+  if (in_effect != Rest::kernels_and_copies) switch_copies(true);
+  set_enabled(pauses_ == 0 && in_effect == Rest::none);
+  if (in_effect == Rest::kernels_and_copies) switch_copies(false);
+  rest_ = rest;
+}
+
+void Tracer::switch_copies(bool enabled) {
+  if (std::exchange(copies_enabled_, enabled) == enabled) return;
+  const auto set = enabled ? api_.cuptiActivityEnable : api_.cuptiActivityDisable;
+  if (set(CUPTI_ACTIVITY_KIND_MEMCPY) != CUPTI_SUCCESS || set(CUPTI_ACTIVITY_KIND_MEMCPY2) != CUPTI_SUCCESS)
+    were_copies_refused_ = true;
+  if (with_memsets_) switch_memsets(enabled);
+}
 
 void Tracer::set_enabled(bool enabled) {
   if (enabled == enabled_) return;
@@ -101,15 +102,15 @@ void Tracer::set_enabled(bool enabled) {
     FLOPSTAT_CHECK(api_, cuptiActivityDisable, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
   }
   enabled_ = enabled;
-  if (with_memsets_) switch_memsets(enabled);
 }
 
 void Tracer::trace_memsets() {
   const std::scoped_lock lock(control_);
-  if (!std::exchange(with_memsets_, true) && enabled_) switch_memsets(true);
+  if (!std::exchange(with_memsets_, true) && copies_enabled_) switch_memsets(true);
 }
 
-// No figure comes from their records, so a failure stops nothing.
+// Only ever with copies, since CUPTI stops tracing those when memsets are switched off. No figure comes from
+// memsets' records, so a failure stops nothing.
 void Tracer::switch_memsets(bool enabled) const {
   (enabled ? api_.cuptiActivityEnable : api_.cuptiActivityDisable)(CUPTI_ACTIVITY_KIND_MEMSET);
 }

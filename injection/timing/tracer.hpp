@@ -14,6 +14,8 @@ namespace flopstat {
 
 // Which kernels' records to fetch. With `all`, those that have not ended never get their times.
 enum class Flush : std::uint8_t { ended, all };
+// What goes untraced.
+enum class Rest : std::uint8_t { none, kernels, kernels_and_copies };
 
 // CUPTI's activity tracing of kernels and copies. There is one in a process, never destroyed. Any thread may
 // use it.
@@ -35,12 +37,11 @@ class Tracer {
   void pause();
   void resume();
   // Switches tracing off between two stretches. Records are still fetched meanwhile. Throws CudaError.
-  void rest(bool is_resting);
+  void rest(Rest rest);
   // Call before a graph is instantiated. Unless its memset nodes are traced too, CUPTI leaks device memory.
   void trace_memsets();
-  void trace_copies(bool traces);
-  // False if CUPTI refused.
-  [[nodiscard]] bool traces_copies() const { return traces_copies_; }
+  // False if CUPTI has refused.
+  [[nodiscard]] bool traces_copies() const { return !were_copies_refused_; }
   // Keeps tracing on for another profiler, but for pauses. Throws CudaError.
   void share(bool is_shared);
   [[nodiscard]] SharedTrace& shared() { return shared_; }
@@ -71,11 +72,11 @@ class Tracer {
                           std::size_t valid) noexcept;
   void read_buffer(const std::uint8_t* bytes, std::size_t valid);
   // All six under `control_`.
-  [[nodiscard]] bool should_trace(bool is_resting) const;
+  void apply(Rest rest);
   void set_enabled(bool enabled);
   void close_buffers(std::uint32_t flags);
   void read_lent_buffers();
-  void switch_copies();
+  void switch_copies(bool enabled);
   void switch_memsets(bool enabled) const;
   std::chrono::nanoseconds wait_for_flush(std::int64_t due);
   void wait_for_readers() const;
@@ -87,18 +88,18 @@ class Tracer {
   std::uint64_t cupti_origin_ = 0;
   std::int64_t steady_origin_ = 0;
   std::atomic<std::int64_t> flush_due_ = 0;  // in steady nanoseconds; 0 with none under way
-  bool traces_copies_ = false;
+  std::atomic<bool> were_copies_refused_ = false;
   std::atomic<int> readers_ = 0;  // of buffers that CUPTI has delivered
   std::atomic<int> unreturned_ = 0;
   std::atomic<bool> has_news_ = false;      // since the last flush
   std::atomic<bool> just_flushed_ = false;  // no buffer has been lent since
   std::timed_mutex control_;                // keeps a flush apart from a switch, and guards the next six
   int pauses_ = 0;
-  bool is_resting_ = false;
+  Rest rest_ = Rest::none;
   bool is_shared_ = false;
-  bool wants_copies_ = false;
   bool with_memsets_ = false;
   bool enabled_ = false;
+  bool copies_enabled_ = false;
   // CUPTI calls back with locks of its own held, so no CUPTI call is made under this one.
   std::mutex buffers_;
   std::vector<RecordBuffer> lent_;

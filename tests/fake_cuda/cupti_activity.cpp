@@ -114,33 +114,10 @@ void fake_take_records() {
   records_taken = true;
 }
 
-void fake_copy(CUmemorytype from, CUmemorytype to, std::uint64_t bytes, std::uint64_t nanoseconds) {
-  CUpti_ActivityMemcpyKind kind = CUPTI_ACTIVITY_MEMCPY_KIND_DTOD;
-  if (from == CU_MEMORYTYPE_HOST) kind = CUPTI_ACTIVITY_MEMCPY_KIND_HTOD;
-  if (to == CU_MEMORYTYPE_HOST) kind = CUPTI_ACTIVITY_MEMCPY_KIND_DTOH;
-  const std::scoped_lock lock(fake::machine().mutex);
-  fake::machine().record_copy(kind, bytes, nanoseconds, nullptr);
-}
-
 void fake_idle(std::uint64_t nanoseconds) {
   fake::Machine& state = fake::machine();
   const std::scoped_lock lock(state.mutex);
   state.gpu_time = std::max(state.gpu_time, fake::nanoseconds_now()) + nanoseconds;
-}
-
-void fake_queue_copy(bool to_host, std::uint64_t bytes, std::uint64_t nanoseconds) {
-  fake_idle(nanoseconds);
-  fake::Machine& state = fake::machine();
-  const std::scoped_lock lock(state.mutex);
-  const CUpti_ActivityMemcpy5 copy{
-      .kind = CUPTI_ACTIVITY_KIND_MEMCPY,
-      .copyKind = static_cast<std::uint8_t>(to_host ? CUPTI_ACTIVITY_MEMCPY_KIND_DTOH
-                                                    : CUPTI_ACTIVITY_MEMCPY_KIND_HTOD),
-      .bytes = bytes,
-      .start = state.gpu_time - nanoseconds,
-      .end = state.gpu_time,
-      .correlationId = ++state.last_correlation};
-  std::memcpy(&state.records.emplace_back(), &copy, sizeof copy);
 }
 
 void fake_finalize_cupti() {
@@ -169,6 +146,10 @@ CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain /*domain*/, std::uint32_t 
   CUPTI_CALL;
   constexpr std::uint32_t elapsed_time_v2 = 780;
   static const std::map<std::uint32_t, const char*> names = {
+      {CUPTI_DRIVER_TRACE_CBID_cuMemcpy, "cuMemcpy"},
+      {CUPTI_DRIVER_TRACE_CBID_cuMemcpyAsync, "cuMemcpyAsync"},
+      {CUPTI_DRIVER_TRACE_CBID_cuMemcpyDtoH_v2, "cuMemcpyDtoH_v2"},
+      {CUPTI_DRIVER_TRACE_CBID_cuMemcpyDtoHAsync_v2, "cuMemcpyDtoHAsync_v2"},
       {CUPTI_DRIVER_TRACE_CBID_cuMemcpyHtoD_v2, "cuMemcpyHtoD_v2"},
       {CUPTI_DRIVER_TRACE_CBID_cuLibraryGetUnifiedFunction, "cuLibraryGetUnifiedFunction"},
       {CUPTI_DRIVER_TRACE_CBID_cuGreenCtxCreate, "cuGreenCtxCreate"},
@@ -272,7 +253,8 @@ CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
 CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) {
   CUPTI_CALL;
   state.tracing &= kind != CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL;
-  state.tracing_copies &= kind != CUPTI_ACTIVITY_KIND_MEMCPY;
+  // The two kinds share a switch.
+  state.tracing_copies &= kind != CUPTI_ACTIVITY_KIND_MEMCPY && kind != CUPTI_ACTIVITY_KIND_MEMSET;
   state.tracing_memsets &= kind != CUPTI_ACTIVITY_KIND_MEMSET;
   return CUPTI_SUCCESS;
 }

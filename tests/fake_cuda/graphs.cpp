@@ -56,7 +56,7 @@ void run_node(const CUgraphNode_st& node, CUstream stream, std::uint32_t correla
   if (node.type == CU_GRAPH_NODE_TYPE_MEMSET) {
     if (machine().tracing && !machine().tracing_memsets)
       fake::die("a memset node was not traced, which leaks");
-    run = {&drivers_memset, nullptr, {1, 1}, {&unseen, 1e-6}, 0, false, run.node};
+    run = {.function = &drivers_memset, .size = {1, 1}, .work = {&unseen, 1e-6}, .node = run.node};
   }
   if (node.type == CU_GRAPH_NODE_TYPE_MEMCPY) machine().run_copy_node(stream, correlation);
   run.stream = stream;

@@ -86,8 +86,9 @@ void follow_node(Machine& state, const Run& run) {
 
 void record(Machine& state, const Run& run, bool has_ended = true) {
   if (run.node != 0) follow_node(state, run);
+  if (run.is_slowed && trap("slow_tracing"))
+    state.gpu_time = std::max(state.gpu_time, nanoseconds_now()) + 800;
   if (!run.traced || trap("no_records")) return;
-  if (trap("slow_tracing")) state.gpu_time = std::max(state.gpu_time, nanoseconds_now()) + 800;
   const double waves = std::floor(1.0 * run.size[0] * run.size[1] / resident_threads);
   const double seconds = seconds_of(run) + (waves * tracing_overhead_per_wave);
   const std::uint64_t gpu_time_before = state.gpu_time;
@@ -146,6 +147,7 @@ void Machine::submit(Run run) {
   if (run.context == nullptr) run.context = current();  // a node keeps its own
   run.device = devices[current()];
   run.traced = tracing && (counting == nullptr || !counting->has_replayed);
+  run.is_slowed = run.traced || (run.node != 0 && tracing_copies);
   if (counting == nullptr || !counting->started) {
     unfinished.push_back(run);
     advance();
@@ -198,34 +200,22 @@ void Machine::record_unfinished() {
   }
 }
 
-void Machine::record_copy(CUpti_ActivityMemcpyKind kind, std::uint64_t bytes, std::uint64_t nanoseconds,
-                          CUstream stream) {
+void Machine::record_copy(const Copy& copy) {
   if (!tracing_copies) return;
-  const std::uint64_t start = nanoseconds_now() - nanoseconds;
-  const CUpti_ActivityMemcpy5 copy{.kind = CUPTI_ACTIVITY_KIND_MEMCPY,
-                                   .copyKind = static_cast<std::uint8_t>(kind),
-                                   .bytes = bytes,
-                                   .start = start,
-                                   .end = start + nanoseconds,
-                                   .streamId = id_of(stream),
-                                   .correlationId = ++last_correlation};
-  std::memcpy(&records.emplace_back(), &copy, sizeof copy);
+  const CUpti_ActivityMemcpy5 record{.kind = CUPTI_ACTIVITY_KIND_MEMCPY,
+                                     .copyKind = static_cast<std::uint8_t>(copy.kind),
+                                     .bytes = copy.bytes,
+                                     .start = copy.end - copy.nanoseconds,
+                                     .end = copy.end,
+                                     .streamId = id_of(copy.stream),
+                                     .correlationId = copy.correlation};
+  std::memcpy(&records.emplace_back(), &record, sizeof record);
 }
 
-// It has a record only while kernels are traced.
 void Machine::run_copy_node(CUstream stream, std::uint32_t correlation) {
   constexpr std::uint64_t nanoseconds = 30'000;
-  const std::uint64_t start = std::max(gpu_time, nanoseconds_now());
-  gpu_time = start + nanoseconds;
-  if (!tracing || !tracing_copies) return;
-  const CUpti_ActivityMemcpy5 copy{.kind = CUPTI_ACTIVITY_KIND_MEMCPY,
-                                   .copyKind = CUPTI_ACTIVITY_MEMCPY_KIND_DTOH,
-                                   .bytes = 4096,
-                                   .start = start,
-                                   .end = gpu_time,
-                                   .streamId = id_of(stream),
-                                   .correlationId = correlation};
-  std::memcpy(&records.emplace_back(), &copy, sizeof copy);
+  gpu_time = std::max(gpu_time, nanoseconds_now()) + nanoseconds;
+  record_copy({CUPTI_ACTIVITY_MEMCPY_KIND_DTOH, 4096, correlation, stream, nanoseconds, gpu_time});
 }
 
 void Machine::notify(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) {

@@ -82,6 +82,7 @@ struct Run {
   Work work;
   std::uint32_t correlation = 0;
   bool traced = false;
+  bool is_slowed = false;  // by tracing; that of copies slows a graph's kernels too
   std::uint64_t node = 0;  // its id, in a graph
   int device = 0;
   CUcontext context = nullptr;
@@ -109,6 +110,17 @@ struct Profiler {
 
 extern thread_local CUcontext pushed_context;
 extern thread_local int pushes;
+
+std::uint64_t nanoseconds_now();
+
+struct Copy {
+  CUpti_ActivityMemcpyKind kind;
+  std::uint64_t bytes;
+  std::uint32_t correlation;
+  CUstream stream = nullptr;
+  std::uint64_t nanoseconds = 1000;
+  std::uint64_t end = nanoseconds_now();
+};
 
 struct Machine {
   std::recursive_mutex mutex;
@@ -160,8 +172,7 @@ struct Machine {
   // Gives each kernel that waits a record without times, and none later.
   void record_unfinished();
   // Of a copy that has just ended.
-  void record_copy(CUpti_ActivityMemcpyKind kind, std::uint64_t bytes, std::uint64_t nanoseconds,
-                   CUstream stream);
+  void record_copy(const Copy& copy);
   void run_copy_node(CUstream stream, std::uint32_t correlation);
   void notify(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data);
   void notify_resource(CUpti_CallbackId id, void* descriptor);
@@ -176,7 +187,6 @@ bool fails(const char* function);
 bool fails_for_flopstat(const char* function);
 bool trap(const std::string& name);
 [[noreturn]] void die(const std::string& reason);
-std::uint64_t nanoseconds_now();
 inline std::uint32_t id_of(CUstream stream) {
   return static_cast<std::uint32_t>(reinterpret_cast<std::uintptr_t>(stream));
 }

@@ -66,6 +66,25 @@ void fake_copy_word(int* to, int value) {
              succeeding([&] { std::atomic_ref(*to).store(value); }), CUPTI_CB_DOMAIN_DRIVER_API, false);
 }
 
+void fake_copy(CUmemorytype from, CUmemorytype to, std::uint64_t bytes, std::uint64_t nanoseconds) {
+  CUpti_ActivityMemcpyKind kind = CUPTI_ACTIVITY_MEMCPY_KIND_DTOD;
+  if (from == CU_MEMORYTYPE_HOST) kind = CUPTI_ACTIVITY_MEMCPY_KIND_HTOD;
+  if (to == CU_MEMORYTYPE_HOST) kind = CUPTI_ACTIVITY_MEMCPY_KIND_DTOH;
+  fake::call(CUPTI_DRIVER_TRACE_CBID_cuMemcpy, nullptr, [&](std::uint32_t correlation) {
+    machine().record_copy({kind, bytes, correlation, nullptr, nanoseconds});
+    return CUDA_SUCCESS;
+  });
+}
+
+void fake_queue_copy(bool to_host, std::uint64_t bytes, std::uint64_t nanoseconds) {
+  fake_idle(nanoseconds);
+  fake::call(CUPTI_DRIVER_TRACE_CBID_cuMemcpyAsync, nullptr, [&](std::uint32_t correlation) {
+    machine().record_copy({to_host ? CUPTI_ACTIVITY_MEMCPY_KIND_DTOH : CUPTI_ACTIVITY_MEMCPY_KIND_HTOD, bytes,
+                           correlation, nullptr, nanoseconds, machine().gpu_time});
+    return CUDA_SUCCESS;
+  });
+}
+
 // A handle is the address of its memory.
 CUresult cuMemCreate(CUmemGenericAllocationHandle* handle, std::size_t bytes,
                      const CUmemAllocationProp* where, unsigned long long flags) {

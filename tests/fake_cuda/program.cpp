@@ -90,6 +90,7 @@ class Program {
         {"join", [&] { background_.clear(); }},
         {"barrier", [&] { barrier_.wait(step.number("ranks", 1)); }},
         {"copy", [&] { copy(step); }},
+        {"keep_copying", [&] { background_.emplace_back(keep_copying, step.number("times", 1)); }},
         {"idle", [&] { fake_idle(1000 * step.number<std::uint64_t>("us", 0)); }},
         {"take_records", fake_take_records},
         {"finalize", fake_finalize_cupti},
@@ -141,6 +142,13 @@ class Program {
     fake_copy(to_host || step.number("within", 0) != 0 ? CU_MEMORYTYPE_DEVICE : CU_MEMORYTYPE_HOST,
               to_host ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE, step.number<std::uint64_t>("bytes", 0),
               1000 * step.number<std::uint64_t>("us", 1));
+  }
+
+  static void keep_copying(int times) {
+    for (int time = 0; time < times; ++time) {
+      fake_copy(CU_MEMORYTYPE_HOST, CU_MEMORYTYPE_DEVICE, 1, 1000);
+      std::this_thread::sleep_for(std::chrono::microseconds(500));
+    }
   }
 
   // "module" names a cubin of tests/data. Without it, each kernel has a module to itself.

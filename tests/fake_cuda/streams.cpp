@@ -92,7 +92,7 @@ CUresult cuMemcpyDtoHAsync(void* to, CUdeviceptr from, std::size_t bytes, CUstre
   reads()[stream] = {to,
                      {static_cast<const char*>(fake::device_memory(from, bytes)), bytes},
                      fake::trap("slow_reads") ? fake::nanoseconds_now() + 20'000'000 : 0};
-  state.record_copy(CUPTI_ACTIVITY_MEMCPY_KIND_DTOH, bytes, 1000, stream);
+  state.record_copy({CUPTI_ACTIVITY_MEMCPY_KIND_DTOH, bytes, ++state.last_correlation, stream});
   return CUDA_SUCCESS;
 }
 
@@ -100,7 +100,7 @@ CUresult cuMemcpyDtoHAsync(void* to, CUdeviceptr from, std::size_t bytes, CUstre
 CUresult cuMemcpyDtoDAsync(CUdeviceptr to, CUdeviceptr from, std::size_t bytes, CUstream stream) {
   DRIVER_CALL;
   std::memcpy(reinterpret_cast<void*>(to), reinterpret_cast<const void*>(from), bytes);
-  state.record_copy(CUPTI_ACTIVITY_MEMCPY_KIND_DTOD, bytes, 1000, stream);
+  state.record_copy({CUPTI_ACTIVITY_MEMCPY_KIND_DTOD, bytes, ++state.last_correlation, stream});
   return CUDA_SUCCESS;
 }
 // NOLINTEND(performance-no-int-to-ptr)

@@ -110,6 +110,30 @@ void beside_a_thread(int steps) {
   graph_steps<100, false>(steps);
 }
 
+// Two threads copy from the host, each once for every step.
+template <int queued>
+void beside_copies(int steps) {
+  const Model model(rounds);
+  const Graph graph([&] { model.step(); });
+  const std::vector<char> on_host(4096);
+  const DeviceArray<char> input(on_host.size());
+  const auto load = [&](std::size_t bytes) {
+    check(cudaMemcpyAsync(input.data(), on_host.data(), bytes, cudaMemcpyHostToDevice, cudaStreamPerThread));
+  };
+  const std::jthread loader([&] {
+    for (int step = 0; step < steps; ++step) {
+      load(on_host.size());
+      std::this_thread::sleep_for(std::chrono::microseconds(500));
+    }
+    check(cudaStreamSynchronize(cudaStreamPerThread));
+  });
+  time_steps(steps, queued, [&](int) {
+    load(1);
+    graph.launch();
+  });
+  model.say_totals(steps, 1.0 * steps * rounds);
+}
+
 void eager_steps(int steps) {
   constexpr int length = 40 * rounds;
   const Model model(length);
@@ -122,7 +146,8 @@ void eager_steps(int steps) {
 Scenarios dense_scenarios() {
   return {{"dense_graph", graph_steps<1, false>},   {"dense_queue", graph_steps<100, false>},
           {"dense_branches", graph_steps<1, true>}, {"dense_growth", growing_steps},
-          {"dense_threads", beside_a_thread},       {"dense_eager", eager_steps}};
+          {"dense_threads", beside_a_thread},       {"dense_eager", eager_steps},
+          {"dense_copies", beside_copies<1>},       {"dense_queued_copies", beside_copies<100>}};
 }
 
 }  // namespace workloads

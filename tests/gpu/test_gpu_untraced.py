@@ -9,6 +9,8 @@ STEPS = {
     "dense_branches": 2000,
     "dense_growth": 2000,
     "dense_threads": 2000,
+    "dense_copies": 2000,
+    "dense_queued_copies": 2000,
     "dense_eager": 320,
 }
 
@@ -29,9 +31,17 @@ def test_figures_match_a_full_trace(scenario, name):
     assert run.said["result"] == full.said["result"]
     assert (totals["launches"], totals["untimed_launches"]) == (full.totals["launches"], 0)
     assert totals["transfers"]["within_device"]["copies"] == STEPS[name]
+    assert totals["transfers"]["to_device"]["copies"] == (2 * STEPS[name] if "copies" in name else 0)
     assert totals["flop"]["fp32"] == pytest.approx(run.said["fp32"], rel=1e-3)
     assert totals["gpu_seconds"] == pytest.approx(full.totals["gpu_seconds"], rel=0.03)
     # Another thread's launches can end the sampling.
     assert totals["untraced_launches"] > 0.1 * totals["launches"] or name == "dense_threads"
     if name not in {"dense_threads", "dense_growth"}:
         assert step == pytest.approx(run.said["step"], rel=0.03)
+
+
+def test_copies_are_traced_while_the_counters_read_a_graph(scenario):
+    totals = scenario("dense_copies", 500, options=["--probes", "off"]).totals
+    assert totals["dram_bytes"] is not None
+    assert totals["transfers"]["to_device"]["copies"] == 1000
+    assert totals["transfers"]["within_device"]["copies"] == 500

@@ -36,6 +36,16 @@ def test_times_and_counts_stay_right(probed):
     assert "of the launches were traced" in run.text
 
 
+@pytest.mark.parametrize("counters", ["off", "auto"])
+def test_every_copy_is_counted_once_a_graph_has_been_made(fake, counters):
+    graph = ["stream", "capture", "launch stream=1", "end_capture"]
+    run = fake(
+        *graph, *dense(*["launch us=2 times=100", "copy bytes=8"] * 30), options=["--counters", counters]
+    )
+    assert run.totals["untraced_launches"] > 0
+    assert run.totals["transfers"]["to_device"]["copies"] == 30 * ROUNDS
+
+
 def test_a_change_of_duration_is_within_the_error(fake):
     run = fake(*dense(SHORT), "scale by=3", *dense(SHORT), options=NO_COUNTERS)
     truth = 1500 * ROUNDS * (2e-6 + 6e-6)

@@ -62,6 +62,21 @@ def test_copies_are_counted_in_every_launch(probed):
     assert to_host["seconds"] == pytest.approx(600 * 30e-6)
 
 
+@pytest.mark.parametrize("thread", ["", "on=loader"])
+def test_so_are_those_between_launches(probed, thread):
+    steps = ["graph wait=1", f"copy bytes=100 {thread}"] * 50
+    run = probed(*GRAPH, IN_STEPS, *steps, env=REAL_TIME)
+    to_device = run.totals["transfers"]["to_device"]
+    assert untraced_replays(run) > 100
+    assert (to_device["copies"], to_device["bytes"]) == (50, 5000)
+
+
+def test_and_those_of_a_thread_that_copies_all_the_time(probed):
+    run = probed(*GRAPH, "keep_copying times=3000", IN_STEPS, "join", env=REAL_TIME)
+    assert untraced_replays(run) > 100
+    assert run.totals["transfers"]["to_device"]["copies"] == 3000
+
+
 def test_nodes_that_are_always_probed_stay_exact(probed):
     run = probed(*WITH_A_PROBED_NODE, IN_STEPS, "scale by=1.01", "graph times=50 wait=1", env=REAL_TIME)
     row = run.kernel("steered")
