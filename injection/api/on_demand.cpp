@@ -35,7 +35,8 @@ void tick(OnDemand& all) {
     return;
   session.tick();
   // By then, a thread that had entered a launch's hook has been counted.
-  if (all.stopped_ticks >= 2 && session.program().is_quiet()) hear_launches(false);
+  const Program& program = session.program();
+  if (all.stopped_ticks >= 2 && program.is_quiet() && program.copies.is_empty()) hear_launches(false);
 }
 
 void look_after_session(Session& session) {

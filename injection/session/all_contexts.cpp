@@ -57,6 +57,7 @@ void Session::before_event_record(CUcontext context, CUevent event, CUstream str
 void Session::before_allocation(std::size_t bytes) {
   if (!program_.memory_is_saved) return;
   const std::scoped_lock lock(gate_);
+  stretches_.stop_skipping_copies();
   for (const auto& [handle, entry] : contexts_) entry.context->counters().make_room(bytes);
 }
 

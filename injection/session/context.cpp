@@ -48,6 +48,7 @@ Context::Context(const Shared& shared, CUcontext handle, Device& device)
 
 void Context::before_launch(const LaunchCall& call, KernelTable::Entry& entry, OpenCall* open_call,
                             bool is_drawn, Decision& decision) {
+  stretches_.stop_skipping_copies();
   Program& program = services_.program;
   const auto [range, range_wanted] = program.ranges.place(stats().parts());
   if (!is_wanted() || !entry.wanted || !range_wanted || !program.selection.wants_next_launch()) {

@@ -126,6 +126,7 @@ bool Session::is_captured(CUstream stream) {
 void Session::begin_capture(CUstream stream) {
   const std::scoped_lock lock(gate_);
   stop_counting();
+  stretches_.stop_skipping_copies();
   program_.captures.insert(capture_of(stream));
   review_listening();
 }

@@ -4,8 +4,8 @@
 
 namespace flopstat {
 
-// Keeps other threads' copies, memsets and frees apart from a replay, which would undo them. They take no
-// lock.
+// Keeps other threads' copies, memsets and frees apart from a replay, which would undo them. It also shows
+// whether any is under way.
 class CopyGate {
  public:
   // Waits while the gate is closed.

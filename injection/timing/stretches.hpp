@@ -43,6 +43,10 @@ class Stretches {
   void skip_one(const CopyGate& copies);
   // Call before a copy that has entered that gate, if `skips_copies`.
   void trace_copy() { has_held_a_copy_ |= switch_on(); }
+  // Call before a capture, or a long wait under the lock, so that no copy has to switch tracing on meanwhile.
+  void stop_skipping_copies() {
+    if (skips_copies_) trace_for_now();
+  }
   // Call now and then.
   void review(const Progress& progress);
   void trace_for_now() { has_held_a_thread_ |= switch_on(); }

@@ -90,7 +90,7 @@ void Tracer::switch_copies(bool enabled) {
   if (std::exchange(copies_enabled_, enabled) == enabled) return;
   const auto set = enabled ? api_.cuptiActivityEnable : api_.cuptiActivityDisable;
   if (set(CUPTI_ACTIVITY_KIND_MEMCPY) != CUPTI_SUCCESS || set(CUPTI_ACTIVITY_KIND_MEMCPY2) != CUPTI_SUCCESS)
-    were_copies_refused_ = true;
+    were_copies_refused_ = were_copies_refused_ || enabled;
   if (with_memsets_) switch_memsets(enabled);
 }
 

@@ -36,7 +36,7 @@ class Tracer {
   // had its resume. Both throw CudaError.
   void pause();
   void resume();
-  // Switches tracing off between two stretches. Records are still fetched meanwhile. Throws CudaError.
+  // Holds until the next call. Records are still fetched meanwhile. Throws CudaError.
   void rest(Rest rest);
   // Call before a graph is instantiated. Unless its memset nodes are traced too, CUPTI leaks device memory.
   void trace_memsets();

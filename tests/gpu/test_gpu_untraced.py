@@ -45,3 +45,4 @@ def test_copies_are_traced_while_the_counters_read_a_graph(scenario):
     assert totals["dram_bytes"] is not None
     assert totals["transfers"]["to_device"]["copies"] == 1000
     assert totals["transfers"]["within_device"]["copies"] == 500
+    assert totals["transfers"]["within_device"]["seconds"] < 500 * 10e-6
