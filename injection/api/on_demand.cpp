@@ -34,8 +34,8 @@ void tick(OnDemand& all) {
   if (watch_counted_launch(session) || all.stopped_ticks == ticks_after_a_stop || cupti_is_gone(session))
     return;
   session.tick();
-  // By then, a thread that had entered a launch's hook has been counted.
   const Program& program = session.program();
+  // By then, a thread that had entered a launch's hook has been counted.
   if (all.stopped_ticks >= 2 && program.is_quiet() && program.copies.is_empty()) hear_launches(false);
 }
 

@@ -49,7 +49,7 @@ struct Hooks {
   struct Entry {
     std::vector<Hook> hooks;  // outermost first
     bool changes_memory = false;
-    bool copies = false;  // it is heard only while launches are
+    bool copies = false;
   };
 
   explicit Hooks(Session& owner) : session(owner), runtime(owner.api()) {}
@@ -57,6 +57,8 @@ struct Hooks {
   Session& session;
   RuntimeWatch runtime;
   std::vector<Entry> by_id;
+  // The launches, and the copies that the driver has.
+  std::vector<CUpti_CallbackId> heard_while_listening{launch_calls.begin(), launch_calls.end()};
   CUpti_SubscriberHandle subscriber = nullptr;
   std::mutex switching;
   std::atomic<bool> hears_launches = false;
@@ -112,34 +114,20 @@ std::atomic<bool> enabled = false;
 std::atomic<bool> ever_called = false;
 constinit thread_local ThreadState this_thread;
 
-// A CUPTI that is newer than the driver names calls that the driver lacks, and refuses to hook them.
-void hear_if_the_driver_has(const Hooks& hooks, CUpti_CallbackId id, bool hears) {
-  const Api& api = hooks.session.api();
-  const CUptiResult result =
-      api.cuptiEnableCallback(hears ? 1 : 0, hooks.subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id);
-  if (result == CUPTI_SUCCESS) return;
-  const char* name = nullptr;
-  const bool is_named =
-      api.cuptiGetCallbackName(CUPTI_CB_DOMAIN_DRIVER_API, id, &name) == CUPTI_SUCCESS && name != nullptr;
-  const bool is_absent = !is_named || dlsym(api.driver, name) == nullptr;
-  dlerror();  // ours is not the program's
-  if (result != CUPTI_ERROR_INVALID_PARAMETER || !is_absent)
-    api.check(result, ("cuptiEnableCallback for " + (is_named ? name : std::to_string(id))).c_str());
-}
-
-void hear_launches(Hooks& hooks, bool hears) {
-  const std::scoped_lock lock(hooks.switching);
-  if (hooks.hears_launches == hears || hooks.session.is_listening() != hears) return;
-  for (const CUpti_CallbackId id : launch_calls) {
+void switch_launch_hooks(Hooks& hooks, bool hears) {
+  for (const CUpti_CallbackId id : hooks.heard_while_listening) {
     FLOPSTAT_CHECK(hooks.session.api(), cuptiEnableCallback, hears ? 1 : 0, hooks.subscriber,
                    CUPTI_CB_DOMAIN_DRIVER_API, id);
-  }
-  for (CUpti_CallbackId id = 1; id < hooks.by_id.size(); ++id) {
-    if (hooks.by_id[id].copies) hear_if_the_driver_has(hooks, id, hears);
   }
   hooks.runtime.listen(hears);
   describe_library_calls(hears);
   hooks.hears_launches = hears;
+}
+
+void hear_launches(Hooks& hooks, bool hears) {
+  const std::scoped_lock lock(hooks.switching);
+  if (hooks.hears_launches != hears && hooks.session.is_listening() == hears)
+    switch_launch_hooks(hooks, hears);
 }
 
 void on_launch(Session& session, CUpti_CallbackId id, const CUpti_CallbackData& call, bool runs_kernels) {
@@ -297,6 +285,21 @@ int on_library_call(const Call& call, const std::function<int()>& make_call) {
   return status;
 }
 
+// A CUPTI that is newer than the driver names calls that the driver lacks, and refuses to hook them.
+bool enable_if_the_driver_has(const Hooks& hooks, CUpti_CallbackId id) {
+  const Api& api = hooks.session.api();
+  const CUptiResult result = api.cuptiEnableCallback(1, hooks.subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id);
+  if (result == CUPTI_SUCCESS) return true;
+  const char* name = nullptr;
+  const bool is_named =
+      api.cuptiGetCallbackName(CUPTI_CB_DOMAIN_DRIVER_API, id, &name) == CUPTI_SUCCESS && name != nullptr;
+  const bool is_absent = !is_named || dlsym(api.driver, name) == nullptr;
+  dlerror();  // ours is not the program's
+  if (result != CUPTI_ERROR_INVALID_PARAMETER || !is_absent)
+    api.check(result, ("cuptiEnableCallback for " + (is_named ? name : std::to_string(id))).c_str());
+  return false;
+}
+
 // With a hook missing, a count could be wrong or a launch could hang, so it is all of them or none.
 void enable_all(Hooks& hooks) {
   const Api& api = hooks.session.api();
@@ -307,12 +310,13 @@ void enable_all(Hooks& hooks) {
   const bool may_replay = !hooks.session.settings().on_demand;
   for (CUpti_CallbackId id = 1; id < hooks.by_id.size(); ++id) {
     const Hooks::Entry& entry = hooks.by_id[id];
-    if (!entry.copies && (!entry.hooks.empty() || (entry.changes_memory && may_replay)))
-      hear_if_the_driver_has(hooks, id, true);
+    const bool is_wanted = !entry.hooks.empty() || entry.copies || (entry.changes_memory && may_replay);
+    if (is_wanted && enable_if_the_driver_has(hooks, id) && entry.copies)
+      hooks.heard_while_listening.push_back(id);
   }
   enable(CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuDriverGetVersion);
   hooks.runtime.start(hooks.subscriber);
-  hear_launches(hooks, hooks.session.is_listening());
+  switch_launch_hooks(hooks, hooks.session.is_listening());
   for (const CUpti_CallbackId id : resource_events) enable(CUPTI_CB_DOMAIN_RESOURCE, id);
 }
 

@@ -40,9 +40,10 @@ def test_figures_match_a_full_trace(scenario, name):
         assert step == pytest.approx(run.said["step"], rel=0.03)
 
 
-def test_copies_are_traced_while_the_counters_read_a_graph(scenario):
-    totals = scenario("dense_copies", 500, options=["--probes", "off"]).totals
-    assert totals["dram_bytes"] is not None
+def test_copies_are_traced_while_the_counters_read_a_graph(scenario, workspace):
+    log = workspace.folder / "log"
+    totals = scenario("dense_copies", 500, options=["--probes", "off"], env={"FLOPSTAT_LOG": str(log)}).totals
+    assert "counted: a CUDA graph" in log.read_text()
     assert totals["transfers"]["to_device"]["copies"] == 1000
     assert totals["transfers"]["within_device"]["copies"] == 500
     assert totals["transfers"]["within_device"]["seconds"] < 500 * 10e-6
