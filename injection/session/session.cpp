@@ -179,6 +179,7 @@ void Session::end_launch(const OpenLaunch& launch, CUresult result) {
   if (!succeeded && launch.open_call != nullptr) launch.open_call->lose_track();
   if (launch.decision.launch_group == nullptr) return;
   if (!succeeded) ++failures_[{launch.decision.launch_group->kernel().symbol, api_.error_name(result)}];
+  if (succeeded && launch.decision.graph != nullptr) correlator_.repeat_copies(*launch.decision.graph);
   launch.context->after_launch(launch.decision, launch.correlation, succeeded);
 }
 

@@ -89,6 +89,7 @@ bool ActivityCorrelator::take_launches(const GiveWay& give_way) {
 void ActivityCorrelator::expect_replay(std::uint32_t correlation, DeviceStats& stats,
                                        std::shared_ptr<const GraphLayout> layout) {
   if (replays_.size() == too_many) give_up();
+  if (!sampler_.discards(correlation)) graph_copies_.expect(layout->graph(), correlation);
   replays_[correlation] = {&stats, std::move(layout), tracer_.now()};
 }
 
@@ -189,6 +190,7 @@ void ActivityCorrelator::file_copy(const Copy& copy) {
   }
   const ReplayPattern::Copy transfer{copy.device, copy.route, copy.bytes, copy.start, copy.seconds};
   add_transfer(transfer);
+  graph_copies_.add(copy.correlation, transfer);
   if (ReplayPattern* pattern = sampler_.pattern_for(copy.correlation)) pattern->add(transfer);
   if (const auto device = devices_.find(copy.device); device != devices_.end() && copy.seconds)
     device->second.stats.add_copy(copy.route, copy.start, *copy.seconds);

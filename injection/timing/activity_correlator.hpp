@@ -11,6 +11,7 @@
 #include "state/device.hpp"
 #include "state/selection.hpp"
 #include "timing/bounded_queue.hpp"
+#include "timing/graph_copies.hpp"
 #include "timing/in_flight.hpp"
 #include "timing/replay_sampler.hpp"
 #include "timing/stream_order.hpp"
@@ -48,6 +49,10 @@ class ActivityCorrelator {
   std::uint64_t repeats_since() { return std::exchange(repeats_, 0); }
   void expect_replay(std::uint32_t correlation, DeviceStats& stats,
                      std::shared_ptr<const GraphLayout> layout);
+  // For a graph's launch that was counted, once all earlier ones had ended.
+  void repeat_copies(const Graph& graph) {
+    for (const ReplayPattern::Copy& copy : graph_copies_.of(graph)) add_transfer(copy);
+  }
   // For a graph's launch, or another whose kernels show only in the trace. With no range, they are left out.
   void expect_unhooked(std::uint32_t correlation, std::optional<RangeId> range);
   // An untraced launch of a graph overwrites the ends of the nodes of its last traced one, if CUPTI has yet
@@ -166,6 +171,7 @@ class ActivityCorrelator {
   double copy_seconds_ = 0;
   std::set<std::uint32_t> own_streams_;
   std::map<std::size_t, std::size_t> own_copies_;  // by size; which of several is left out changes no sum
+  GraphCopies graph_copies_;
   StreamOrder stream_order_;
   std::int64_t origin_ = 0;
   bool files_only_expected_ = false;

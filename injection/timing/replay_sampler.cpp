@@ -38,7 +38,7 @@ ReplaySampler::Choice ReplaySampler::choose(std::uint32_t correlation, CUcontext
 
 void ReplaySampler::discard_from(Records& records) const {
   if (discarded_.empty()) return;
-  const auto is_discarded = [&](const auto& record) { return discarded_.contains(record.correlation); };
+  const auto is_discarded = [&](const auto& record) { return discards(record.correlation); };
   std::erase_if(records.runs, is_discarded);
   std::erase_if(records.copies, is_discarded);
 }

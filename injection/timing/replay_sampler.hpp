@@ -38,6 +38,7 @@ class ReplaySampler {
 
   // Takes out those that untraced launches may have spoilt.
   void discard_from(Records& records) const;
+  [[nodiscard]] bool discards(std::uint32_t correlation) const { return discarded_.contains(correlation); }
   // Where to add a launch's records, or null.
   ReplayPattern* pattern_for(std::uint32_t correlation);
   // All the nodes that its graph is known to have are in.

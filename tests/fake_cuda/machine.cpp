@@ -212,10 +212,12 @@ void Machine::record_copy(const Copy& copy) {
   std::memcpy(&records.emplace_back(), &record, sizeof record);
 }
 
+// It has a record only while kernels are traced.
 void Machine::run_copy_node(CUstream stream, std::uint32_t correlation) {
   constexpr std::uint64_t nanoseconds = 30'000;
   gpu_time = std::max(gpu_time, nanoseconds_now()) + nanoseconds;
-  record_copy({CUPTI_ACTIVITY_MEMCPY_KIND_DTOH, 4096, correlation, stream, nanoseconds, gpu_time});
+  if (tracing)
+    record_copy({CUPTI_ACTIVITY_MEMCPY_KIND_DTOH, 4096, correlation, stream, nanoseconds, gpu_time});
 }
 
 void Machine::notify(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) {

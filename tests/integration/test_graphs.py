@@ -128,6 +128,14 @@ def test_a_child_graphs_nodes_are_counted(fake):
     assert run.totals["flop"]["tensor_bf16"] == 100 * 4096000
 
 
+def test_a_launch_that_is_measured_as_a_whole_keeps_its_copies(fake):
+    run = fake("stream", *captured(*PRODUCTS, ending="end_capture with=copy"), "graph times=20")
+    assert run.kernel("tensor")["flop"]["tensor_bf16"] == 20 * 4096000
+    to_host = run.totals["transfers"]["to_host"]
+    assert (to_host["copies"], to_host["bytes"]) == (20, 20 * 4096)
+    assert to_host["seconds"] == pytest.approx(20 * 30e-6)
+
+
 def test_a_memset_nodes_bytes_go_to_no_kernel(fake):
     run = fake("stream", *captured(*PRODUCTS, ending="end_capture with=memset"), "graph times=20")
     assert run.kernel("tensor")["flop"]["tensor_bf16"] == 20 * 4096000
