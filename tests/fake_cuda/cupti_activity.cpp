@@ -114,12 +114,6 @@ void fake_take_records() {
   records_taken = true;
 }
 
-void fake_idle(std::uint64_t nanoseconds) {
-  fake::Machine& state = fake::machine();
-  const std::scoped_lock lock(state.mutex);
-  state.gpu_time = std::max(state.gpu_time, fake::nanoseconds_now()) + nanoseconds;
-}
-
 void fake_finalize_cupti() {
   fake::Machine& state = fake::machine();
   const std::scoped_lock lock(state.mutex);

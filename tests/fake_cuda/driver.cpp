@@ -140,6 +140,12 @@ CUresult cuCtxSynchronize() {
   return machine().faulted ? CUDA_ERROR_ILLEGAL_ADDRESS : CUDA_SUCCESS;
 }
 
+void fake_idle(std::uint64_t nanoseconds) {
+  fake::Machine& state = fake::machine();
+  const std::scoped_lock lock(state.mutex);
+  state.gpu_time = std::max(state.gpu_time, fake::nanoseconds_now()) + nanoseconds;
+}
+
 void fake_wait() {
   std::unique_lock lock(machine().mutex);
   const std::chrono::system_clock::time_point end{std::chrono::nanoseconds(machine().gpu_time)};
